@@ -1,0 +1,2 @@
+//! The `sfd` command.
+fn main() {}

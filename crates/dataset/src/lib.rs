@@ -1,0 +1,1 @@
+//! ABC, S3DIS, generated parts and simulated scans.

@@ -1,0 +1,1 @@
+//! The local geometric descriptor, and the other inputs of the networks.

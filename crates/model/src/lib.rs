@@ -1,0 +1,1 @@
+//! The networks, their fused operations, losses and checkpoints.

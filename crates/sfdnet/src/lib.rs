@@ -1,0 +1,1 @@
+//! Find creases and corners in point clouds.
