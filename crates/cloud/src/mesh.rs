@@ -1,6 +1,9 @@
 //! Triangle meshes.
 
-use crate::Point;
+use nalgebra::Vector3;
+use rand::RngExt;
+
+use crate::{Point, Random};
 
 /// Triangles over shared vertices.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,4 +12,73 @@ pub struct Mesh {
     pub vertices: Vec<Point>,
     /// Rows of `vertices`.
     pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The positions of a triangle's three vertices.
+    pub fn corners(&self, triangle: usize) -> [Point; 3] {
+        self.triangles[triangle].map(|vertex| self.vertices[vertex as usize])
+    }
+
+    /// The area of the surface. Triangles that are not finite have none.
+    pub fn area(&self) -> f64 {
+        (0..self.triangles.len()).map(|triangle| self.area_of(triangle)).sum()
+    }
+
+    /// `count` points, uniform by area; none if the mesh has no area.
+    pub fn sample(&self, count: usize, random: &mut Random) -> Vec<Point> {
+        self.sample_triangles(count, random).into_iter().map(|(point, _)| point).collect()
+    }
+
+    /// The points of [`Mesh::sample`], each with the triangle that it lies on.
+    pub fn sample_triangles(&self, count: usize, random: &mut Random) -> Vec<(Point, usize)> {
+        let mut total = 0.0;
+        let running_area: Vec<f64> = (0..self.triangles.len())
+            .map(|triangle| {
+                total += self.area_of(triangle);
+                total
+            })
+            .collect();
+        if !total.is_normal() {
+            return Vec::new();
+        }
+        let draw = |_| {
+            let target = random.random::<f64>() * total;
+            let triangle = running_area.partition_point(|&area| area <= target);
+            let [a, b, c] = self.corners(triangle).map(Vector3::from);
+            let (u, v): (f64, f64) = (random.random(), random.random());
+            let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
+            ((a + (b - a) * u + (c - a) * v).into(), triangle)
+        };
+        (0..count).map(draw).collect()
+    }
+
+    fn area_of(&self, triangle: usize) -> f64 {
+        let [a, b, c] = self.corners(triangle).map(Vector3::from);
+        let area = (b - a).cross(&(c - a)).norm() / 2.0;
+        if area.is_finite() { area } else { 0.0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::seeded;
+
+    #[test]
+    fn samples_are_uniform_by_area_and_avoid_broken_triangles() {
+        let vertices = vec![[0.0, 0.0, 0.0], [0.0, 2.0, 0.0], [3.0, 0.0, 0.0], [-1.0, 0.0, 0.0], [f64::NAN; 3]];
+        let mesh = Mesh { vertices, triangles: vec![[0, 1, 4], [0, 2, 1], [0, 0, 1], [0, 1, 3]] };
+        assert_eq!(mesh.area(), 4.0);
+        let points = mesh.sample(20_000, &mut seeded(0, "test"));
+        let share = |inside: fn(&&Point) -> bool| points.iter().filter(inside).count() as f64 / 20_000.0;
+        assert_eq!(share(|&&[x, y, _]| y >= 0.0 && (x / 3.0).max(-x) + y / 2.0 <= 1.0), 1.0);
+        assert!((share(|point| point[0] < 0.0) - 0.25).abs() < 0.01);
+        assert!((share(|point| point[1] > 1.0) - 0.25).abs() < 0.01);
+    }
+
+    #[test]
+    fn a_mesh_without_area_has_no_samples() {
+        assert!(Mesh::default().sample(5, &mut seeded(0, "test")).is_empty());
+    }
 }
