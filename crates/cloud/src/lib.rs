@@ -1,9 +1,20 @@
 //! Clouds, meshes, neighbour search, PCA and sampling.
 
+mod bounds;
 mod cloud;
+mod index;
+mod pca;
+mod search;
+mod spacing;
+pub mod vector;
 mod mesh;
 mod random;
 
+pub use bounds::{Bounds, is_finite};
+pub use index::Index;
+pub use pca::{Eigen, Moments, Symmetric};
+pub use search::Search;
+pub use spacing::spacing;
 pub use cloud::{Cloud, Field, Values};
 pub use mesh::Mesh;
 pub use random::{Random, seeded};

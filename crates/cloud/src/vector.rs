@@ -1,0 +1,46 @@
+//! Arithmetic on three coordinates, in either precision.
+
+use std::ops::{Add, Mul, Sub};
+
+/// `a + b`.
+#[inline(always)]
+pub fn add<T: Copy + Add<Output = T>>(a: [T; 3], b: [T; 3]) -> [T; 3] {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+}
+
+/// `a - b`.
+#[inline(always)]
+pub fn sub<T: Copy + Sub<Output = T>>(a: [T; 3], b: [T; 3]) -> [T; 3] {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+/// `a` times a number.
+#[inline(always)]
+pub fn scale<T: Copy + Mul<Output = T>>(a: [T; 3], factor: T) -> [T; 3] {
+    [a[0] * factor, a[1] * factor, a[2] * factor]
+}
+
+/// The dot product.
+#[inline(always)]
+pub fn dot<T: Copy + Add<Output = T> + Mul<Output = T>>(a: [T; 3], b: [T; 3]) -> T {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+/// The cross product.
+#[inline(always)]
+pub fn cross<T: Copy + Sub<Output = T> + Mul<Output = T>>(a: [T; 3], b: [T; 3]) -> [T; 3] {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+}
+
+/// The squared distance between two points.
+#[inline(always)]
+pub fn squared_distance(a: [f64; 3], b: [f64; 3]) -> f64 {
+    let step = sub(a, b);
+    dot(step, step)
+}
+
+/// The distance between two points.
+#[inline(always)]
+pub fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
+    squared_distance(a, b).sqrt()
+}
