@@ -1,1 +1,32 @@
 //! Point cloud and mesh files.
+//!
+//! [`read`] turns any known file into a [`Document`], and [`write`] turns a document into any writable format, with
+//! every row and attribute. Each format has a module; `columns` and `names` hold what they share.
+
+mod colour;
+mod columns;
+mod degrees;
+mod document;
+mod error;
+mod faces;
+mod files;
+mod format;
+mod labels;
+mod names;
+mod npy;
+mod obj;
+mod ply;
+mod text;
+
+pub use document::Document;
+pub use error::Error;
+pub use files::{ReadOptions, check_fits, check_output, files_in, read, replace, write};
+pub use format::Format;
+pub use obj::parse_obj;
+
+/// The most rows that a file may hold.
+pub const MAX_POINTS: usize = 250_000_000;
+/// The most values that a row may hold.
+pub const MAX_COLUMNS: usize = 4096;
+/// The largest file that is read, in bytes.
+pub const MAX_BYTES: u64 = 16 << 30;

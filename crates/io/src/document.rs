@@ -1,0 +1,109 @@
+//! A cloud, with all that its file said about it.
+
+use std::path::PathBuf;
+
+use sfd_cloud::{Cloud, Field, Mesh};
+
+use crate::faces::{self, Element, List};
+use crate::names::DESCRIPTOR;
+use crate::{Error, Format, colour, degrees, labels, ply};
+
+/// The contents of a file.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    /// Every row. To drop rows use [`Document::retain`], which keeps faces and grids right.
+    pub cloud: Cloud,
+    /// The format that it was read from.
+    pub format: Format,
+    /// Warnings for the user, one line each, without the file's name.
+    pub notes: Vec<String>,
+    /// The file that it was read from, for messages.
+    pub(crate) path: PathBuf,
+    /// The file did not name its columns, so whatever reads it next goes by their order.
+    pub(crate) headerless: bool,
+    /// Whether x and y are longitude and latitude, where the file says.
+    pub(crate) degrees: Option<bool>,
+    /// Attributes with several values a row.
+    pub(crate) lists: Vec<List>,
+    /// Faces, and a PLY file's other elements.
+    pub(crate) elements: Vec<Element>,
+    pub(crate) ply: ply::Source,
+}
+
+impl Document {
+    /// A document that came from no file.
+    pub fn new(cloud: Cloud) -> Self {
+        Self { cloud, ..Self::default() }
+    }
+
+    /// The faces as triangles over all the rows, if there are faces.
+    pub fn mesh(&self) -> Option<Mesh> {
+        let triangles = faces::triangulate(faces::corners(&self.elements)?, &self.cloud.points);
+        (!triangles.is_empty()).then(|| Mesh { vertices: self.cloud.points.clone(), triangles })
+    }
+
+    /// The number of faces, before they are cut into triangles.
+    pub fn face_count(&self) -> usize {
+        faces::corners(&self.elements).map_or(0, List::len)
+    }
+
+    /// Keeps the marked rows, and the faces that lose no corner.
+    ///
+    /// # Panics
+    /// If there is not one mark a row.
+    pub fn retain(&mut self, keep: &[bool]) {
+        assert_eq!(keep.len(), self.cloud.len(), "one mark a row");
+        let rows: Vec<usize> = (0..keep.len()).filter(|&row| keep[row]).collect();
+        if rows.len() == keep.len() {
+            return;
+        }
+        self.cloud = self.cloud.select(&rows);
+        self.lists = self.lists.iter().map(|list| list.select(&rows)).collect();
+        self.elements = self.elements.iter().filter_map(|element| element.over(&rows)).collect();
+    }
+
+    /// Replaces the colours: grey at a score of 0, through yellow, to red at 1.
+    ///
+    /// # Panics
+    /// If there is not one score a row.
+    pub fn colour_by(&mut self, scores: &[f32]) {
+        colour::paint(&mut self.cloud, scores);
+        self.headerless = false;
+    }
+
+    /// Which rows are sharp: the field `label`, or else a last unnamed column of 0s and 1s.
+    pub fn labels(&self) -> Result<Vec<bool>, Error> {
+        labels::find(&self.cloud).map_err(|cause| Error::new(&self.path, cause))
+    }
+
+    /// Refuses longitude and latitude, in which distances and angles mean nothing.
+    pub fn check_not_degrees(&self) -> Result<(), Error> {
+        let verb = match self.degrees {
+            Some(true) => "are",
+            None if degrees::look_like_degrees(&self.cloud.points) => "look like",
+            _ => return Ok(()),
+        };
+        let cure = "project them first, to UTM for instance, with `pdal translate` or `las2las`";
+        Err(Error::new(&self.path, format!("the coordinates {verb} degrees of longitude and latitude; {cure}")))
+    }
+
+    /// Puts the fields `w0`, `w1` and `w2` first after the coordinates, in place of any earlier ones.
+    ///
+    /// # Panics
+    /// If there is not one descriptor a row.
+    pub fn add_descriptor(&mut self, descriptor: &[[f32; 3]]) {
+        assert_eq!(descriptor.len(), self.cloud.len(), "one descriptor a row");
+        let new = [0, 1, 2].map(|i| Field::new(DESCRIPTOR[i], descriptor.iter().map(|w| w[i]).collect::<Vec<_>>()));
+        let fields = &mut self.cloud.fields;
+        // A headerless output cannot name its descriptor, but columns that hold these very values are no guess.
+        let repeats = |(old, new): (&Field, &Field)| {
+            let same = |(a, b): (f64, f64)| a as f32 == b as f32 || (a.is_nan() && b.is_nan());
+            old.name.is_empty() && old.values.numbers().zip(new.values.numbers()).all(same)
+        };
+        if fields.len() >= 3 && fields.iter().zip(&new).all(repeats) {
+            fields.drain(..3);
+        }
+        fields.retain(|field| !DESCRIPTOR.contains(&field.name.as_str()));
+        fields.splice(..0, new);
+    }
+}

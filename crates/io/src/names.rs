@@ -1,0 +1,148 @@
+//! What columns are called, and what their names mean.
+
+use std::collections::HashSet;
+
+use sfd_cloud::{Cloud, Field, Values};
+
+use crate::Document;
+use crate::error::{Outcome, quoted};
+
+pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
+pub(crate) const COLOUR: [&str; 3] = ["red", "green", "blue"];
+pub(crate) const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
+pub(crate) const DESCRIPTOR: [&str; 3] = ["w0", "w1", "w2"];
+pub(crate) const DETECTION: [&str; 3] = ["sharp_score", "sharp", "boundary"];
+
+/// For each axis, its names as [`key`] gives them, the surest first.
+const AXIS_KEYS: [&[&str]; 3] = [
+    &["x", "posx", "positionx", "pointx", "coordx", "xcoord", "xcoordinate", "points0", "xyz0", "easting", "east", "e"],
+    &[
+        "y",
+        "posy",
+        "positiony",
+        "pointy",
+        "coordy",
+        "ycoord",
+        "ycoordinate",
+        "points1",
+        "xyz1",
+        "northing",
+        "north",
+        "n",
+    ],
+    &["z", "posz", "positionz", "pointz", "coordz", "zcoord", "zcoordinate", "points2", "xyz2"],
+];
+const FALLBACK_KEYS: [&[&str]; 3] = [
+    &["longitude", "lon", "long", "lng"],
+    &["latitude", "lat"],
+    &["elevation", "elev", "height", "altitude", "alt", "h"],
+];
+const COLOUR_KEYS: [[&str; 3]; 4] =
+    [COLOUR, ["r", "g", "b"], ["diffusered", "diffusegreen", "diffuseblue"], ["rf", "gf", "bf"]];
+const NORMAL_KEYS: [[&str; 3]; 2] = [NORMAL, ["normalx", "normaly", "normalz"]];
+
+/// A name without its case, punctuation or unit: `Easting (m)` is `easting`, and `GpsTime` matches `gps_time`.
+pub(crate) fn key(name: &str) -> String {
+    let bare = name.split(['(', '[']).next().unwrap_or(name).trim().to_lowercase();
+    let bare = ["_m", "_mm", "_ft", "_deg"].iter().find_map(|unit| bare.strip_suffix(unit)).unwrap_or(&bare);
+    bare.replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// Which of these names each axis has.
+pub(crate) fn find_axes<S: AsRef<str>>(names: &[S]) -> [Option<usize>; 3] {
+    let keys: Vec<String> = names.iter().map(|name| key(name.as_ref())).collect();
+    [0, 1, 2].map(|axis| {
+        let exact = names.iter().position(|name| name.as_ref() == AXES[axis]);
+        let mut wanted = AXIS_KEYS[axis].iter().chain(FALLBACK_KEYS[axis]);
+        exact.or_else(|| wanted.find_map(|wanted| keys.iter().position(|key| key == wanted)))
+    })
+}
+
+fn find_triple(fields: &[Field], spellings: &[[&str; 3]]) -> Option<[usize; 3]> {
+    let numeric = |field: &Field| !matches!(field.values, Values::Text(_));
+    let find = |wanted| fields.iter().position(|field| numeric(field) && key(&field.name) == wanted);
+    spellings.iter().find_map(|&[a, b, c]| Some([find(a)?, find(b)?, find(c)?]))
+}
+
+/// Where the red, green and blue fields are, however they are spelt.
+pub(crate) fn find_colour(fields: &[Field]) -> Option<[usize; 3]> {
+    find_triple(fields, &COLOUR_KEYS)
+}
+
+/// Where a normal's three fields are, however they are spelt.
+pub(crate) fn find_normal(fields: &[Field]) -> Option<[usize; 3]> {
+    find_triple(fields, &NORMAL_KEYS)
+}
+
+/// Gives a table's columns the user's names.
+pub(crate) fn rename(columns: &mut [Field], names: &[String]) -> Outcome<()> {
+    if names.len() != columns.len() {
+        return Err(format!("--columns gives {} names, but the file has {} columns", names.len(), columns.len()));
+    }
+    let mut seen = HashSet::new();
+    for (column, name) in columns.iter_mut().zip(names.iter().map(|name| name.trim())) {
+        column.name = if name == "_" { String::new() } else { name.into() };
+        if !column.name.is_empty() && !seen.insert(name) {
+            return Err(format!("--columns gives the name {} twice", quoted(name)));
+        }
+    }
+    if find_axes(names).contains(&None) {
+        return Err("--columns must name x, y and z".into());
+    }
+    Ok(())
+}
+
+/// Which columns are the coordinates: those so named or, where none has a name, the first three.
+pub(crate) fn axes_of(columns: &[Field]) -> Outcome<[usize; 3]> {
+    let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+    match find_axes(&names) {
+        [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
+        _ if names.iter().any(|name| !name.is_empty()) => {
+            Err(format!("it has no x, y and z coordinates among its columns {}", quoted(&names.join(" "))))
+        }
+        _ if names.len() < 3 => Err(format!("a point needs 3 coordinates, and its rows hold {}", names.len())),
+        _ => Ok([0, 1, 2]),
+    }
+}
+
+/// Parts a table into coordinates and fields.
+pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
+    let axes = axes_of(&columns)?;
+    let [x, y, z] = axes.map(|axis| &columns[axis].values);
+    let points = (0..x.len()).map(|row| [x.get(row), y.get(row), z.get(row)]).collect();
+    let in_degrees = |axis: usize| {
+        let name = &columns[axes[axis]].name;
+        FALLBACK_KEYS[axis].contains(&key(name).as_str()) || name.contains('°') || name.to_lowercase().contains("deg")
+    };
+    let degrees = (in_degrees(0) && in_degrees(1)).then_some(true);
+    let mut position = 0..;
+    columns.retain(|_| position.next().is_some_and(|at| !axes.contains(&at)));
+    for column in &mut columns {
+        if column.name.strip_prefix("column_").is_some_and(|number| number.parse::<u16>().is_ok()) {
+            column.name.clear();
+        }
+    }
+    Ok(Document { degrees, ..Document::new(Cloud { points, fields: columns }) })
+}
+
+/// Gives every column of an output a name of its own. Unnamed ones become `column_4` and so on, which
+/// [`into_document`] takes for no name.
+pub(crate) fn make_distinct<'a>(names: impl Iterator<Item = &'a mut String>, tidy: impl Fn(&str) -> String) {
+    let mut taken = HashSet::new();
+    let mut unnamed = 3;
+    for name in names {
+        unnamed += usize::from(name.is_empty());
+        let stem = tidy(&if name.is_empty() { format!("column_{unnamed}") } else { name.clone() });
+        let mut copy = 1;
+        name.clone_from(&stem);
+        while !taken.insert(name.clone()) {
+            copy += 1;
+            *name = format!("{stem}_{copy}");
+        }
+    }
+}
+
+/// A name as one word, for the headers that split at spaces.
+pub(crate) fn one_word(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#', "_")
+}

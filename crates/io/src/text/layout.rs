@@ -1,0 +1,134 @@
+//! Working out a table's delimiter, header and width from its first lines.
+
+use super::cells::{BLANKS, cells_of, comment, filled, is_blank, value};
+use super::lines;
+use crate::error::{Outcome, check_size, quoted};
+use crate::names::find_axes;
+
+/// In order of preference, where several split the rows equally well.
+const DELIMITERS: [u8; 5] = [b';', b'\t', b'|', b',', BLANKS];
+/// How many lines may come before the first point, and how many rows are looked at.
+const SAMPLE: usize = 1000;
+
+/// The shape of a table.
+pub(super) struct Layout<'a> {
+    pub delimiter: u8,
+    /// The cells in a row.
+    pub width: usize,
+    /// The header line, and a name for each cell.
+    pub header: Option<(&'a str, Vec<String>)>,
+    /// The number of points, where a line before them gives it.
+    pub count: Option<usize>,
+    /// Lines before the points that are no comment, header or count.
+    pub titles: Vec<&'a str>,
+    /// Everything from the first point on.
+    pub body: &'a str,
+}
+
+/// Where a piece of `text` starts.
+fn offset(text: &str, piece: &str) -> usize {
+    piece.as_ptr().addr() - text.as_ptr().addr()
+}
+
+/// A cause, headed by the number of the line that holds this piece of `text`.
+pub(super) fn at_line(text: &str, piece: &str, cause: impl std::fmt::Display) -> String {
+    let before = &text[..offset(text, piece)];
+    let breaks = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+    format!("line {}: {cause}", breaks + 1)
+}
+
+/// The number on a line that holds one whole number and no more.
+pub(super) fn count_on(line: &str) -> Option<usize> {
+    line.trim_end_matches([' ', '\t', ',', ';']).trim().parse().ok()
+}
+
+fn numbers_in(line: &str, delimiter: u8) -> usize {
+    cells_of(line, delimiter).iter().filter(|cell| !cell.is_empty() && value(cell).is_some()).count()
+}
+
+fn names_axes(cells: &[&str]) -> bool {
+    !find_axes(cells).contains(&None)
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(text: &'a str) -> Outcome<Self> {
+        let head: Vec<&str> = lines(text).filter(|line| !is_blank(line)).take(2 * SAMPLE).collect();
+        let uncommented = || head.iter().copied().filter(|line| comment(line).is_none());
+        let delimiter = choose_delimiter(&uncommented().collect::<Vec<_>>());
+        let is_row = |line: &&str| {
+            // pandas heads unnamed columns with their numbers, after an empty cell for its index.
+            comment(line).is_none() && numbers_in(line, delimiter) >= 3 && !line.starts_with(",0,1,2")
+        };
+        let Some(first) = head.iter().position(is_row) else {
+            let example = uncommented().find(|line| line.contains(char::is_numeric) && count_on(line).is_none());
+            return Err(example.map_or("it holds no points".into(), |line| {
+                at_line(text, line, format!("{} does not hold 3 numbers, so there are no points", quoted(line)))
+            }));
+        };
+        let rows: Vec<_> = head[first..].iter().copied().filter(is_row).map(|row| cells_of(row, delimiter)).collect();
+        let usual = |measure: fn(&[&str]) -> usize| {
+            let mut lengths: Vec<usize> = rows.iter().map(|cells| measure(cells)).collect();
+            lengths.sort_unstable();
+            lengths[lengths.len() / 2]
+        };
+        let widest = rows.iter().map(|cells| filled(cells)).max().unwrap_or(0);
+        let width = usual(|cells| cells.len()).min(widest);
+        check_size(0, width)?;
+        let body = &text[offset(text, head[first])..];
+        let mut layout = Self { delimiter, width, header: None, count: None, titles: Vec::new(), body };
+        layout.read_preamble(text, &head[..first], usual(filled)..=usual(|cells| cells.len()))?;
+        Ok(layout)
+    }
+
+    /// Sorts the lines before the first point into header, count and titles. A header has so many names.
+    fn read_preamble(&mut self, text: &str, lines: &[&'a str], widths: std::ops::RangeInclusive<usize>) -> Outcome<()> {
+        let names_on = |line: &'a str| {
+            let line = comment(line).unwrap_or(line);
+            let ways = [self.delimiter].into_iter().chain(DELIMITERS).map(|delimiter| cells_of(line, delimiter));
+            ways.into_iter().find(|cells| names_axes(cells)).unwrap_or_else(|| cells_of(line, self.delimiter))
+        };
+        let fits = |line: &'a str| widths.contains(&filled(&names_on(line)));
+        let spoken = |line: &str| comment(line).is_none();
+        let candidates = || lines.iter().rev().copied();
+        let header = candidates()
+            .find(|&line| names_axes(&names_on(line)) && (spoken(line) || fits(line)))
+            .or_else(|| candidates().find(|&line| spoken(line) && fits(line) && numbers_in(line, self.delimiter) == 0))
+            .or_else(|| candidates().find(|line| line.starts_with(",0,1,2")));
+        for &line in lines.iter().filter(|&&line| spoken(line) && Some(line) != header) {
+            let cells = cells_of(line, self.delimiter);
+            let numbers = numbers_in(line, self.delimiter);
+            if let Some(count) = count_on(line) {
+                self.count = Some(count);
+            } else if numbers > 0 && (2 * numbers > filled(&cells) || value(cells[0]).is_some()) {
+                return Err(at_line(text, line, format!("{} is neither a header nor a point", quoted(line))));
+            } else {
+                self.titles.push(line);
+            }
+        }
+        let Some(line) = header else { return Ok(()) };
+        let names = names_on(line);
+        let width = filled(&names);
+        if !fits(line) {
+            let cause = format!("the header names {width} columns, but the rows hold {}", widths.start());
+            let hint =
+                if self.delimiter == b',' && width < *widths.start() { "; are commas also decimal marks?" } else { "" };
+            return Err(at_line(text, line, cause + hint));
+        }
+        self.width = width;
+        self.header = Some((line, names[..width].iter().map(|name| name.replace("\"\"", "\"")).collect()));
+        Ok(())
+    }
+}
+
+/// The delimiter that finds the most numbers.
+fn choose_delimiter(lines: &[&str]) -> u8 {
+    let score = |delimiter| lines.iter().map(|line| numbers_in(line, delimiter)).filter(|&n| n >= 3).sum::<usize>();
+    let best = DELIMITERS.into_iter().rev().max_by_key(|&delimiter| score(delimiter)).unwrap_or(BLANKS);
+    let same_width = |delimiter| {
+        let rows = lines.iter().filter(|line| numbers_in(line, delimiter) >= 3);
+        let widths: Vec<usize> = rows.map(|line| cells_of(line, delimiter).len()).collect();
+        widths.windows(2).all(|pair| pair[0] == pair[1])
+    };
+    // Runs of tabs that line columns up are no empty cells.
+    if best == b'\t' && !same_width(best) && same_width(BLANKS) { BLANKS } else { best }
+}
