@@ -31,6 +31,13 @@ impl Symmetric {
         Self([m[0] * factor, m[1] * factor, m[2] * factor, m[3] * factor, m[4] * factor, m[5] * factor])
     }
 
+    /// The matrix times a vector.
+    #[inline(always)]
+    pub fn times(&self, vector: Point) -> Point {
+        let [xx, yy, zz, xy, xz, yz] = self.0;
+        [dot([xx, xy, xz], vector), dot([xy, yy, yz], vector), dot([xz, yz, zz], vector)]
+    }
+
     /// The sum of the eigenvalues.
     #[inline(always)]
     pub fn trace(&self) -> f64 {

@@ -2,7 +2,9 @@
 
 mod descriptor;
 mod error;
+pub mod graph;
 mod signed_normal;
+mod thinning;
 mod variant;
 
 pub use descriptor::Lgd;

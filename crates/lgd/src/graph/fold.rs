@@ -1,0 +1,159 @@
+//! The second pass over a level: how the planes of a point's neighbours differ, and where they meet.
+
+use sfd_cloud::vector::{add, cross, dot, scale, sub};
+use sfd_cloud::{Point, Symmetric};
+
+use super::POINT_FEATURES;
+use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
+use super::kernels::{Vector, lower_quartile, narrow, soft_sign, widen};
+
+/// The point features that this pass gives.
+const FOLD_FEATURES: usize = POINT_FEATURES - FIT_FEATURES;
+
+/// What a link needs to know about each of its ends. Lengths are in the point's own spacing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame {
+    pub spacing: f64,
+    pub log_spacing: f32,
+    /// Of 8, 20 and 41 points.
+    pub normals: [Vector; 3],
+    /// The offset to the centroid of 20 points.
+    pub inward: Vector,
+    /// The soft sign that turns the normal of 20 points towards that centroid.
+    pub side: f32,
+    /// The normal of 82 points, on the convex side. It shrinks to nothing on a plane.
+    pub outward: Vector,
+    /// The tangent direction in which the normals spread most, and the one square to it, which a crease follows.
+    pub across: Vector,
+    pub along: Vector,
+    /// From 0 to 1: how clearly the surface bends in that direction and not in the other.
+    pub clarity: f32,
+    /// How far along `across` the neighbours' planes meet.
+    pub crease: f32,
+}
+
+impl Frame {
+    /// Compares the fits around `near[0]`, and gives their raw features.
+    pub fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> (Self, [f32; FOLD_FEATURES]) {
+        let own = &fits[near[0] as usize];
+        let around = Around::new(points, fits, near);
+        let normal = widen(own.normals[3]);
+
+        // Within the tangent plane, the planes' tensor has one axis across a crease and one along it.
+        let (planes, tilt) = (&around.planes, around.planes.times(normal));
+        let upright = dot(normal, tilt);
+        let (across, [minor, major]) = tangent_axes(planes, normal);
+        let clarity = (major - minor) / (major + minor + 1e-3);
+
+        // The point of the cross-section that is nearest to all the planes, drawn slightly towards the point itself.
+        let (a, b, c) = (major + 2e-3, dot(across, tilt), upright + 2e-3);
+        let (sideways, upwards) = (dot(around.pull, across), dot(around.pull, normal));
+        let determinant = a * c - b * b;
+        let crease = ((c * sideways - b * upwards) / determinant) as f32;
+        let height = ((a * upwards - b * sideways) / determinant) as f32;
+
+        let convex = soft_sign(around.divergence, 0.02);
+        let frame = Self {
+            spacing: own.spacing,
+            log_spacing: own.spacing.ln() as f32,
+            normals: [own.normals[0], own.normals[1], own.normals[2]],
+            inward: own.centroids[0],
+            side: soft_sign(dot(own.centroids[0], own.normals[1]), 0.01),
+            outward: scale(own.normals[3], convex),
+            across: narrow(across),
+            along: narrow(cross(normal, across)),
+            clarity: clarity as f32,
+            crease,
+        };
+        let [small, medium, large] = [1, 2, 3].map(|level| spread(fits, &near[..SIZES[level].min(near.len())], level));
+        let features = [
+            small[0],
+            small[1],
+            medium[0],
+            medium[1],
+            large[0],
+            large[1],
+            (around.noise[0] + QUIET).ln(),
+            (around.noise[1] + QUIET).ln(),
+            major.sqrt() as f32,
+            minor.sqrt() as f32,
+            frame.closeness(0.0),
+            height * convex,
+            around.divergence.abs(),
+            dot(own.centroids[1], frame.outward),
+        ];
+        (frame, features)
+    }
+
+    /// From 0 to 1: how surely a point that lies `sideways` along `across` is on the crease that this one sees.
+    #[inline(always)]
+    pub fn closeness(&self, sideways: f32) -> f32 {
+        self.clarity / (1.0 + 0.5 * (sideways - self.crease).powi(2))
+    }
+}
+
+/// Sums over the widest neighbourhood.
+struct Around {
+    /// The neighbours' [`Fit::planes`] and [`Fit::pull`], as seen from the point, with weights that sum to one.
+    planes: Symmetric,
+    pull: Point,
+    /// How the normals fan out: positive if the widest normal is on the convex side.
+    divergence: f32,
+    /// The lower quartiles of the neighbours' residuals, which a crease among them does not raise.
+    noise: [f32; 2],
+}
+
+impl Around {
+    fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> Self {
+        let (origin, own) = (points[near[0] as usize], &fits[near[0] as usize]);
+        let (unit, normal) = (own.spacing.recip(), own.normals[3]);
+        let (mut planes, mut pull, mut divergence) = (Symmetric::default(), [0.0; 3], 0.0);
+        let mut residuals = [[0.0; 88]; 2];
+        for (rank, &other) in near.iter().enumerate() {
+            let (offset, fit) = (scale(sub(points[other as usize], origin), unit), &fits[other as usize]);
+            let (theirs, ratio) = (Symmetric(fit.planes.map(f64::from)), fit.spacing * unit);
+            planes.0.iter_mut().zip(theirs.0).for_each(|(sum, value)| *sum += value);
+            pull = add(pull, add(theirs.times(offset), scale(widen(fit.pull), ratio)));
+
+            let (from_centroid, cosine) = (sub(narrow(offset), own.centroids[1]), dot(fit.normals[2], normal));
+            divergence += cosine * (dot(fit.normals[2], from_centroid) - cosine * dot(normal, from_centroid));
+            [residuals[0][rank], residuals[1][rank]] = fit.residuals.map(|residual| residual * ratio as f32);
+        }
+        let per_weight = (planes.trace() + 1e-3).recip();
+        let nearer: [f32; 48] = std::array::from_fn(|rank| residuals[0][rank]);
+        Self {
+            planes: planes.scaled(per_weight),
+            pull: scale(pull, per_weight),
+            divergence: divergence / near.len() as f32,
+            noise: [lower_quartile(&nearer, SIZES[2].min(near.len())), lower_quartile(&residuals[1], near.len())],
+        }
+    }
+}
+
+/// The main axis of `tensor` in the plane square to `normal`, and its two eigenvalues there, the smaller first.
+fn tangent_axes(tensor: &Symmetric, normal: Point) -> (Point, [f64; 2]) {
+    let tilt = tensor.times(normal);
+    // (I - n nᵀ) T (I - n nᵀ), with the cross terms written as squares.
+    let mut flat = *tensor;
+    flat.add_outer(sub(tilt, normal), 1.0);
+    flat.add_outer(tilt, -1.0);
+    flat.add_outer(normal, dot(normal, tilt) - 1.0);
+    let eigen = flat.eigen();
+    (eigen.axes[2], [eigen.values[1], eigen.values[2]])
+}
+
+/// LGD's isotropy at one size, and the size of the spread that LGD divides out.
+fn spread(fits: &[Fit], near: &[u32], level: usize) -> [f32; 2] {
+    let own = fits[near[0] as usize].normals[level];
+    let (mut moment, mut total) = (Symmetric::default(), 0.0);
+    for &other in near {
+        let normal = fits[other as usize].normals[level];
+        // A ramp for a sign, since the faces of a box are square to each other up to rounding.
+        let change = widen(sub(scale(normal, (20.0 * dot(normal, own)).clamp(-1.0, 1.0)), own));
+        let weight = dot(change, change) + 1e-8;
+        moment.add_outer(change, weight);
+        total += weight;
+    }
+    let [low, middle, high] = moment.scaled(total.recip()).eigen().values;
+    [((low + middle) / (low + middle + high + 1e-5)) as f32, ((low + middle + high) as f32).sqrt()]
+}

@@ -1,0 +1,114 @@
+//! The inputs of SFD-Local: three ever coarser levels of points, and the links within and between them.
+//!
+//! Every feature ignores pose, size, mirroring and row order, and depends only on points nearby.
+//! All are finite, lie within ±4, and have a spread of about one.
+
+mod edge;
+mod fit;
+mod fold;
+mod kernels;
+mod patch;
+mod pyramid;
+mod scaling;
+mod stage;
+
+pub use pyramid::Pyramid;
+
+/// The points themselves, and two levels that each keep about a quarter.
+pub const LEVELS: usize = 3;
+/// Links from a row to others of its level.
+pub const EDGES: usize = 16;
+/// Links from a row to the next finer level.
+pub const DOWN_EDGES: usize = 12;
+/// Links from a row to the next coarser level.
+pub const UP_EDGES: usize = 6;
+/// Values that describe a row.
+pub const POINT_FEATURES: usize = 48;
+/// Values that describe a link.
+pub const EDGE_FEATURES: usize = 16;
+/// The smallest cloud that has a graph.
+pub const MIN_POINTS: usize = 32;
+
+/// The same number of links from every row of a level.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Links {
+    /// `[rows, fan]`: the row that each link leads to.
+    pub targets: Vec<u32>,
+    /// Links a row.
+    pub fan: usize,
+    /// `[rows, fan, EDGE_FEATURES]`.
+    pub features: Vec<f32>,
+}
+
+/// The rows of one level.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Level {
+    /// `[rows, POINT_FEATURES]`.
+    pub features: Vec<f32>,
+    /// From each row to its [`EDGES`] nearest others.
+    pub links: Links,
+}
+
+/// All that the network sees of a cloud, or of a patch of one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Graph {
+    /// The finest first.
+    pub levels: Vec<Level>,
+    /// `down[l]` leads from each row of level `l + 1` to its [`DOWN_EDGES`] nearest of level `l`.
+    pub down: Vec<Links>,
+    /// `up[l]` leads from each row of level `l` to its [`UP_EDGES`] nearest of level `l + 1`.
+    pub up: Vec<Links>,
+    /// The input row of each row of level 0.
+    pub rows: Vec<u32>,
+    /// The spacing around each row of level 0, in the input's units: about `sqrt(area / points)` on a clean surface.
+    pub spacing: Vec<f32>,
+    /// `[rows, EDGES]`: the links of level 0 as vectors, divided by their row's spacing.
+    pub steps: Vec<[f32; 3]>,
+}
+
+impl Links {
+    fn empty(fan: usize) -> Self {
+        Self { fan, ..Self::default() }
+    }
+
+    fn append(&mut self, other: &Self, first_target: usize) {
+        self.targets.extend(other.targets.iter().map(|target| target + first_target as u32));
+        self.features.extend_from_slice(&other.features);
+    }
+}
+
+impl Level {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.features.len() / POINT_FEATURES
+    }
+}
+
+impl Graph {
+    /// Puts graphs side by side, with no links between them. Each keeps its own numbers in `rows`.
+    pub fn concat(graphs: &[Graph]) -> Graph {
+        let mut all = Graph {
+            levels: vec![Level { features: Vec::new(), links: Links::empty(EDGES) }; LEVELS],
+            down: vec![Links::empty(DOWN_EDGES); LEVELS - 1],
+            up: vec![Links::empty(UP_EDGES); LEVELS - 1],
+            rows: Vec::new(),
+            spacing: Vec::new(),
+            steps: Vec::new(),
+        };
+        for graph in graphs {
+            for level in 0..LEVELS - 1 {
+                all.down[level].append(&graph.down[level], all.levels[level].rows());
+                all.up[level].append(&graph.up[level], all.levels[level + 1].rows());
+            }
+            for (level, more) in all.levels.iter_mut().zip(&graph.levels) {
+                let first = level.rows();
+                level.links.append(&more.links, first);
+                level.features.extend_from_slice(&more.features);
+            }
+            all.rows.extend_from_slice(&graph.rows);
+            all.spacing.extend_from_slice(&graph.spacing);
+            all.steps.extend_from_slice(&graph.steps);
+        }
+        all
+    }
+}

@@ -1,0 +1,104 @@
+//! A cloud's levels, from which graphs are made.
+
+use rayon::prelude::*;
+use sfd_cloud::{Index, Point};
+
+use super::edge::{End, Kind};
+use super::stage::{Stage, TASK};
+use super::{DOWN_EDGES, EDGE_FEATURES, EDGES, Graph, LEVELS, Level, Links, MIN_POINTS, POINT_FEATURES, UP_EDGES};
+use crate::Error;
+
+/// A cloud's levels, with their neighbours and point features. Edge features are left until a graph is asked for.
+pub struct Pyramid {
+    pub(super) stages: Vec<Stage>,
+    pub(super) down: Vec<Vec<[u32; DOWN_EDGES]>>,
+    pub(super) up: Vec<Vec<[u32; UP_EDGES]>>,
+    /// Each input row's place in level 0.
+    pub(super) places: Vec<u32>,
+}
+
+/// Some rows of a level, and the rows that each links to, all by their places in the pyramid.
+pub(super) struct Wiring<'a> {
+    pub places: &'a [Vec<u32>],
+    pub within: Vec<&'a [[u32; EDGES]]>,
+    pub down: Vec<&'a [[u32; DOWN_EDGES]]>,
+    pub up: Vec<&'a [[u32; UP_EDGES]]>,
+}
+
+impl Pyramid {
+    /// Searches and describes a cloud of finite, distinct points. Any other rows are left out of its graphs.
+    pub fn new(points: &[Point]) -> Result<Self, Error> {
+        Error::unless_countable(points.len())?;
+        let (index, places) = Index::distinct(points);
+        Error::unless_enough(index.points().len(), MIN_POINTS)?;
+        let mut stages = vec![Stage::new(index)];
+        while stages.len() < LEVELS {
+            stages.push(stages[stages.len() - 1].coarser());
+        }
+        let down = stages.windows(2).map(|pair| pair[1].nearest_in(&pair[0])).collect();
+        let up = stages.windows(2).map(|pair| pair[0].nearest_in(&pair[1])).collect();
+        Ok(Self { stages, down, up, places })
+    }
+
+    /// The points of a level, in the order of its rows in [`graph`](Self::graph).
+    pub fn points(&self, level: usize) -> &[Point] {
+        self.stages[level].points()
+    }
+
+    /// The whole cloud, in spatial order.
+    pub fn graph(&self) -> Graph {
+        let places: Vec<Vec<u32>> =
+            self.stages.iter().map(|stage| (0..stage.points().len() as u32).collect()).collect();
+        let wiring = Wiring {
+            places: &places,
+            within: self.stages.iter().map(|stage| &stage.others[..]).collect(),
+            down: self.down.iter().map(Vec::as_slice).collect(),
+            up: self.up.iter().map(Vec::as_slice).collect(),
+        };
+        self.assemble(&wiring)
+    }
+
+    /// The graph of some rows. Its targets are still places.
+    pub(super) fn assemble(&self, wiring: &Wiring) -> Graph {
+        let source = |level: usize| (&self.stages[level], &wiring.places[level][..]);
+        let level = |level: usize| {
+            let (stage, places) = source(level);
+            let features = places.par_iter().with_min_len(TASK).map(|&place| stage.features[place as usize]);
+            Level {
+                features: features.collect::<Vec<[f32; POINT_FEATURES]>>().into_flattened(),
+                links: links(source(level), wiring.within[level], stage, Kind::WITHIN),
+            }
+        };
+        let (finest, places) = source(0);
+        let steps = places.par_iter().zip(wiring.within[0]).with_min_len(TASK).map(|(&place, targets)| {
+            let step = |target: u32| End(finest, place as usize).step_to(End(finest, target as usize));
+            targets.map(|target| step(target).map(|value| if value.is_finite() { value } else { 0.0 }))
+        });
+        let spacing = |&place: &u32| (finest.frames[place as usize].spacing as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
+        Graph {
+            levels: (0..LEVELS).map(level).collect(),
+            down: (0..LEVELS - 1).map(|l| links(source(l + 1), wiring.down[l], &self.stages[l], Kind::DOWN)).collect(),
+            up: (0..LEVELS - 1).map(|l| links(source(l), wiring.up[l], &self.stages[l + 1], Kind::UP)).collect(),
+            rows: places.iter().map(|&place| finest.index.rows()[place as usize]).collect(),
+            spacing: places.iter().map(spacing).collect(),
+            steps: steps.collect::<Vec<_>>().into_flattened(),
+        }
+    }
+}
+
+fn links<const FAN: usize>((from, places): (&Stage, &[u32]), targets: &[[u32; FAN]], to: &Stage, kind: Kind) -> Links {
+    let mut features = vec![0.0; places.len() * FAN * EDGE_FEATURES];
+    let simd = pulp::Arch::new();
+    let rows = features.par_chunks_mut(FAN * EDGE_FEATURES).zip(places).zip(targets).with_min_len(TASK);
+    rows.for_each(|((features, &place), targets)| {
+        simd.dispatch(
+            #[inline(always)]
+            || {
+                for (features, &target) in features.as_chunks_mut().0.iter_mut().zip(targets) {
+                    *features = End(from, place as usize).link_to(End(to, target as usize), kind);
+                }
+            },
+        )
+    });
+    Links { targets: targets.as_flattened().to_vec(), fan: FAN, features }
+}

@@ -1,0 +1,5 @@
+//! The descriptor and the network's inputs, on shapes with known answers.
+
+mod descriptor;
+mod graph;
+mod shapes;
