@@ -207,12 +207,15 @@ impl<'a> Column<'a> {
         }
     }
 
-    pub fn numbers(&self) -> impl Iterator<Item = f64> + Clone {
-        let rows = match &self.data {
+    pub fn len(&self) -> usize {
+        match &self.data {
             Data::Axis(points, _) => points.len(),
             Data::Values(values) => values.len(),
-        };
-        (0..rows).map(|row| self.get(row))
+        }
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = f64> + Clone {
+        (0..self.len()).map(|row| self.get(row))
     }
 
     /// Packs rows from `first` on, one into each slice, as this column's kind.
@@ -244,11 +247,13 @@ pub(crate) fn write_blocks(
 /// Writes the columns side by side, low byte first.
 pub(crate) fn write_rows(out: &mut impl Write, rows: usize, columns: &[Column]) -> io::Result<()> {
     let stride = columns.iter().map(|column| column.kind.size()).sum();
-    write_blocks(out, rows, stride, |first, block| {
-        let mut offset = 0;
-        for column in columns {
-            column.pack(first, block.chunks_exact_mut(stride).map(|row| &mut row[offset..]));
-            offset += column.kind.size();
-        }
-    })
+    write_blocks(out, rows, stride, |first, block| pack_rows(columns, first, block, stride, 0))
+}
+
+/// Packs the columns side by side into a block's rows, from `offset` bytes into each.
+pub(crate) fn pack_rows(columns: &[Column], first: usize, block: &mut [u8], stride: usize, mut offset: usize) {
+    for column in columns {
+        column.pack(first, block.chunks_exact_mut(stride).map(|row| &mut row[offset..]));
+        offset += column.kind.size();
+    }
 }

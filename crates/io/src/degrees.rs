@@ -6,6 +6,22 @@ use sfd_cloud::Point;
 /// 5 cm thick has a ratio of 600; a house in degrees has 50,000.
 const NEEDLE: f64 = 1000.0;
 
+/// Whether a coordinate system, as WKT or an EPSG code, is in degrees; none if it does not say.
+pub(crate) fn stated_by(system: &str) -> Option<bool> {
+    let system = system.to_uppercase();
+    let says = |words: &[&str]| words.iter().any(|word| system.contains(word));
+    if says(&["PROJCS[", "PROJCRS[", "PROJECTEDCRS[", "GEOCCS[", "CS[CARTESIAN"]) {
+        return Some(false);
+    }
+    let code = matches!(system.trim(), "EPSG:4326" | "EPSG:4979" | "EPSG:4269" | "EPSG:4258");
+    (code || says(&["GEOGCS[", "GEOGCRS[", "CS[ELLIPSOIDAL"])).then_some(true)
+}
+
+/// Whether the values are small enough. Files that were projected sometimes keep their old names or system.
+pub(crate) fn could_be_degrees(points: &[Point]) -> bool {
+    2 * points.iter().filter(|point| point[0].abs().max(point[1].abs()) > 360.0).count() < points.len()
+}
+
 /// Whether the points are a needle that stands, away from the origin, where longitude and latitude can be.
 pub(crate) fn look_like_degrees(points: &[Point]) -> bool {
     let sample = points.iter().step_by(points.len() / 10_000 + 1).filter(|point| point.iter().all(|v| v.is_finite()));

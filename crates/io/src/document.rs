@@ -6,7 +6,7 @@ use sfd_cloud::{Cloud, Field, Mesh};
 
 use crate::faces::{self, Element, List};
 use crate::names::DESCRIPTOR;
-use crate::{Error, Format, colour, degrees, labels, ply};
+use crate::{Error, Format, colour, degrees, labels, las, pcd, ply};
 
 /// The contents of a file.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,11 @@ pub struct Document {
     pub(crate) lists: Vec<List>,
     /// Faces, and a PLY file's other elements.
     pub(crate) elements: Vec<Element>,
+    /// The coordinate system of an E57 file.
+    pub(crate) wkt: Option<String>,
     pub(crate) ply: ply::Source,
+    pub(crate) pcd: pcd::Source,
+    pub(crate) las: Option<las::Source>,
 }
 
 impl Document {
@@ -79,7 +83,7 @@ impl Document {
     /// Refuses longitude and latitude, in which distances and angles mean nothing.
     pub fn check_not_degrees(&self) -> Result<(), Error> {
         let verb = match self.degrees {
-            Some(true) => "are",
+            Some(true) if degrees::could_be_degrees(&self.cloud.points) => "are",
             None if degrees::look_like_degrees(&self.cloud.points) => "look like",
             _ => return Ok(()),
         };

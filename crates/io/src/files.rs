@@ -8,7 +8,7 @@ use sfd_cloud::Values;
 
 use crate::error::{Outcome, check_size, quoted};
 use crate::format::{extension, list_extensions};
-use crate::{Document, Error, Format, MAX_BYTES, columns, npy, obj, ply, text};
+use crate::{Document, Error, Format, MAX_BYTES, columns, e57, las, npy, obj, off, pcd, ply, stl, text};
 
 /// What the user says about a file.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,11 @@ fn read_document(path: &Path, options: &ReadOptions) -> Outcome<Document> {
         Format::Npy => npy::read(&bytes, names),
         Format::Ply => ply::read(&bytes),
         Format::Obj => obj::read(&bytes),
-        _ => Err("not yet".into()),
+        Format::Pcd => pcd::read(&bytes),
+        Format::Las | Format::Laz => las::read(&bytes),
+        Format::E57 => e57::read(&bytes),
+        Format::Stl => stl::read(bytes),
+        Format::Off => off::read(&bytes),
     }?;
     if document.cloud.is_empty() {
         return Err("it holds no points".into());
@@ -63,6 +67,8 @@ pub fn write(path: &Path, document: &Document) -> Result<(), Error> {
     replace(path, |out| match format {
         Format::Text => text::write(out, document, &extension(path)),
         Format::Npy => npy::write(out, document),
+        Format::Pcd => pcd::write(out, document),
+        Format::Las | Format::Laz => las::write(out, document, format == Format::Laz),
         _ => ply::write(out, document),
     })
     .map_err(|error| Error::new(path, format!("cannot write it: {}", describe(error))))
@@ -90,24 +96,34 @@ pub fn check_output(input: &Path, output: &Path) -> Result<(), Error> {
 pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Error> {
     let format = writable_format(output)?;
     for field in &document.cloud.fields {
-        if field.values.len() != document.cloud.len() {
-            return Err(Error::new(output, format!("the field {} lacks one value a row", quoted(&field.name))));
-        }
-        if let Values::Text(cells) = &field.values
-            && !matches!(format, Format::Text | Format::Npy)
-            && let Some(cell) = cells.iter().find(|cell| columns::number(cell).is_none())
-        {
-            let cause = format!("{format} has no place for text such as {}; write .csv or .npy", quoted(cell));
-            return Err(Error::new(output, cause));
-        }
+        let name = quoted(&field.name);
+        let cause = match &field.values {
+            values if values.len() != document.cloud.len() => Some(format!("the field {name} lacks one value a row")),
+            Values::Text(cells) if !matches!(format, Format::Text | Format::Npy) => {
+                let word = cells.iter().find(|cell| columns::number(cell).is_none());
+                word.map(|word| format!("{format} has no place for text such as {}; write .csv or .npy", quoted(word)))
+            }
+            values if format == Format::Ply && !columns::fits_f64(values) => {
+                Some(format!("PLY would round the long integers of the field {name}; write another format"))
+            }
+            _ => None,
+        };
+        cause.map_or(Ok(()), |cause| Err(Error::new(output, cause)))?;
     }
-    let mut left_out = Vec::new();
+    let mut notes = Vec::new();
+    let mut left_out =
+        |what: &str, keeper| notes.push(format!("{format} has no place for {what}; {keeper} keeps that"));
     if format != Format::Ply {
-        let elements = document.elements.iter().filter(|element| element.count > 0);
-        left_out.extend(elements.map(|element| format!("the {} elements", quoted(&element.name))));
-        left_out.extend(document.lists.iter().map(|list| format!("the {} lists", quoted(&list.name))));
+        let elements = document.elements.iter().filter(|element| element.count > 0).map(|element| &element.name);
+        for name in elements.chain(document.lists.iter().map(|list| &list.name)) {
+            left_out(&format!("the {} data", quoted(name)), Format::Ply);
+        }
     }
-    Ok(left_out.iter().map(|what| format!("{format} has no place for {what}; PLY keeps them")).collect())
+    let located = document.wkt.is_some() || document.las.as_ref().is_some_and(las::Source::has_coordinate_system);
+    if located && !matches!(format, Format::Las | Format::Laz) {
+        left_out("the coordinate system", Format::Las);
+    }
+    Ok(notes)
 }
 
 fn writable_format(path: &Path) -> Result<Format, Error> {

@@ -118,11 +118,16 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
     let mut position = 0..;
     columns.retain(|_| position.next().is_some_and(|at| !axes.contains(&at)));
     for column in &mut columns {
-        if column.name.strip_prefix("column_").is_some_and(|number| number.parse::<u16>().is_ok()) {
+        if is_placeholder(&column.name) {
             column.name.clear();
         }
     }
     Ok(Document { degrees, ..Document::new(Cloud { points, fields: columns }) })
+}
+
+/// Whether this is what [`make_distinct`] calls a column that has no name.
+pub(crate) fn is_placeholder(name: &str) -> bool {
+    name.strip_prefix("column_").is_some_and(|number| number.parse::<u16>().is_ok())
 }
 
 /// Gives every column of an output a name of its own. Unnamed ones become `column_4` and so on, which

@@ -4,13 +4,12 @@ use std::io::{self, Write};
 
 use super::PREFIX;
 use crate::columns::{self, Column, Kind};
-use crate::error::quoted;
 use crate::faces::List;
 use crate::names::{self, DETECTION, NORMAL};
 use crate::{Document, colour};
 
 pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
-    let mut tables = vec![("vertex", document.cloud.len(), document.lists.as_slice(), vertex_columns(document)?)];
+    let mut tables = vec![("vertex", document.cloud.len(), document.lists.as_slice(), vertex_columns(document))];
     for element in document.elements.iter().filter(|element| element.count > 0) {
         let columns = element.fields.iter().map(|field| Column::borrowed(&field.name, &field.values));
         tables.push((&element.name, element.count, &element.lists, columns.collect()));
@@ -34,7 +33,7 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
 }
 
 /// The columns under the names, and in the types, that PLY readers know.
-fn vertex_columns(document: &Document) -> io::Result<Vec<Column<'_>>> {
+fn vertex_columns(document: &Document) -> Vec<Column<'_>> {
     let fields = &document.cloud.fields;
     let as_it_was = |name: &str| document.ply.unprefixed.iter().any(|old| old == name) && !DETECTION.contains(&name);
     let mut columns = Column::all(&document.cloud);
@@ -52,10 +51,6 @@ fn vertex_columns(document: &Document) -> io::Result<Vec<Column<'_>>> {
     }
     names::make_distinct(columns.iter_mut().map(|column| &mut column.name), names::one_word);
     for (at, column) in columns.iter_mut().enumerate() {
-        if !column.values().is_none_or(columns::fits_f64) {
-            let name = quoted(&column.name);
-            return Err(io::Error::other(format!("PLY would round the long integers of {name}; write another format")));
-        }
         if matches!(column.kind, Kind::U64 | Kind::I64) {
             column.kind = if Kind::I32.holds(column.numbers()) { Kind::I32 } else { Kind::F64 };
         }
@@ -63,7 +58,7 @@ fn vertex_columns(document: &Document) -> io::Result<Vec<Column<'_>>> {
             column.name.insert_str(0, PREFIX);
         }
     }
-    Ok(columns)
+    columns
 }
 
 fn type_name(kind: Kind) -> &'static str {

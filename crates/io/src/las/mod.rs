@@ -1,0 +1,55 @@
+//! LAS and LAZ. The las crate reads and writes headers and records, and laz compresses. Their high-level reader is
+//! not used: it keeps only the first extended record, and has no names for extra bytes.
+
+mod compression;
+mod extra;
+mod grid;
+mod read;
+mod slots;
+mod write;
+
+use std::sync::Arc;
+
+use las::raw::{Header, Vlr};
+pub(crate) use read::read;
+pub(crate) use write::write;
+
+/// A record's user and number.
+type RecordId = (&'static str, u16);
+
+const EXTRA_BYTES: RecordId = ("LASF_Spec", 4);
+const WAVEFORMS: RecordId = ("LASF_Spec", 65535);
+const WKT: RecordId = ("LASF_Projection", 2112);
+const GEO_KEYS: RecordId = ("LASF_Projection", 34735);
+const LASZIP: RecordId = (laz::LazVlr::USER_ID, laz::LazVlr::RECORD_ID);
+
+/// What a LAS file said that another LAS file can say again.
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    header: Header,
+    /// All but those that describe the layout of this very file.
+    records: Arc<[Vlr]>,
+    extras: Vec<extra::Extra>,
+}
+
+impl Source {
+    pub fn has_coordinate_system(&self) -> bool {
+        self.records.iter().any(|record| is(record, WKT) || is(record, GEO_KEYS))
+    }
+}
+
+fn is(record: &Vlr, (user, number): RecordId) -> bool {
+    record.record_id == number && text(&record.user_id).eq_ignore_ascii_case(user)
+}
+
+/// The text in a field that is padded with zeros.
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).trim().into()
+}
+
+/// The text, cut or padded with zeros.
+fn padded<const N: usize>(text: &str) -> [u8; N] {
+    let (mut bytes, length) = ([0; N], text.floor_char_boundary(N));
+    bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
+    bytes
+}
