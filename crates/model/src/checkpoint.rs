@@ -1,0 +1,132 @@
+//! Checkpoint files: our safetensors, and the authors' `.pth`.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use burn::prelude::*;
+use pytorch_reader::PytorchReader;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use crate::model::Model;
+use crate::net::NetSettings;
+use crate::spec::{Architecture, Spec};
+use crate::weights::{Array, Arrays};
+
+/// Raised when a file's meaning changes, SFD-Local's inputs included.
+const FORMAT_VERSION: u64 = 1;
+/// The one metadata key. Several would be written in random order.
+const KEY: &str = "sfd";
+
+/// Why a file is no usable checkpoint.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum CheckpointError {
+    #[error("{0}")]
+    Io(std::io::Error),
+    #[error("not a safetensors file, or cut off ({0})")]
+    Safetensors(String),
+    #[error("not a PyTorch checkpoint with a model_state_dict, or cut off ({0})")]
+    Pytorch(String),
+    #[error("not a checkpoint of this program: its metadata {0}")]
+    Metadata(String),
+    #[error("the checkpoint has format version {0}, and this program reads up to {FORMAT_VERSION}; upgrade it")]
+    Newer(u64),
+    #[error("the checkpoint does not fit: {0}")]
+    Misfit(String),
+}
+
+/// The contents of a checkpoint file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    /// What the model is.
+    pub spec: Spec,
+    /// Its weights and, in a run's latest checkpoint, the optimiser's.
+    pub arrays: Arrays,
+    /// How far its run had come. `Null` outside a run.
+    pub training: serde_json::Value,
+}
+
+impl Checkpoint {
+    /// A model's weights and nothing else.
+    pub fn of(model: &Model) -> Self {
+        Self { spec: model.spec.clone(), arrays: model.weights.to_arrays(""), training: serde_json::Value::Null }
+    }
+
+    /// The model, on `device`.
+    pub fn model(&self, device: &Device) -> Result<Model, CheckpointError> {
+        let mut model = Model::new(self.spec.clone(), 0, device).map_err(CheckpointError::Misfit)?;
+        model.weights = model.weights.filled_from(&self.arrays, "").map_err(CheckpointError::Misfit)?;
+        Ok(model)
+    }
+
+    /// Reads the authors' format if the name ends in `.pth` or `.pt`, and ours otherwise.
+    pub fn read(path: &Path) -> Result<Self, CheckpointError> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "pth" || extension == "pt" => Self::from_pytorch(path),
+            _ => Self::from_bytes(&std::fs::read(path).map_err(CheckpointError::Io)?),
+        }
+    }
+
+    /// Reads a safetensors file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, CheckpointError> {
+        let damaged = |error: safetensors::SafeTensorError| CheckpointError::Safetensors(error.to_string());
+        let invalid = |error: serde_json::Error| CheckpointError::Metadata(format!("is invalid ({error})"));
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
+        let text = text.ok_or(CheckpointError::Metadata(format!("has no `{KEY}` entry")))?;
+        let metadata: serde_json::Value = serde_json::from_str(text).map_err(invalid)?;
+        match metadata["format_version"].as_u64() {
+            None => return Err(CheckpointError::Metadata("has no format version".into())),
+            Some(version) if version > FORMAT_VERSION => return Err(CheckpointError::Newer(version)),
+            Some(_) => {}
+        }
+        let mut arrays = Arrays::new();
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+            if view.dtype() == Dtype::F32 {
+                arrays.insert(name.into(), array(view.data(), view.shape()));
+            }
+        }
+        Ok(Self {
+            training: metadata["training"].clone(),
+            spec: serde_json::from_value(metadata).map_err(invalid)?,
+            arrays,
+        })
+    }
+
+    fn from_pytorch(path: &Path) -> Result<Self, CheckpointError> {
+        std::fs::metadata(path).map_err(CheckpointError::Io)?;
+        let damaged = |error: &dyn std::fmt::Display| CheckpointError::Pytorch(error.to_string().replace('\n', " "));
+        let reader = PytorchReader::with_top_level_key(path, "model_state_dict").map_err(|error| damaged(&error))?;
+        let mut arrays = Arrays::new();
+        for (name, tensor) in reader.tensors().iter().filter(|(_, tensor)| tensor.dtype() == pytorch_reader::DType::F32)
+        {
+            arrays.insert(name.clone(), array(&tensor.read().map_err(|error| damaged(&error))?, tensor.shape()));
+        }
+        Ok(Self {
+            spec: Architecture::SfdNet(NetSettings::default()).into(),
+            arrays,
+            training: serde_json::Value::Null,
+        })
+    }
+
+    /// The bytes of a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut metadata = serde_json::json!(self.spec);
+        metadata["format_version"] = FORMAT_VERSION.into();
+        metadata["training"] = self.training.clone();
+        let views = self.arrays.iter().map(|(name, Array { shape, values })| {
+            (
+                name,
+                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
+                    .expect("an array has its shape"),
+            )
+        });
+        safetensors::serialize(views, Some(HashMap::from([(KEY.into(), metadata.to_string())])))
+            .expect("the header is small")
+    }
+}
+
+fn array(bytes: &[u8], shape: &[usize]) -> Array {
+    Array { shape: shape.to_vec(), values: bytemuck::pod_collect_to_vec(bytes) }
+}

@@ -1,0 +1,171 @@
+//! A network with its weights.
+
+use std::sync::Arc;
+
+use burn::prelude::*;
+use burn::tensor::activation::sigmoid;
+use sfd_cloud::{Random, seeded};
+
+use crate::layers::{Builder, Shared};
+use crate::local::{Linked, SfdLocal};
+use crate::loss::{Loss, Target};
+use crate::net::{Packed, SfdNet};
+use crate::ops::values;
+use crate::pass::Pass;
+use crate::spec::{Architecture, Spec};
+use crate::weights::{Id, Role, Weights};
+
+/// What a network is given. It must be of the network's own kind.
+pub enum Input {
+    /// Chunks, for SFD-Net.
+    Chunks(Packed),
+    /// Linked points, for SFD-Local.
+    Graph(Linked),
+}
+
+/// What a network says about each point.
+pub struct Output {
+    /// The logit of lying on a crease, `[points, 1]`.
+    pub sharp: Tensor<2>,
+    /// The logit of lying on an open rim, `[points, 1]`.
+    pub boundary: Option<Tensor<2>>,
+    /// The way to the nearest crease, in spacings, `[points, 3]`.
+    pub offset: Option<Tensor<2>>,
+}
+
+enum Network {
+    Net(SfdNet),
+    Local(SfdLocal),
+}
+
+/// A model that can be trained and saved. Clones share their memory.
+#[derive(Clone)]
+pub struct Model {
+    /// What it is.
+    pub spec: Spec,
+    /// What it has learned.
+    pub weights: Weights,
+    network: Arc<Network>,
+    shared: Vec<Shared>,
+    device: Device,
+}
+
+/// The result of one batch in training mode.
+pub struct Backward {
+    /// What the network said.
+    pub output: Output,
+    /// The loss.
+    pub loss: Tensor<1>,
+    /// Of the loss, for each of the weights; zero for those that it does not depend on.
+    pub gradients: Weights,
+    measured: Vec<(Id, Tensor<2>)>,
+}
+
+impl Model {
+    /// An untrained model. The same seed gives the same weights on every device.
+    pub fn new(spec: Spec, seed: u64, device: &Device) -> Result<Self, String> {
+        spec.model.check()?;
+        let mut builder = Builder {
+            weights: Weights::default(),
+            shared: Vec::new(),
+            random: seeded(seed, "weights"),
+            device: device.clone(),
+        };
+        let network = match &spec.model {
+            Architecture::SfdNet(settings) => Network::Net(SfdNet::new(&mut builder, settings)),
+            Architecture::SfdLocal(settings) => Network::Local(SfdLocal::new(&mut builder, settings)),
+        };
+        Ok(Self {
+            spec,
+            weights: builder.weights,
+            network: Arc::new(network),
+            shared: builder.shared,
+            device: builder.device,
+        })
+    }
+
+    /// Where its weights are.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn forward(&self, pass: &mut Pass, input: &Input) -> Output {
+        let columns = |x: Tensor<2>| [0, 1].map(|column| x.clone().narrow(1, column, 1));
+        match (&*self.network, input) {
+            (Network::Net(network), Input::Chunks(chunks)) => {
+                let [plain, sharp] = columns(network.forward(pass, chunks, &self.device));
+                Output { sharp: sharp - plain, boundary: None, offset: None }
+            }
+            (Network::Local(network), Input::Graph(graph)) => {
+                let (logits, offset) = network.forward(pass, graph, &self.device);
+                let [sharp, boundary] = columns(logits);
+                Output { sharp, boundary: Some(boundary), offset: Some(offset) }
+            }
+            _ => panic!("the input was not made for {}", self.spec.model.name()),
+        }
+    }
+
+    /// Runs a batch in training mode, with dropout if there is a generator for it, and differentiates the loss.
+    pub fn backward(&self, input: &Input, targets: &[Target], loss: &Loss, dropout: Option<Random>) -> Backward {
+        let tracked =
+            self.weights.map(|entry| entry.tensor.clone().autodiff().set_require_grad(entry.role != Role::Statistic));
+        let mut pass = Pass::training(&tracked, dropout);
+        let output = self.forward(&mut pass, input);
+        let loss = loss.of(&output, targets);
+        let mut found = loss.backward();
+        let zeros = |tensor: &Tensor<2>| Tensor::zeros(tensor.shape(), &self.device);
+        let gradients =
+            tracked.map(|entry| entry.tensor.grad_remove(&mut found).unwrap_or_else(|| zeros(&entry.tensor)));
+        Backward { output, loss: loss.without_autodiff(), gradients, measured: pass.measured.unwrap_or_default() }
+    }
+
+    /// Moves the batch norms' running statistics towards those of a batch.
+    pub fn track(&mut self, batch: &Backward, momentum: f64) {
+        for (id, measured) in &batch.measured {
+            self.weights[*id] = self.weights[*id].clone() * (1.0 - momentum) + measured.clone() * momentum;
+        }
+    }
+
+    /// The model made ready for inference.
+    pub fn frozen(&self) -> Frozen {
+        let mut folded = self.clone();
+        self.shared.iter().for_each(|layer| layer.fold(&mut folded.weights));
+        Frozen(folded)
+    }
+}
+
+/// A model whose batch norms are folded into its linear layers.
+#[derive(Clone)]
+pub struct Frozen(Model);
+
+/// An [`Output`] in main memory, with probabilities for logits.
+pub struct Prediction {
+    /// Of lying on a crease.
+    pub sharp: Vec<f32>,
+    /// Of lying on an open rim. Empty for SFD-Net.
+    pub boundary: Vec<f32>,
+    /// The way to the nearest crease, in spacings. Empty for SFD-Net.
+    pub offset: Vec<[f32; 3]>,
+}
+
+impl Frozen {
+    /// What it is.
+    pub fn spec(&self) -> &Spec {
+        &self.0.spec
+    }
+
+    /// Where it runs.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Runs the network.
+    pub fn predict(&self, input: &Input) -> Prediction {
+        let Output { sharp, boundary, offset } = self.0.forward(&mut Pass::inference(&self.0.weights), input);
+        Prediction {
+            sharp: values(sigmoid(sharp)),
+            boundary: boundary.map(sigmoid).map(values).unwrap_or_default(),
+            offset: offset.map(values).unwrap_or_default().as_chunks().0.to_vec(),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Sampling, grouping and interpolation within one chunk, on distinct rows.
+
+/// A level's rows as the dense network has them: the distinct ones, then more copies of one of them.
+pub(super) struct Rows {
+    /// The distinct rows' positions, an array an axis.
+    axes: [Vec<f64>; 3],
+    repeated: usize,
+    extra: usize,
+}
+
+impl Rows {
+    pub fn new(positions: impl Iterator<Item = [f32; 3]> + Clone) -> Self {
+        Self {
+            axes: [0, 1, 2].map(|axis| positions.clone().map(|p| f64::from(p[axis])).collect()),
+            repeated: 0,
+            extra: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.axes[0].len()
+    }
+
+    pub fn position(&self, row: usize) -> [f32; 3] {
+        self.axes.each_ref().map(|axis| axis[row] as f32)
+    }
+
+    pub fn copies(&self, row: usize) -> usize {
+        1 + if row == self.repeated { self.extra } else { 0 }
+    }
+
+    /// From `origin` to each row.
+    pub fn squared_distances(&self, origin: [f32; 3]) -> Vec<f64> {
+        let ([xs, ys, zs], [x, y, z]) = (&self.axes, origin.map(f64::from));
+        xs.iter().zip(ys).zip(zs).map(|((a, b), c)| (a - x).powi(2) + (b - y).powi(2) + (c - z).powi(2)).collect()
+    }
+
+    /// Farthest-point sampling as the authors' kernel does it: from row 0, never next to the origin, and once the
+    /// points run out, the lowest row that it may pick again and again.
+    pub fn farthest(&self, count: usize) -> Self {
+        let may_pick = |squared: f64| if squared > 1e-3 { f64::MAX } else { -1.0 };
+        let mut gaps: Vec<f64> = self.squared_distances([0.0; 3]).into_iter().map(may_pick).collect();
+        let (mut picks, mut repeated) = (vec![0], 0);
+        while picks.len() < count {
+            let distances = self.squared_distances(self.position(picks[picks.len() - 1]));
+            gaps.iter_mut().zip(distances).for_each(|(gap, distance)| *gap = gap.min(distance));
+            let widest = gaps.iter().copied().fold(-1.0, f64::max);
+            let next = gaps.iter().position(|&gap| gap == widest).unwrap_or(0);
+            if let Some(earlier) = (widest <= 0.0).then(|| picks.iter().position(|&pick| pick == next)).flatten() {
+                repeated = earlier;
+                break;
+            }
+            picks.push(next);
+        }
+        Self { repeated, extra: count - picks.len(), ..Self::new(picks.iter().map(|&row| self.position(row))) }
+    }
+
+    /// The first `size` dense rows within `radius`, padded with the first of them, as `(row, copies)`.
+    pub fn group(&self, squared_distances: &[f64], radius: f64, size: usize) -> Vec<(usize, usize)> {
+        let inside = (0..self.len()).filter(|&row| squared_distances[row] < radius * radius);
+        let mut members: Vec<_> = inside.take(size).map(|row| (row, 1)).collect();
+        let mut free = size - members.len();
+        if let Some((_, copies)) = members.iter_mut().find(|(row, _)| *row == self.repeated) {
+            *copies += free.min(self.extra);
+            free -= free.min(self.extra);
+        }
+        members[0].1 += free;
+        members
+    }
+
+    /// The three dense rows nearest to `origin`, with weights inverse to their distances.
+    pub fn interpolation(&self, origin: [f32; 3]) -> [(usize, f32); 3] {
+        let distances = self.squared_distances(origin);
+        let mut nearest = [(0, f64::MAX); 3];
+        for row in (0..self.len()).chain(std::iter::repeat_n(self.repeated, self.extra.min(2))) {
+            if distances[row] < nearest[2].1 {
+                nearest[2] = (row, distances[row]);
+                nearest.sort_by(|a, b| a.1.total_cmp(&b.1));
+            }
+        }
+        let weights = nearest.map(|(row, squared)| (row, 1.0 / (squared.sqrt() + 1e-8)));
+        let total: f64 = weights.iter().map(|term| term.1).sum();
+        weights.map(|(row, weight)| (row, (weight / total) as f32))
+    }
+}

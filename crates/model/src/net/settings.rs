@@ -1,0 +1,160 @@
+//! The shape of an SFD-Net. The defaults are the paper's.
+
+use serde::{Deserialize, Serialize};
+use sfd_lgd::{Lgd, Variant};
+
+use crate::spec::require;
+
+/// Everything that decides what an SFD-Net computes, but for its weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NetSettings {
+    /// The variant of LGD.
+    pub descriptor: Variant,
+    /// LGD's neighbourhood sizes, if not the variant's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub descriptor_sizes: Option<[usize; 3]>,
+    /// What each point brings besides its coordinates.
+    pub inputs: Inputs,
+    /// Points that the network sees at once.
+    pub chunk: usize,
+    /// Whether a Transformer follows the first abstraction level.
+    pub transformer1: bool,
+    /// Whether a Transformer follows the first propagation level.
+    pub transformer2: bool,
+    /// The two Transformers' heads.
+    pub heads: [usize; 2],
+    /// The dropout rate in the Transformers.
+    pub transformer_dropout: f32,
+    /// The dropout rate before the logits.
+    pub head_dropout: f32,
+    /// The widths of each propagation level, coarsest first.
+    pub decoder: Vec<Vec<usize>>,
+    /// The abstraction levels, finest first.
+    pub levels: Vec<LevelSettings>,
+}
+
+/// A network's input channels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Inputs {
+    /// `x y z`.
+    Xyz,
+    /// `x y z` and the mean of LGD's three scales.
+    MeanLgd,
+    /// `x y z w0 w1 w2`.
+    Lgd,
+}
+
+/// One set abstraction level.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LevelSettings {
+    /// How many centroids are sampled.
+    pub centroids: usize,
+    /// Their results are joined.
+    pub branches: Vec<BranchSettings>,
+}
+
+/// One scale of a level.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BranchSettings {
+    /// In radii of the cloud.
+    pub radius: f64,
+    /// Members of a group.
+    pub size: usize,
+    /// Of its shared layers.
+    pub widths: Vec<usize>,
+}
+
+impl Default for NetSettings {
+    fn default() -> Self {
+        let level = |centroids, radius, near: [usize; 3], far: [usize; 3]| LevelSettings {
+            centroids,
+            branches: vec![
+                BranchSettings { radius, size: 16, widths: near.into() },
+                BranchSettings { radius: 2.0 * radius, size: 32, widths: far.into() },
+            ],
+        };
+        Self {
+            descriptor: Variant::Authors,
+            descriptor_sizes: None,
+            inputs: Inputs::Lgd,
+            chunk: 500,
+            transformer1: true,
+            transformer2: true,
+            heads: [6, 8],
+            transformer_dropout: 0.1,
+            head_dropout: 0.5,
+            decoder: vec![vec![256, 256], vec![256, 256], vec![256, 128], vec![128, 128, 128]],
+            levels: vec![
+                level(1024, 0.05, [16, 16, 32], [32, 32, 64]),
+                level(256, 0.1, [64, 64, 128], [64, 96, 128]),
+                level(64, 0.2, [128, 196, 256], [128, 196, 256]),
+                level(16, 0.4, [256, 256, 512], [256, 384, 512]),
+            ],
+        }
+    }
+}
+
+impl NetSettings {
+    /// The descriptor that the network needs, if any.
+    pub fn lgd(&self) -> Option<Lgd> {
+        let sizes = self.descriptor_sizes.unwrap_or(self.descriptor.sizes());
+        (self.inputs != Inputs::Xyz).then_some(Lgd { variant: self.descriptor, sizes })
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_stack =
+            |widths: &[usize]| (1..=8).contains(&widths.len()) && widths.iter().all(|width| (1..=4096).contains(width));
+        let is_branch = |branch: &BranchSettings| branch.radius > 0.0 && branch.size > 0 && is_stack(&branch.widths);
+        let is_level = |level: &LevelSettings| {
+            (3..=16_384).contains(&level.centroids)
+                && (1..=8).contains(&level.branches.len())
+                && level.branches.iter().all(is_branch)
+        };
+        require((2..=16_384).contains(&self.chunk), "model.chunk must be from 2 to 16384")?;
+        require(
+            (1..=8).contains(&self.levels.len()) && self.levels.iter().all(is_level),
+            "model.levels needs 1 to 8 levels of 3 to 16384 centroids, whose branches have a radius, a size and widths from 1 to 4096",
+        )?;
+        require(
+            self.decoder.len() == self.levels.len() && self.decoder.iter().all(|widths| is_stack(widths)),
+            "model.decoder needs one list of widths, from 1 to 4096, for each level",
+        )?;
+        let divides = |heads: usize, width: usize| width.is_multiple_of(heads);
+        require(
+            (!self.transformer1 || divides(self.heads[0], self.levels[0].width()))
+                && (!self.transformer2 || divides(self.heads[1], last(&self.decoder[0]))),
+            "model.heads must divide the Transformers' widths",
+        )?;
+        require(
+            self.descriptor_sizes.is_none_or(|[small, medium, large]| 3 <= small && small < medium && medium < large),
+            "model.descriptor_sizes must rise from at least 3",
+        )?;
+        let rates = [self.transformer_dropout, self.head_dropout];
+        require(rates.iter().all(|rate| (0.0..1.0).contains(rate)), "a dropout rate must be at least 0 and under 1")
+    }
+}
+
+impl Inputs {
+    /// Numbers a point.
+    pub fn channels(self) -> usize {
+        match self {
+            Self::Xyz => 3,
+            Self::MeanLgd => 4,
+            Self::Lgd => 6,
+        }
+    }
+}
+
+impl LevelSettings {
+    pub(super) fn width(&self) -> usize {
+        self.branches.iter().map(|branch| last(&branch.widths)).sum()
+    }
+}
+
+pub(super) fn last(widths: &[usize]) -> usize {
+    widths[widths.len() - 1]
+}

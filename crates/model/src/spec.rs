@@ -1,0 +1,103 @@
+//! What a checkpoint says about itself.
+
+use serde::{Deserialize, Serialize};
+use sfd_lgd::Lgd;
+
+use crate::local::LocalSettings;
+use crate::net::NetSettings;
+
+/// A network and its settings, the descriptor's included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "architecture", rename_all = "kebab-case")]
+pub enum Architecture {
+    /// The paper's network.
+    SfdNet(NetSettings),
+    /// Ours, which sees each point's true neighbours.
+    SfdLocal(LocalSettings),
+}
+
+impl Architecture {
+    /// Says which setting, if any, makes no sense.
+    pub fn check(&self) -> Result<(), String> {
+        match self {
+            Self::SfdNet(settings) => settings.check(),
+            Self::SfdLocal(settings) => settings.check(),
+        }
+    }
+
+    /// The descriptor that the network takes as it is, if any.
+    pub fn lgd(&self) -> Option<Lgd> {
+        match self {
+            Self::SfdNet(settings) => settings.lgd(),
+            Self::SfdLocal(_) => None,
+        }
+    }
+
+    /// As a user writes it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::SfdNet(_) => "sfd-net",
+            Self::SfdLocal(_) => "sfd-local",
+        }
+    }
+}
+
+/// What a model was taught to call sharp.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Labels {
+    /// Mesh vertices on a crease: a line one vertex wide.
+    Vertices,
+    /// Points within one spacing of a crease.
+    Band,
+    /// Whatever the user's files say.
+    Custom,
+}
+
+/// The score from which a point is sharp, as a function of the cloud's noise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Threshold {
+    /// `(noise in spacings, threshold)`, by rising noise. Straight lines join them, and the ends stay level.
+    pub knots: Vec<(f32, f32)>,
+}
+
+impl Default for Threshold {
+    fn default() -> Self {
+        Self { knots: vec![(0.0, 0.5)] }
+    }
+}
+
+impl Threshold {
+    /// In hundredths, so that a point more or less in a cloud does not move it.
+    pub fn at(&self, noise: f32) -> f32 {
+        let above = self.knots.partition_point(|knot| knot.0 <= noise);
+        let exact = match (self.knots[..above].last(), self.knots.get(above)) {
+            (Some(low), Some(high)) => low.1 + (high.1 - low.1) * (noise - low.0) / (high.0 - low.0),
+            (low, high) => low.or(high).map_or(0.5, |knot| knot.1),
+        };
+        (exact * 100.0).round() / 100.0
+    }
+}
+
+/// All that is needed, besides the weights, to use a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    /// The network.
+    pub model: Architecture,
+    /// The kind of label that it learned.
+    pub labels: Labels,
+    /// Its default threshold.
+    pub threshold: Threshold,
+}
+
+impl From<Architecture> for Spec {
+    /// The paper's labels and threshold.
+    fn from(model: Architecture) -> Self {
+        Self { model, labels: Labels::Vertices, threshold: Threshold::default() }
+    }
+}
+
+/// `Err(rule)` unless it `holds`.
+pub fn require(holds: bool, rule: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(rule.into()) }
+}

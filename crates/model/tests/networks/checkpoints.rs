@@ -1,0 +1,66 @@
+//! Checkpoints come back whole, or are refused with their reason.
+
+use sfd_model::*;
+
+use crate::cases::*;
+
+fn checkpoint() -> Checkpoint {
+    Checkpoint::of(&shaken(Architecture::SfdNet(small_net()), &Device::flex()))
+}
+
+fn refusal(bytes: &[u8]) -> String {
+    Checkpoint::from_bytes(bytes).and_then(|checkpoint| checkpoint.model(&Device::flex())).err().unwrap().to_string()
+}
+
+#[test]
+fn a_model_comes_back_exactly() {
+    for architecture in [Architecture::SfdNet(small_net()), Architecture::SfdLocal(small_local())] {
+        let mut model = shaken(architecture, &Device::flex());
+        model.spec.threshold.knots = vec![(0.1, 0.45), (0.9, 0.3)];
+        let loaded =
+            Checkpoint::from_bytes(&Checkpoint::of(&model).to_bytes()).unwrap().model(&Device::flex()).unwrap();
+        assert_eq!((loaded.spec, flattened(&loaded.weights)), (model.spec, flattened(&model.weights)));
+    }
+}
+
+#[test]
+fn a_cut_file_is_refused() {
+    let bytes = checkpoint().to_bytes();
+    for length in (0..bytes.len()).step_by(997) {
+        assert!(refusal(&bytes[..length]).contains("cut off"));
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let mut bytes = checkpoint().to_bytes();
+    let field = br#"format_version\":"#;
+    let version = bytes.windows(field.len()).position(|window| window == field).unwrap() + field.len();
+    bytes[version] = b'9';
+    assert!(refusal(&bytes).contains("format version 9"));
+}
+
+#[test]
+fn tensors_that_do_not_fit_are_named() {
+    let changed = |change: fn(&mut Checkpoint)| {
+        let mut checkpoint = checkpoint();
+        change(&mut checkpoint);
+        refusal(&checkpoint.to_bytes())
+    };
+    assert!(changed(|c| drop(c.arrays.remove("conv2.bias"))).contains("conv2.bias is missing"));
+    assert!(
+        changed(|c| c.arrays.get_mut("conv2.weight").unwrap().shape.reverse())
+            .contains("conv2.weight has the shape [8, 2]")
+    );
+    assert!(changed(|c| c.arrays.get_mut("bn1.bias").unwrap().values[0] = f32::NAN).contains("not finite"));
+    assert!(
+        changed(|c| c.spec.model = Architecture::SfdNet(NetSettings { heads: [0, 5], ..small_net() }))
+            .contains("heads")
+    );
+}
+
+#[test]
+fn the_threshold_follows_the_noise() {
+    let threshold = Threshold { knots: vec![(0.2, 0.5), (1.0, 0.3)] };
+    assert_eq!([0.0, 0.2, 0.6, 0.601, 5.0].map(|noise| threshold.at(noise)), [0.5, 0.5, 0.4, 0.4, 0.3]);
+}

@@ -1,0 +1,43 @@
+//! A GPU back end gives the CPU's outputs and gradients.
+
+use sfd_model::ops::values;
+use sfd_model::*;
+
+use crate::cases::*;
+
+fn compare(backend: Backend) {
+    let hardware = backend.open().unwrap();
+    println!("on {hardware}");
+    let chunks = Input::Chunks(Packed::new(&[chunk(30, 0), chunk(30, 1)], &small_net()));
+    for (architecture, input) in
+        [(Architecture::SfdNet(small_net()), chunks), (Architecture::SfdLocal(small_local()), wedge(60))]
+    {
+        let [cpu, gpu] = [&Device::flex(), &hardware.device].map(|device| {
+            let mut model = shaken(architecture.clone(), device);
+            let step = model.backward(&input, &targets(60), &every_term(), None);
+            model.track(&step, 0.5);
+            [values(step.output.sharp), model.frozen().predict(&input).sharp, flattened(&step.gradients)]
+        });
+        let (logits, scores) = (largest_difference(&gpu[0], &cpu[0]), largest_difference(&gpu[1], &cpu[1]));
+        let gradients = relative_error(&gpu[2], &cpu[2]);
+        println!("{}: logits {logits:e}, probabilities {scores:e}, gradients {gradients:e}", architecture.name());
+        assert!(logits < 1e-3 && scores < 2e-4 && gradients < 1e-3);
+
+        let dropout = Some(sfd_cloud::seeded(0, "dropout"));
+        let step = shaken(architecture, &hardware.device).backward(&input, &targets(60), &every_term(), dropout);
+        assert!(flattened(&step.gradients).iter().all(|value| value.is_finite()));
+    }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn wgpu_matches_the_cpu() {
+    compare(Backend::Wgpu);
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn cuda_matches_the_cpu() {
+    compare(Backend::Cuda);
+}
