@@ -1,1 +1,27 @@
-//! ABC, S3DIS, generated parts and simulated scans.
+//! Labelled clouds for training and evaluation: ABC, S3DIS, generated parts and simulated scans.
+//!
+//! [`prepare`] turns meshes into a set on disk, and [`Dataset`] reads it, or any other labelled clouds.
+
+mod abc;
+mod bvh;
+mod dataset;
+mod error;
+mod noise;
+pub mod prepare;
+mod recipe;
+pub mod s3dis;
+mod sample;
+mod sampling;
+mod shape;
+mod split;
+mod store;
+
+pub use dataset::Dataset;
+pub use error::{Error, Result};
+pub use noise::Noise;
+pub use prepare::{Progress, Report};
+pub use recipe::{Recipe, Sampling};
+pub use sample::Sample;
+pub use split::Split;
+
+type Vector = nalgebra::Vector3<f64>;

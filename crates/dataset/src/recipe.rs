@@ -1,0 +1,94 @@
+//! How meshes become clouds.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Noise, Result};
+
+const POINTS: RangeInclusive<usize> = 100..=10_000_000;
+
+/// Where a cloud's points lie, which also decides what "sharp" means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sampling {
+    /// The vertices of a fine, even mesh. Sharp points lie exactly on a crease.
+    #[default]
+    Vertices,
+    /// Uniform by area. Sharp points lie within one spacing of a crease.
+    Surface,
+    /// What a simulated scanner sees. Sharp points lie within one local spacing of a crease whose faces were both seen.
+    Scan,
+}
+
+impl fmt::Display for Sampling {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Vertices => "vertices",
+            Self::Surface => "surface",
+            Self::Scan => "scan",
+        })
+    }
+}
+
+impl FromStr for Sampling {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        [Self::Vertices, Self::Surface, Self::Scan]
+            .into_iter()
+            .find(|sampling| sampling.to_string() == text)
+            .ok_or_else(|| Error::Setting(format!("{text:?} is not a sampling: use vertices, surface or scan")))
+    }
+}
+
+/// Everything, beside its source, that decides a prepared set's bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recipe {
+    /// The most points in a cloud; `None` keeps all vertices.
+    pub points: Option<usize>,
+    /// Each cloud is written once for each level.
+    pub noise: Vec<Noise>,
+    /// Where the points lie.
+    pub sampling: Sampling,
+    /// Decides the generated shapes, the points, the noise and the split.
+    pub seed: u64,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self { points: Some(10_000), noise: Noise::PAPER.to_vec(), sampling: Sampling::Vertices, seed: 0 }
+    }
+}
+
+impl Recipe {
+    /// The recipe with its levels in rising order, if it can be followed.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        let refuse = |cause| Err(Error::Setting(cause));
+        match self.points {
+            None if self.sampling != Sampling::Vertices => {
+                return refuse(format!("{} sampling needs a number of points: `all` is for vertices", self.sampling));
+            }
+            Some(points) if !POINTS.contains(&points) => {
+                return refuse(format!("a cloud takes {} to {} points, not {points}", POINTS.start(), POINTS.end()));
+            }
+            _ if self.noise.is_empty() => return refuse("name at least one noise level, such as none".into()),
+            _ => {}
+        }
+        let mut recipe = self.clone();
+        recipe.noise.sort_by(|a, b| a.fraction().total_cmp(&b.fraction()));
+        recipe.noise.dedup();
+        Ok(recipe)
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let points = self.points.map_or("all".into(), |points| points.to_string());
+        let noise = self.noise.iter().map(Noise::to_string).collect::<Vec<_>>().join(",");
+        write!(formatter, "--points {points} --noise {noise} --sampling {} --seed {}", self.sampling, self.seed)
+    }
+}

@@ -1,0 +1,106 @@
+//! One labelled cloud.
+
+use std::path::Path;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use sfd_cloud::{Point, Random, is_finite};
+use sfd_io::ReadOptions;
+
+use crate::{Error, Result, Vector, store};
+
+/// A cloud with its truth. Every vector has one entry a point.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sample {
+    /// Its file's name, without the extension.
+    pub id: String,
+    /// All finite.
+    pub points: Vec<Point>,
+    /// Whether each point counts as lying on a crease.
+    pub sharp: Vec<bool>,
+    /// Whether each point lies on an open rim. Known for prepared sets only.
+    pub boundary: Option<Vec<bool>>,
+    /// From each point to the crease point nearest its noise-free position; NaN if none is within four spacings.
+    pub to_crease: Option<Vec<[f32; 3]>>,
+    /// The stored `w0 w1 w2`: only in the authors' layout, or when the options name those columns.
+    pub descriptor: Option<Vec<[f32; 3]>>,
+}
+
+impl Sample {
+    /// Reads a file with a `label` field, or with 0s and 1s in its last column. Rows that are not finite are dropped.
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let document = sfd_io::read(path, options)?;
+        document.check_not_degrees()?;
+        let sharp = document.labels()?;
+        let cloud = document.cloud;
+        let named = |name: &str| options.columns.iter().flatten().any(|column| column.eq_ignore_ascii_case(name));
+        let descriptor = match ["w0", "w1", "w2"].map(|name| cloud.field(name).filter(|_| named(name))) {
+            [Some(a), Some(b), Some(c)] => {
+                Some((0..cloud.len()).map(|row| [a, b, c].map(|w| w.get(row) as f32)).collect())
+            }
+            _ => None,
+        };
+        Self { id: store::stem(path), points: cloud.points, sharp, descriptor, ..Self::default() }.finite(path)
+    }
+
+    /// At most `count` points, drawn uniformly without replacement, in their order.
+    pub fn thinned(&self, count: usize, random: &mut Random) -> Self {
+        if count >= self.points.len() {
+            return self.clone();
+        }
+        let mut rows = rand::seq::index::sample(random, self.points.len(), count).into_vec();
+        rows.sort_unstable();
+        self.select(&rows)
+    }
+
+    /// With Gaussian noise of `sigma`, in the cloud's units, on each axis. A stored descriptor no longer holds, and goes.
+    pub fn with_noise(&self, sigma: f64, random: &mut Random) -> Self {
+        self.displaced(|_| gaussian(random) * sigma)
+    }
+
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        Self {
+            id: self.id.clone(),
+            points: pick(&self.points, rows),
+            sharp: pick(&self.sharp, rows),
+            boundary: self.boundary.as_ref().map(|values| pick(values, rows)),
+            to_crease: self.to_crease.as_ref().map(|values| pick(values, rows)),
+            descriptor: self.descriptor.as_ref().map(|values| pick(values, rows)),
+        }
+    }
+
+    /// With each row moved by its `shift`, and its offset still ending on the crease.
+    pub(crate) fn displaced(&self, mut shift: impl FnMut(usize) -> Vector) -> Self {
+        let mut moved = Self { descriptor: None, ..self.clone() };
+        for (row, point) in moved.points.iter_mut().enumerate() {
+            let shift = shift(row);
+            *point = (Vector::from(*point) + shift).into();
+            if let Some(offsets) = &mut moved.to_crease {
+                offsets[row] = [0, 1, 2].map(|axis| offsets[row][axis] - shift[axis] as f32);
+            }
+        }
+        moved
+    }
+
+    /// Without the rows that are not finite; an error about `path` if that is all of them.
+    pub(crate) fn finite(self, path: &Path) -> Result<Self> {
+        let described =
+            |row: usize| self.descriptor.as_ref().is_none_or(|values| values[row].iter().all(|w| w.is_finite()));
+        let rows: Vec<usize> =
+            (0..self.points.len()).filter(|&row| is_finite(&self.points[row]) && described(row)).collect();
+        match rows.len() {
+            0 => Err(Error::at(path, "it holds no finite point")),
+            count if count == self.points.len() => Ok(self),
+            _ => Ok(self.select(&rows)),
+        }
+    }
+}
+
+/// Standard normal noise on each axis.
+pub(crate) fn gaussian(random: &mut Random) -> Vector {
+    Vector::from_fn(|_, _| random.sample(StandardNormal))
+}
