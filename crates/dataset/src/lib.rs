@@ -5,6 +5,7 @@
 mod abc;
 mod bvh;
 mod dataset;
+mod dice;
 mod error;
 mod noise;
 pub mod prepare;
@@ -12,9 +13,12 @@ mod recipe;
 pub mod s3dis;
 mod sample;
 mod sampling;
+mod scan;
 mod shape;
 mod split;
 mod store;
+mod synthetic;
+mod vector;
 
 pub use dataset::Dataset;
 pub use error::{Error, Result};
@@ -23,5 +27,4 @@ pub use prepare::{Progress, Report};
 pub use recipe::{Recipe, Sampling};
 pub use sample::Sample;
 pub use split::Split;
-
-type Vector = nalgebra::Vector3<f64>;
+use vector::Vector;

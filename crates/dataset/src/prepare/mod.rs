@@ -3,10 +3,12 @@
 mod abc;
 mod meshes;
 mod output;
+mod synthetic;
 
 pub use abc::abc;
 pub use meshes::meshes;
 use serde::Serialize;
+pub use synthetic::synthetic;
 
 /// Called with the stage, the models done, and their total if that is known.
 pub type Progress<'a> = &'a (dyn Fn(&str, usize, Option<usize>) + Sync);

@@ -5,6 +5,7 @@ mod even;
 
 use sfd_cloud::{Mesh, Point, Random};
 
+use crate::scan::{Errors, Subject, simulate};
 use crate::shape::{Edge, Shape};
 use crate::{Noise, Recipe, Sample, Sampling, Vector};
 
@@ -16,11 +17,17 @@ pub(crate) struct Draft {
     pub clean: Sample,
     /// What a noise level is a percentage of.
     pub length: f64,
+    /// How a scan errs. Other clouds get the same Gaussian noise on each axis.
+    pub errors: Option<Errors>,
 }
 
 impl Draft {
     pub fn at(&self, noise: Noise, random: &mut Random) -> Sample {
-        self.clean.with_noise(noise.fraction() * self.length, random)
+        let sigma = noise.fraction() * self.length;
+        match &self.errors {
+            Some(errors) => errors.apply(&self.clean, sigma, random),
+            None => self.clean.with_noise(sigma, random),
+        }
     }
 }
 
@@ -30,9 +37,11 @@ pub(crate) fn draft(shape: &Shape, recipe: &Recipe, random: &mut Random) -> Resu
     let clean = match recipe.sampling {
         Sampling::Vertices => vertices(shape, count, random),
         Sampling::Surface => surface(shape, count, random),
-        Sampling::Scan => return Err("scans are not simulated yet".into()),
+        Sampling::Scan => {
+            return simulate(shape, &Subject::Part, count, random).ok_or("a scanner sees too little of it".into());
+        }
     };
-    Ok(Draft { clean, length: shape.extent().1 })
+    Ok(Draft { clean, length: shape.extent().1, errors: None })
 }
 
 /// Refuses a mesh that cannot be sampled, and centres one so far from the origin that 32 bits would blur it.

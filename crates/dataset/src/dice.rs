@@ -1,0 +1,38 @@
+//! Shorthands for random draws.
+
+use rand::RngExt;
+use sfd_cloud::Random;
+
+/// The draws that generators make all the time.
+pub(crate) trait Dice {
+    fn chance(&mut self, probability: f64) -> bool;
+    fn between(&mut self, low: f64, high: f64) -> f64;
+    /// Uniform in the logarithm.
+    fn scale(&mut self, low: f64, high: f64) -> f64;
+    /// From `low` to `high`, both included.
+    fn count(&mut self, low: usize, high: usize) -> usize;
+    /// An index, with these odds.
+    fn pick(&mut self, weights: &[u32]) -> usize;
+}
+
+impl Dice for Random {
+    fn chance(&mut self, probability: f64) -> bool {
+        self.random_bool(probability)
+    }
+
+    fn between(&mut self, low: f64, high: f64) -> f64 {
+        low + (high - low) * self.random::<f64>()
+    }
+
+    fn scale(&mut self, low: f64, high: f64) -> f64 {
+        self.between(low.ln(), high.ln()).exp()
+    }
+
+    fn count(&mut self, low: usize, high: usize) -> usize {
+        self.random_range(low..=high)
+    }
+
+    fn pick(&mut self, weights: &[u32]) -> usize {
+        self.sample(rand::distr::weighted::WeightedIndex::new(weights).expect("the odds are constants"))
+    }
+}

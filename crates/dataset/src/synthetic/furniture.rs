@@ -1,0 +1,153 @@
+//! Things that stand in rooms and on tables, in metres. Each stands on `z = 0`, with its back towards `-y`.
+
+use super::outline::Corner;
+use super::parts::rounded;
+use super::workshop::{Solid, Workshop, corners, shifted, union};
+use crate::dice::Dice;
+
+impl Workshop<'_> {
+    /// A box whose base has its middle at `at`.
+    pub fn cuboid(&mut self, size: [f64; 3], at: [f64; 3]) -> Solid {
+        self.cushion(size, at, 0.0)
+    }
+
+    /// A box whose upright and top edges are rounded, if `round` is more than zero.
+    fn cushion(&mut self, [width, depth, height]: [f64; 3], at: [f64; 3], round: f64) -> Solid {
+        let corner = if round > 0.0 { Corner::Round(round) } else { Corner::Sharp };
+        let outline = self.rectangle(width, depth, corner);
+        shifted(&self.prism(&outline, height, [Corner::Sharp, corner]), at)
+    }
+
+    pub fn cylinder(&mut self, radius: f64, height: f64, at: [f64; 3]) -> Solid {
+        let outline = self.circle(radius);
+        shifted(&self.prism(&outline, height, [Corner::Sharp; 2]), at)
+    }
+
+    fn rounding(&mut self, odds: f64, most: f64) -> f64 {
+        if self.chance(odds) { most * self.scale(0.2, 1.0) } else { 0.0 }
+    }
+
+    /// Four legs, two side panels or a pedestal, up to `height`.
+    fn legs(&mut self, [width, depth, height]: [f64; 3]) -> Vec<Solid> {
+        let (thick, kind) = (self.between(0.025, 0.08), self.pick(&[4, 2, 2, 1]));
+        let (x, y) = (width / 2.0 - thick, depth / 2.0 - thick);
+        let feet = [[-x, -y, 0.0], [x, -y, 0.0], [x, y, 0.0], [-x, y, 0.0]];
+        match kind {
+            0 => feet.map(|at| self.cuboid([thick, thick, height], at)).to_vec(),
+            1 => feet.map(|at| self.cylinder(thick / 2.0, height, at)).to_vec(),
+            2 => [-x, x].map(|x| self.cuboid([thick, 2.0 * y, height], [x, 0.0, 0.0])).to_vec(),
+            _ => vec![self.cylinder(thick, height, [0.0; 3]), self.cylinder(0.4 * depth, 0.04, [0.0, 0.0, -0.003])],
+        }
+    }
+}
+
+pub(super) fn furniture(shop: &mut Workshop) -> Solid {
+    let make = [table, chair, shelves, cabinet, sofa, stairs, floor_clutter][shop.pick(&[5, 5, 3, 6, 2, 1, 6])];
+    make(shop)
+}
+
+fn table(shop: &mut Workshop) -> Solid {
+    let size = [shop.between(0.7, 2.2), shop.between(0.55, 1.0), shop.between(0.45, 0.95)];
+    let (thickness, round) = (shop.scale(0.025, 0.1), shop.rounding(0.3, 0.15));
+    let mut pieces = shop.legs([size[0] - round, size[1] - round, size[2] + 0.01]);
+    let top = shop.rectangle(size[0], size[1], if round > 0.0 { Corner::Round(round) } else { Corner::Sharp });
+    pieces.push(shifted(&shop.prism(&top, thickness, [Corner::Sharp; 2]), [0.0, 0.0, size[2]]));
+    for _ in 0..shop.count(0, 3) {
+        let at = [size[0] * shop.between(-0.4, 0.4), size[1] * shop.between(-0.3, 0.3), size[2] + thickness - 0.004];
+        let scale = shop.scale(0.15, 0.5);
+        pieces.push(shifted(&clutter(shop, scale), at));
+    }
+    union(&pieces)
+}
+
+fn chair(shop: &mut Workshop) -> Solid {
+    let (width, seat, thick) = (shop.between(0.4, 0.55), shop.between(0.38, 0.5), shop.between(0.03, 0.1));
+    let (round, back, lean) = (shop.rounding(0.5, 0.45 * thick), shop.between(0.3, 0.6), shop.between(0.0, 14.0));
+    let mut pieces = shop.legs([width, width, seat + 0.01]);
+    pieces.push(shop.cushion([width, width, thick], [0.0, 0.0, seat], round));
+    let back = shop.cushion([0.94 * width, thick, back], [0.0; 3], round).rotate(lean, 0.0, 0.0);
+    pieces.push(shifted(&back, [0.0, (thick - width) / 2.0 + 0.01, seat + thick / 2.0]));
+    union(&pieces)
+}
+
+fn shelves(shop: &mut Workshop) -> Solid {
+    let [width, depth, height] = [shop.between(0.6, 2.0), shop.between(0.28, 0.55), shop.between(0.8, 2.1)];
+    let (board, rows) = (shop.between(0.02, 0.06), (height / shop.between(0.3, 0.5)).ceil());
+    let pitch = (height - board) / rows;
+    let (mut bays, mut books) = (Vec::new(), Vec::new());
+    for z in (0..rows as usize).map(|row| board + pitch * row as f64) {
+        bays.push(shop.cuboid([width - 2.0 * board, depth, pitch - board], [0.0, board, z]));
+        for _ in 0..shop.count(0, 2) {
+            let size =
+                [shop.between(0.1, 0.3) * width, shop.between(0.5, 0.85) * depth, shop.between(0.4, 0.8) * pitch];
+            let at = [shop.between(-0.3, 0.3) * width, 0.0, z - 0.005];
+            books.push(shop.cuboid(size, at));
+        }
+    }
+    shop.cuboid([width, depth, height], [0.0; 3]).difference(&union(&bays)).union(&union(&books))
+}
+
+fn cabinet(shop: &mut Workshop) -> Solid {
+    let (size, round) =
+        ([shop.scale(0.4, 2.0), shop.between(0.3, 0.9), shop.scale(0.4, 2.1)], shop.rounding(0.2, 0.06));
+    shop.cushion(size, [0.0; 3], round)
+}
+
+fn sofa(shop: &mut Workshop) -> Solid {
+    let (width, round, arm) = (shop.between(0.9, 2.2), shop.rounding(0.85, 0.13), shop.between(0.2, 0.3));
+    let mut pieces = vec![
+        shop.cushion([width, 0.8, 0.42], [0.0; 3], round),
+        shop.cushion([width + 0.05, 0.28, 0.85], [0.0, -0.3, -0.002], round),
+    ];
+    pieces.extend([-0.5, 0.5].map(|side| shop.cushion([arm, 0.86, 0.62], [side * width, 0.01, -0.004], round)));
+    union(&pieces)
+}
+
+fn stairs(shop: &mut Workshop) -> Solid {
+    let (width, steps, rise, run) =
+        (shop.between(0.9, 1.8), shop.count(2, 7), shop.between(0.15, 0.2), shop.between(0.25, 0.33));
+    let step = |index: usize| {
+        let depth = run * (steps - index) as f64;
+        shop.cuboid([width, depth, rise * (index + 1) as f64], [0.0, depth / 2.0, 0.0])
+    };
+    union(&(0..steps).map(step).collect::<Vec<_>>())
+}
+
+fn floor_clutter(shop: &mut Workshop) -> Solid {
+    let size = shop.scale(0.3, 1.0);
+    clutter(shop, size)
+}
+
+/// A box, can, mug, vase, screen, tilted slab or soft thing, about `size` across.
+pub(super) fn clutter(shop: &mut Workshop, size: f64) -> Solid {
+    let (radius, height) = (size * shop.between(0.2, 0.45), size * shop.between(0.5, 1.3));
+    let solid = match shop.pick(&[5, 2, 2, 2, 1, 1, 5]) {
+        0 => {
+            let (depth, round) = (size * shop.between(0.4, 1.0), shop.rounding(0.3, 0.15 * size));
+            let height = height * shop.scale(0.3, 1.0);
+            shop.cushion([size, depth, height], [0.0; 3], round.min(0.4 * height))
+        }
+        1 => shop.cylinder(radius, height, [0.0; 3]),
+        2 => shop.cylinder(radius, height, [0.0; 3]).difference(&shop.cylinder(
+            0.88 * radius,
+            height,
+            [0.0, 0.0, 0.1 * height],
+        )),
+        3 => {
+            let profile = shop.turning(radius, height);
+            shop.lathe(&profile)
+        }
+        4 => shop.cuboid([1.3 * size, 0.1 * size, 0.8 * size], [0.0, 0.0, 0.25 * size]).union(&shop.cylinder(
+            0.12 * size,
+            0.4 * size,
+            [0.0; 3],
+        )),
+        5 => shop.cuboid([size, size, 0.3 * size], [0.0; 3]).rotate(shop.between(20.0, 70.0), 0.0, 0.0),
+        _ => {
+            let soft = rounded(shop, size / 2.0);
+            let (low, high) = corners(&soft);
+            shifted(&soft, [0.0, 0.0, -low.z - (high.z - low.z) * shop.between(0.03, 0.4)])
+        }
+    };
+    solid.rotate(0.0, 0.0, shop.between(0.0, 360.0))
+}

@@ -1,0 +1,44 @@
+//! Generated solids whose creases are known: machine parts, rooms and table tops.
+
+mod features;
+mod furniture;
+mod outline;
+mod parts;
+mod profiles;
+mod scenes;
+mod workshop;
+
+use sfd_cloud::Random;
+
+use crate::dice::Dice;
+use crate::sampling::{self, Draft};
+use crate::scan;
+use crate::{Recipe, Sampling};
+use workshop::Workshop;
+
+/// Goes up whenever a seed gives other shapes, so that a set is never a mix of two generators.
+pub(crate) const VERSION: u32 = 1;
+
+/// A random solid, sampled as the recipe says.
+pub(crate) fn draft(recipe: &Recipe, random: &mut Random) -> Result<Draft, String> {
+    // Now and then the cuts leave nothing of a solid, or a scanner sees too little of it.
+    let attempts = (0..20).find_map(|_| attempt(recipe, random));
+    attempts.ok_or_else(|| "no solid came out whole".into())
+}
+
+fn attempt(recipe: &Recipe, random: &mut Random) -> Option<Draft> {
+    if let (Sampling::Scan, Some(count)) = (recipe.sampling, recipe.points)
+        && random.chance(0.6)
+    {
+        let mut workshop = Workshop::new(random, 0.03);
+        let (shape, subject) = match workshop.pick(&[45, 11, 4]) {
+            0 => scenes::room(&mut workshop),
+            1 => scenes::table_top(&mut workshop),
+            _ => scenes::bare_plane(&mut workshop),
+        }?;
+        return scan::simulate(&shape, &subject, count, random);
+    }
+    let mut workshop = Workshop::new(random, 0.015);
+    let part = parts::part(&mut workshop);
+    sampling::draft(&workshop.finish(&part, |_| true)?, recipe, random).ok()
+}
