@@ -1,6 +1,6 @@
 //! Telling longitude and latitude from lengths.
 
-use sfd_cloud::Point;
+use sfd_cloud::{Point, is_finite};
 
 /// Heights are in metres while a metre across is 0.00001°, so a cloud in degrees is a needle. A mast 30 m tall and
 /// 5 cm thick has a ratio of 600; a house in degrees has 50,000.
@@ -24,7 +24,7 @@ pub(crate) fn could_be_degrees(points: &[Point]) -> bool {
 
 /// Whether the points are a needle that stands, away from the origin, where longitude and latitude can be.
 pub(crate) fn look_like_degrees(points: &[Point]) -> bool {
-    let sample = points.iter().step_by(points.len() / 10_000 + 1).filter(|point| point.iter().all(|v| v.is_finite()));
+    let sample = points.iter().step_by(points.len() / 10_000 + 1).filter(|point| is_finite(point));
     let sample: Vec<&Point> = sample.collect();
     if sample.len() < 4 {
         return false;

@@ -4,6 +4,7 @@
 use std::io::Cursor;
 
 use e57::{E57Reader, PointCloud, Record, RecordDataType, RecordName, RecordValue, Transform};
+use sfd_cloud::vector::cross;
 use sfd_cloud::{Cloud, Field, Point};
 
 use crate::columns::narrowest;
@@ -177,8 +178,6 @@ fn from_spherical([range, azimuth, elevation]: Point) -> Point {
 }
 
 fn rotate(pose: &Transform, v: Point) -> Point {
-    let cross =
-        |a: Point, b: Point| [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
     let q = &pose.rotation;
     let axis = [q.x, q.y, q.z];
     if axis == [0.0; 3] {

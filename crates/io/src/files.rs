@@ -8,7 +8,7 @@ use sfd_cloud::Values;
 
 use crate::error::{Outcome, check_size, quoted};
 use crate::format::{extension, list_extensions};
-use crate::{Document, Error, Format, MAX_BYTES, columns, e57, las, npy, obj, off, pcd, ply, stl, text};
+use crate::{Document, Error, Format, MAX_BYTES, columns, e57, las, npy, obj, off, pcd, ply, stl, text, words};
 
 /// What the user says about a file.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +100,7 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
         let cause = match &field.values {
             values if values.len() != document.cloud.len() => Some(format!("the field {name} lacks one value a row")),
             Values::Text(cells) if !matches!(format, Format::Text | Format::Npy) => {
-                let word = cells.iter().find(|cell| columns::number(cell).is_none());
+                let word = cells.iter().find(|cell| words::number(cell).is_none());
                 word.map(|word| format!("{format} has no place for text such as {}; write .csv or .npy", quoted(word)))
             }
             values if format == Format::Ply && !columns::fits_f64(values) => {

@@ -22,6 +22,7 @@ mod pcd;
 mod ply;
 mod stl;
 mod text;
+mod words;
 
 pub use document::Document;
 pub use error::Error;

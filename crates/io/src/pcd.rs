@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use pcd_rs::{DataKind, PcdMeta, ValueKind};
 use sfd_cloud::{Field, Values};
 
-use crate::columns::{self, Column, Endian, Kind, Words};
+use crate::columns::{self, Column, Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, cut_short};
 use crate::names::{self, COLOUR};
-use crate::text::{decode, statements};
+use crate::text::{self, decode, statements};
+use crate::words::Words;
 use crate::{Document, colour};
 
 /// LZF turns 3 bytes into at most 264.
@@ -108,6 +109,7 @@ fn read_ascii(text: &str, slots: &[Slot], rows: usize, header_lines: usize) -> O
         }
         held += 1;
     }
+    Words::share_precision(slots.iter().map(|slot| slot.name.as_str()).zip(&mut columns));
     if held < rows { Err(cut_short(rows, held)) } else { Ok(columns.into_iter().map(Words::finish).collect()) }
 }
 
@@ -145,12 +147,17 @@ fn unpack_colour(slot: Slot, values: Values) -> Vec<Field> {
 pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
     let (cloud, source, rows) = (&document.cloud, &document.pcd, document.cloud.len());
     let mut columns = Column::all(cloud);
+    // Open3D takes binary coordinates of 8 bytes for zeros, and says nothing; it reads them from text.
+    let ascii = columns[0].kind == Kind::F64;
+    for column in columns.iter_mut().filter(|column| matches!(column.values(), Some(Values::Text(_)))) {
+        *column = Column::owned(&column.name, column.numbers().collect::<Vec<_>>().into());
+    }
     for (at, name) in names::find_normal(&cloud.fields).into_iter().flatten().zip(["normal_x", "normal_y", "normal_z"])
     {
         columns[at + 3].name = name.into();
     }
     if let Some(at) = names::find_colour(&cloud.fields) {
-        pack_colour(&mut columns, at.map(|at| at + 3));
+        pack_colour(&mut columns, at.map(|at| at + 3), ascii);
     }
     names::make_distinct(columns.iter_mut().map(|column| &mut column.name), names::one_word);
     let (mut fields, mut rest) = (Vec::new(), columns.as_slice());
@@ -170,12 +177,13 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
     let [width, height] =
         if source.grid[0].checked_mul(source.grid[1]) == Some(rows) { source.grid } else { [rows, 1] };
     let viewpoint = source.viewpoint.unwrap_or([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]).map(|v| v.to_string()).join(" ");
-    writeln!(out, "WIDTH {width}\nHEIGHT {height}\nVIEWPOINT {viewpoint}\nPOINTS {rows}\nDATA binary")?;
-    columns::write_rows(out, rows, &columns)
+    writeln!(out, "WIDTH {width}\nHEIGHT {height}\nVIEWPOINT {viewpoint}\nPOINTS {rows}")?;
+    writeln!(out, "DATA {}", if ascii { "ascii" } else { "binary" })?;
+    if ascii { text::write_rows(out, rows, &columns, ' ') } else { columns::write_rows(out, rows, &columns) }
 }
 
-/// Turns the three colour columns, and any alpha, into PCL's one.
-fn pack_colour(columns: &mut Vec<Column>, at: [usize; 3]) {
+/// Turns the three colour columns, and any alpha, into PCL's one: a float's bits, or in text an integer.
+fn pack_colour(columns: &mut Vec<Column>, at: [usize; 3], ascii: bool) {
     colour::convert(columns, at, Kind::U8);
     let alpha = columns.iter().position(|column| column.name == "alpha" && column.kind == Kind::U8);
     let bytes =
@@ -183,6 +191,7 @@ fn pack_colour(columns: &mut Vec<Column>, at: [usize; 3]) {
     let packed = (0..columns[0].len()).map(|row| u32::from_le_bytes(bytes(row)));
     columns[at[0]] = match alpha {
         Some(_) => Column::owned("rgba", packed.collect::<Vec<_>>().into()),
+        None if ascii => Column::owned("rgb", packed.collect::<Vec<_>>().into()),
         None => Column::owned("rgb", packed.map(f32::from_bits).collect::<Vec<_>>().into()),
     };
     let mut position = 0..;

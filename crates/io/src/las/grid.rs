@@ -1,7 +1,7 @@
 //! LAS stores coordinates as whole steps on a grid.
 
 use las::raw::Header;
-use sfd_cloud::Point;
+use sfd_cloud::{Bounds, Point, is_finite};
 
 /// Extra bytes for the coordinates that no grid can hold.
 pub(super) const EXACT: [&str; 3] = ["x_exact", "y_exact", "z_exact"];
@@ -10,18 +10,6 @@ pub(super) const EXACT: [&str; 3] = ["x_exact", "y_exact", "z_exact"];
 pub(super) struct Grid {
     pub scale: [f64; 3],
     pub offset: [f64; 3],
-}
-
-pub(super) fn is_finite(point: &Point) -> bool {
-    point.iter().all(|value| value.is_finite())
-}
-
-/// The lowest and highest corners of the finite points.
-pub(super) fn bounds(points: impl Iterator<Item = Point>) -> [Point; 2] {
-    let grow = |[low, high]: [Point; 2], [p, _]: [Point; 2]| {
-        [[0, 1, 2].map(|i| low[i].min(p[i])), [0, 1, 2].map(|i| high[i].max(p[i]))]
-    };
-    points.filter(is_finite).map(|point| [point; 2]).reduce(grow).unwrap_or_default()
 }
 
 impl Grid {
@@ -34,7 +22,7 @@ impl Grid {
 
     /// The coarsest decimal grid, from millimetres down, that holds the points; or else the finest that spans them.
     pub fn fit(points: &[Point]) -> Self {
-        let [low, high] = bounds(points.iter().copied());
+        let Bounds { min: low, max: high } = Bounds::of(points).unwrap_or_default();
         let offset = [0, 1, 2].map(|i| (low[i] / 2.0 + high[i] / 2.0).round());
         let reach = (0..3).map(|i| (high[i] - offset[i]).max(offset[i] - low[i])).fold(1e-3, f64::max);
         let finest = (f64::from(i32::MAX - 1) / reach).log10().floor() as i32;

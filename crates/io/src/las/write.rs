@@ -5,9 +5,10 @@ use std::io::{self, Seek, Write};
 use las::raw::header::{Evlr, LargeFile};
 use las::raw::vlr::RecordLength;
 use las::raw::{Header, Vlr};
+use sfd_cloud::{Bounds, is_finite};
 
 use super::extra::{self, Extra, NAME_LENGTH};
-use super::grid::{self, EXACT, Grid};
+use super::grid::{EXACT, Grid};
 use super::slots::{self, FIRST_EXTENDED, Slot};
 use super::{EXTRA_BYTES, LASZIP, RecordId, WAVEFORMS, WKT, compression, is, padded};
 use crate::columns::{self, Column, Kind};
@@ -123,7 +124,7 @@ impl<'a> Plan<'a> {
         let mut taken: Vec<String> =
             slots.iter().map(|slot| slot.name).chain(["X", "Y", "Z"]).map(String::from).collect();
         slots.into_iter().for_each(|slot| plan.fill_slot(slot, &mut columns, document));
-        if !cloud.points.iter().all(grid::is_finite) || (own_grid.is_none() && !grid.holds(&cloud.points)) {
+        if !cloud.points.iter().all(is_finite) || (own_grid.is_none() && !grid.holds(&cloud.points)) {
             columns.extend(axes.into_iter().zip(EXACT).map(|(axis, name)| Column { name: name.into(), ..axis }));
         }
         taken.extend(plan.extras.iter().flat_map(|extra| extra.names.clone()));
@@ -175,7 +176,7 @@ impl<'a> Plan<'a> {
                 own(slot.kind.cast(columns[at].numbers().map(|value| (65535.0 * (value - low) / (high - low)).round())))
             }
             (_, "return_number" | "number_of_returns") => own(vec![1u8; points.len()].into()),
-            (_, "withheld") => own(points.iter().map(|p| u8::from(!grid::is_finite(p))).collect::<Vec<_>>().into()),
+            (_, "withheld") => own(points.iter().map(|p| u8::from(!is_finite(p))).collect::<Vec<_>>().into()),
             _ => return,
         };
         self.standard.push((slot, column));
@@ -185,7 +186,8 @@ impl<'a> Plan<'a> {
     fn header(&self, document: &Document) -> io::Result<Header> {
         let (points, grid, version) = (&document.cloud.points, self.grid, las::Version::new(1, 4));
         let mut header = document.las.as_ref().map_or_else(Header::default, |source| source.header.clone());
-        let [low, high] = grid::bounds(points.iter().map(|point| grid.point(grid.steps(point))));
+        let bounds = Bounds::of(points).unwrap_or_default();
+        let [low, high] = [bounds.min, bounds.max].map(|corner| grid.point(grid.steps(&corner)));
         ([header.min_x, header.min_y, header.min_z], [header.max_x, header.max_y, header.max_z]) = (low, high);
         [header.x_scale_factor, header.y_scale_factor, header.z_scale_factor] = grid.scale;
         [header.x_offset, header.y_offset, header.z_offset] = grid.offset;

@@ -5,10 +5,11 @@ use ply_rs_bw::ply::{DefaultElement, Encoding, PropertyType, ScalarType};
 use sfd_cloud::Field;
 
 use super::{PREFIX, Source};
-use crate::columns::{Endian, Kind, Words};
+use crate::columns::{Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, cut_short, quoted};
 use crate::faces::{self, Element, List};
 use crate::text::{decode, statements};
+use crate::words::Words;
 use crate::{Document, names};
 
 struct Property {
@@ -54,7 +55,8 @@ fn is_remark(line: &str) -> bool {
 /// The header's lines, and the data after them.
 fn split_header(bytes: &[u8]) -> Outcome<(Vec<String>, &[u8])> {
     let (mut lines, mut end) = (Vec::new(), 0);
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+    let ending = if bytes.starts_with(b"ply\r") && !bytes.starts_with(b"ply\r\n") { b'\r' } else { b'\n' };
+    for line in bytes.split_inclusive(|&byte| byte == ending) {
         end += line.len();
         let line = decode(line).trim().to_owned();
         if lines.is_empty() && line != "ply" {
@@ -156,6 +158,7 @@ fn read_ascii<'a>(
             surplus = Some(at_line("more values than the header lists".into()));
         }
     }
+    Words::share_precision(properties.iter().zip(&mut columns).map(|(p, (words, _))| (p.name.as_str(), words)));
     match surplus {
         Some(cause) if element.name == "vertex" => return Err(cause),
         Some(cause) => notes.push(format!("{cause}; the surplus of each {} is left out", quoted(&element.name))),

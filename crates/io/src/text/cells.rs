@@ -1,15 +1,19 @@
 //! From a line to its cells, and from a cell to its number.
 
-use crate::columns::number;
+use crate::words::number;
 
 /// The delimiter that stands for any run of spaces and tabs.
 pub(super) const BLANKS: u8 = b' ';
 
+/// Cells that would pass for the start of a comment.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
 /// The text of a comment line.
 pub(super) fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    let marked = (line.starts_with(['#', '%']) && !line.starts_with("#N/A")) || line.starts_with("//");
-    marked.then(|| line.trim_start_matches(['#', '%', '/', ' ']))
+    let marked = line.starts_with(['#', '%']) || line.starts_with("//");
+    (marked && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error)))
+        .then(|| line.trim_start_matches(['#', '%', '/', ' ']))
 }
 
 /// Whether a line holds only delimiters, as a spreadsheet's empty row does, or DOS's end-of-file mark.
@@ -73,4 +77,13 @@ pub(super) fn value(cell: &str) -> Option<f64> {
         };
         cell.trim().chars().map(plain).collect::<String>().parse().ok()
     })
+}
+
+/// Whether a cell is a number with its thousands set apart, such as `1,234.5`, `1.234,5` or `1 234,5`.
+pub(super) fn is_grouped(cell: &str) -> bool {
+    let groups: Vec<&str> = cell.trim_start_matches('-').split(['.', ',', '\'', ' ', '\u{a0}', '\u{202f}']).collect();
+    let [first, middle @ .., _] = groups.as_slice() else { return false };
+    let digits = groups.iter().all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()));
+    let marked = cell.contains(['.', ',']);
+    digits && marked && first.len() <= 3 && !middle.is_empty() && middle.iter().all(|group| group.len() == 3)
 }

@@ -1,6 +1,6 @@
 //! Working out a table's delimiter, header and width from its first lines.
 
-use super::cells::{BLANKS, cells_of, comment, filled, is_blank, value};
+use super::cells::{BLANKS, cells_of, comment, filled, is_blank, is_grouped, value};
 use super::lines;
 use crate::error::{Outcome, check_size, quoted};
 use crate::names::find_axes;
@@ -9,6 +9,8 @@ use crate::names::find_axes;
 const DELIMITERS: [u8; 5] = [b';', b'\t', b'|', b',', BLANKS];
 /// How many lines may come before the first point, and how many rows are looked at.
 const SAMPLE: usize = 1000;
+
+pub(super) const UNGROUP: &str = "save numbers without thousands separators";
 
 /// The shape of a table.
 pub(super) struct Layout<'a> {
@@ -62,7 +64,9 @@ impl<'a> Layout<'a> {
         let Some(first) = head.iter().position(is_row) else {
             let example = uncommented().find(|line| line.contains(char::is_numeric) && count_on(line).is_none());
             return Err(example.map_or("it holds no points".into(), |line| {
-                at_line(text, line, format!("{} does not hold 3 numbers, so there are no points", quoted(line)))
+                let grouped = DELIMITERS.iter().any(|&delimiter| cells_of(line, delimiter).into_iter().any(is_grouped));
+                let cure = if grouped { UNGROUP } else { "a point is x, y and z on one line" };
+                at_line(text, line, format!("{} does not hold 3 numbers; {cure}", quoted(line)))
             }));
         };
         let rows: Vec<_> = head[first..].iter().copied().filter(is_row).map(|row| cells_of(row, delimiter)).collect();
@@ -120,15 +124,25 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The delimiter that finds the most numbers.
+/// The delimiter that finds the most numbers, unless it finds more only by cutting cells such as `wall 3` apart.
 fn choose_delimiter(lines: &[&str]) -> u8 {
     let score = |delimiter| lines.iter().map(|line| numbers_in(line, delimiter)).filter(|&n| n >= 3).sum::<usize>();
-    let best = DELIMITERS.into_iter().rev().max_by_key(|&delimiter| score(delimiter)).unwrap_or(BLANKS);
+    let cells = |delimiter| lines.iter().flat_map(move |line| cells_of(line, delimiter));
     let same_width = |delimiter| {
         let rows = lines.iter().filter(|line| numbers_in(line, delimiter) >= 3);
         let widths: Vec<usize> = rows.map(|line| cells_of(line, delimiter).len()).collect();
         widths.windows(2).all(|pair| pair[0] == pair[1])
     };
+    if lines.iter().any(|line| line.contains('\t') && cells_of(line, b'\t').into_iter().any(is_grouped)) {
+        return b'\t';
+    }
+    let marks = DELIMITERS.into_iter().rev().filter(|&delimiter| delimiter != BLANKS);
+    let Some((_, best)) = marks.map(|mark| (score(mark), mark)).filter(|&(n, _)| n > 0).max_by_key(|&(n, _)| n) else {
+        return BLANKS;
+    };
+    let several_numbers = |cell: &str| cell.contains(' ') && cell.split_whitespace().all(|word| value(word).is_some());
+    let mixed = cells(best).any(several_numbers) && score(BLANKS) > score(best);
     // Runs of tabs that line columns up are no empty cells.
-    if best == b'\t' && !same_width(best) && same_width(BLANKS) { BLANKS } else { best }
+    let aligned = best == b'\t' && !same_width(best) && same_width(BLANKS);
+    if mixed || aligned { BLANKS } else { best }
 }

@@ -9,10 +9,10 @@ use std::borrow::Cow;
 
 pub(crate) use read::read;
 use sfd_cloud::Point;
-pub(crate) use write::write;
+pub(crate) use write::{write, write_rows};
 
-use crate::columns::number;
 use crate::error::{Outcome, quoted};
+use crate::words::number;
 
 /// UTF-8, or what a byte-order mark says.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use sfd_cloud::{Field, Values};
 
-use super::cells::{comment, filled, is_blank, split, value};
-use super::layout::{Layout, at_line, count_on};
+use super::cells::{cells_of, comment, filled, is_blank, is_grouped, split, value};
+use super::layout::{Layout, UNGROUP, at_line, count_on};
 use super::{decode, lines};
 use crate::Document;
 use crate::columns::{Kind, narrowest};
@@ -43,6 +43,7 @@ pub(crate) fn read(bytes: &[u8], extension: &str, user_names: Option<&[String]>)
         return Err("it is not text in UTF-8, or in UTF-16 with a byte-order mark".into());
     }
     let layout = Layout::of(text)?;
+    layout.check_no_total(text)?;
     let mut table = layout.read_table(text)?;
     let rows = table.columns[0].numbers.len();
     let mut notes = Vec::new();
@@ -90,8 +91,7 @@ pub(crate) fn read(bytes: &[u8], extension: &str, user_names: Option<&[String]>)
 
 fn check_coordinates(text: &str, axes: [&Tally; 3]) -> Outcome<()> {
     if let Some(word) = axes.iter().filter_map(|axis| axis.word).min_by_key(|word| word.as_ptr()) {
-        let grouped = word.trim_start_matches('-').chars().all(|c| c.is_numeric() || ".,' \u{a0}\u{202f}".contains(c));
-        let cure = if grouped { "; save numbers without thousands separators" } else { "" };
+        let cure = if is_grouped(word) { format!("; {UNGROUP}") } else { String::new() };
         return Err(at_line(text, word, format!("the coordinate {} is not a number{cure}", quoted(word))));
     }
     match (axes.iter().find_map(|axis| axis.comma), axes.iter().find_map(|axis| axis.point)) {
@@ -134,6 +134,16 @@ impl<'a> Layout<'a> {
         self.count.and_then(|_| count_on(line))
     }
 
+    /// A spreadsheet's closing sum would pass for a point.
+    fn check_no_total(&self, text: &str) -> Outcome<()> {
+        let last = self.body.rsplit(['\n', '\r']).find(|line| self.is_row(line)).unwrap_or(self.body);
+        let sums = |cell: &&str| ["total", "grandtotal", "sum", "mean", "average"].contains(&names::key(cell).as_str());
+        if cells_of(last, self.delimiter).first().is_some_and(sums) {
+            return Err(at_line(text, last, format!("{} sums the rows up and is no point; remove it", quoted(last))));
+        }
+        Ok(())
+    }
+
     fn read_table(&self, text: &str) -> Outcome<Table<'a>> {
         let (mut blocks, mut rest) = (Vec::new(), self.body);
         while !rest.is_empty() {
@@ -166,6 +176,9 @@ impl<'a> Layout<'a> {
             let long = filled(&cells) > self.width;
             // Coordinates with decimal points cannot be the halves of a split number, so the surplus comes after them.
             if cells.len() < self.width || (long && !cells[..3].iter().all(|cell| cell.contains('.'))) {
+                if line.matches('"').count() % 2 == 1 {
+                    return Err((line, "a quoted cell goes on past the end of the line; remove its line break".into()));
+                }
                 let (found, width) = (filled(&cells), self.width);
                 return Err((line, format!("the rows have {width} values, but {} has {found}", quoted(line))));
             }

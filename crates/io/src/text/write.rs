@@ -35,16 +35,20 @@ pub(crate) fn write(out: &mut impl Write, document: &Document, extension: &str) 
     if extension == "pts" {
         writeln!(out, "{}", cloud.len())?;
     }
-    let blocks: Vec<usize> = (0..cloud.len()).step_by(BLOCK).collect();
+    write_rows(out, cloud.len(), &columns, delimiter)
+}
+
+/// Writes one line a row.
+pub(crate) fn write_rows(out: &mut impl Write, rows: usize, columns: &[Column], delimiter: char) -> io::Result<()> {
+    let blocks: Vec<usize> = (0..rows).step_by(BLOCK).collect();
     for batch in blocks.chunks(32) {
-        let print = |&first: &usize| print_rows(&columns, first..cloud.len().min(first + BLOCK), delimiter);
+        let print = |&first: &usize| print_rows(columns, first..rows.min(first + BLOCK), delimiter);
         batch.par_iter().map(print).collect::<Vec<_>>().iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
     }
     Ok(())
 }
 
-/// One line a row.
-pub(crate) fn print_rows(columns: &[Column], rows: std::ops::Range<usize>, delimiter: char) -> String {
+fn print_rows(columns: &[Column], rows: std::ops::Range<usize>, delimiter: char) -> String {
     let (mut text, mut digits) = (String::new(), zmij::Buffer::new());
     for row in rows {
         for column in columns {
