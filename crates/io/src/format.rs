@@ -61,7 +61,7 @@ impl Format {
         matches!(self, Self::Obj | Self::Stl | Self::Off)
     }
 
-    /// Whether [`write`](crate::write) makes such files.
+    /// Whether [`write`](crate::write()) makes such files.
     pub fn is_writable(self) -> bool {
         !self.is_mesh() && self != Self::E57
     }

@@ -1,6 +1,6 @@
 //! Point cloud and mesh files.
 //!
-//! [`read`] turns any known file into a [`Document`], and [`write`] turns a document into any writable format, with
+//! [`read`] turns any known file into a [`Document`], and [`write()`] turns a document into any writable format, with
 //! every row and attribute. Each format has a module; `columns` and `names` hold what they share.
 
 mod colour;

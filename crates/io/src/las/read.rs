@@ -103,7 +103,10 @@ fn read_records(file: &[u8], header: &Header) -> Outcome<Vec<Vlr>> {
 fn describe_extras(records: &[Vlr], mut bytes_left: usize) -> Vec<Extra> {
     let described = records.iter().filter(|record| is(record, EXTRA_BYTES));
     let described = described.flat_map(|record| record.data.as_chunks::<{ extra::SIZE }>().0).map_while(Extra::parse);
-    let fit = |extra: Extra| bytes_left.checked_sub(extra.size()).map(|left| (bytes_left = left, extra).1);
+    let fit = |extra: Extra| {
+        bytes_left = bytes_left.checked_sub(extra.size())?;
+        Some(extra)
+    };
     let mut extras: Vec<Extra> = described.map_while(fit).collect();
     extras.extend((0..bytes_left).map(|byte| Extra::new(&format!("extra_byte_{byte}"), Kind::U8)));
     extras

@@ -1,7 +1,5 @@
 //! Labels, degrees, and care for the user's files.
 
-use std::io::Write;
-
 use sfd_cloud::seeded;
 
 use crate::*;

@@ -8,6 +8,7 @@ mod samples;
 mod text;
 
 use std::fs;
+use std::io::Write;
 
 use rand::RngExt;
 use sfd_cloud::{Cloud, Field, Random};
@@ -17,8 +18,8 @@ const WRITABLE: [&str; 9] = ["ply", "pcd", "las", "laz", "npy", "xyz", "csv", "t
 
 /// Reads these bytes as a file with this extension, and with these names for `--columns` unless there are none.
 fn read_named(extension: &str, bytes: impl AsRef<[u8]>, columns: &str) -> Result<Document, Error> {
-    let file = tempfile::Builder::new().suffix(&format!(".{extension}")).tempfile().unwrap();
-    fs::write(&file, bytes).unwrap();
+    let mut file = tempfile::Builder::new().suffix(&format!(".{extension}")).tempfile().unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
     let columns = (!columns.is_empty()).then(|| columns.split(',').map(String::from).collect());
     sfd_io::read(file.path(), &ReadOptions { columns })
 }
