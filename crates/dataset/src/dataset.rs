@@ -47,8 +47,9 @@ impl Dataset {
         let held = |noise: &Noise| path.join(noise.folder()).is_dir();
 
         let (layout, levels) = if !path.is_dir() {
+            let (layout, noise) = place_of(parent)?.unwrap_or((Layout::Loose, Noise::NONE));
             let files = files_by_id([path.to_owned()])?;
-            (Layout::Loose, vec![Level { noise: Noise::NONE, folder: path.to_owned(), files, lists: None }])
+            (layout, vec![Level { noise, folder: path.to_owned(), files, lists: None }])
         } else if let Some(manifest) = Manifest::read(path)? {
             prepared(path, manifest)?
         } else if let Some(mut manifest) = Manifest::read(parent)?.filter(|set| set.recipe.noise.iter().any(named)) {
@@ -187,6 +188,13 @@ fn prepared(root: &Path, manifest: Manifest) -> Result<(Layout, Vec<Level>)> {
         lists: Some(lists.clone()),
     };
     Ok((Layout::Prepared(manifest.recipe.sampling), manifest.recipe.noise.iter().map(level).collect()))
+}
+
+/// What the files in `folder` are, if it is a level of a prepared set.
+fn place_of(folder: &Path) -> Result<Option<(Layout, Noise)>> {
+    let Some(Manifest { recipe, .. }) = Manifest::read(folder.parent().unwrap_or(folder))? else { return Ok(None) };
+    let noise = recipe.noise.into_iter().find(|noise| noise.folder() == store::name(folder));
+    Ok(noise.map(|noise| (Layout::Prepared(recipe.sampling), noise)))
 }
 
 /// The share of rows on which two descriptors agree, leaving out the flat ones, where any variant gives zero.

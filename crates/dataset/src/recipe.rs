@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Noise, Result};
 
-const POINTS: RangeInclusive<usize> = 100..=10_000_000;
+const POINTS: RangeInclusive<usize> = 100..=2_000_000;
 
 /// Where a cloud's points lie, which also decides what "sharp" means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

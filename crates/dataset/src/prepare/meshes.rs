@@ -1,6 +1,5 @@
 //! A folder of meshes as a prepared set.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use sfd_io::ReadOptions;
@@ -8,7 +7,7 @@ use sfd_io::ReadOptions;
 use super::output::{Output, fingerprint};
 use super::{Progress, Report, SHARES};
 use crate::dataset::files_by_id;
-use crate::error::At;
+
 use crate::shape::{Edge, Shape, weld};
 use crate::split::Lists;
 use crate::{Error, Recipe, Result, sampling, store};
@@ -30,9 +29,10 @@ pub fn meshes(folder: &Path, split: Option<&Path>, recipe: &Recipe, out: &Path, 
             "holds no OBJ, STL, OFF or PLY mesh; scripts/step_to_mesh.py converts STEP files",
         ));
     }
-    let size = |path: &PathBuf| Ok((store::name(path), path.metadata().at(path)?.len()));
-    let sizes: BTreeMap<_, _> = files.values().map(size).collect::<Result<_>>()?;
-    let source = format!("{} meshes {}", files.len(), fingerprint(&(sizes, &lists)));
+    // A file that cannot be read is skipped, with its reason, when its turn comes.
+    let checksum = |path: &PathBuf| (store::name(path), std::fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes)));
+    let checksums: Vec<_> = files.values().map(checksum).collect();
+    let source = format!("{} meshes {}", files.len(), fingerprint(&(checksums, &lists)));
     let mut output = Output::open(out, source, recipe, progress)?;
 
     let wanted: Vec<String> =

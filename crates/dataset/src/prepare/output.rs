@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::{Random, seeded};
@@ -165,7 +164,7 @@ pub(super) fn batch_size() -> usize {
 /// A short stand-in for all that identifies a source, such as its files' names and sizes.
 pub(super) fn fingerprint(facts: &impl Serialize) -> String {
     let text = serde_json::to_string(facts).expect("names and numbers have a JSON form");
-    format!("{:08x}", seeded(0, &text).random::<u32>())
+    format!("{:08x}", crc32fast::hash(text.as_bytes()))
 }
 
 /// Whether a run was killed while it wrote this file.

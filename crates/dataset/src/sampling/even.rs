@@ -36,19 +36,29 @@ struct Mesher<'a> {
     step: f64,
     /// How far a step may stray from the lattice: 0 for one as regular as a frontal mesher's.
     jitter: f64,
-    /// Points by face and by cell of a grid. The far side of a thin wall is another face, and takes no room.
-    cells: HashMap<(usize, [i32; 3]), Vec<Vector>>,
+    /// Points with their faces, hashed by cell of a grid. The far side of a thin wall is another face, and takes no room.
+    buckets: Vec<Vec<(usize, Vector)>>,
     sample: Sample,
 }
 
 /// About 16,000 vertices; more if `count`, unless it is `usize::MAX`, asks for more than 10,000.
 pub(super) fn vertices(shape: &Shape, count: usize, random: &mut Random) -> Sample {
     let scale = if count == usize::MAX { 1.0 } else { (count as f64 / 10_000.0).max(1.0) };
-    let wanted = VERTICES * scale * random.random_range(0.75..1.3);
-    let step = (shape.mesh.area() / wanted).sqrt() * 1.04;
+    let wanted = VERTICES * scale * random.random_range(0.7..1.15);
+    // A shape that is nearly all border, such as a needle, would otherwise get points without end.
+    let borders = shape.sides().filter(|&side| is_border(shape.edges[side])).map(|side| shape.ends(side));
+    let border_length: f64 = borders.map(|[start, end]| (end - start).norm()).sum();
+    let step = (1.04 * (shape.mesh.area() / wanted).sqrt()).max(border_length / wanted);
     let jitter = if random.random_bool(0.6) { 0.0 } else { random.random_range(0.05..0.25) };
     let sample = Sample { boundary: Some(Vec::new()), ..Sample::default() };
-    let mut mesher = Mesher { shape, faces: faces(shape), step, jitter, cells: HashMap::new(), sample };
+    let mut mesher = Mesher {
+        shape,
+        faces: faces(shape),
+        step,
+        jitter,
+        buckets: vec![Vec::new(); (wanted as usize / 4).next_power_of_two()],
+        sample,
+    };
 
     // Some meshers give short and tightly bent curves a least number of steps.
     let steps_a_turn = if random.random_bool(0.35) { random.random_range(12.0..40.0) } else { 0.0 };
@@ -160,8 +170,9 @@ impl Mesher<'_> {
     fn place(&mut self, seed: Seed) -> bool {
         let (face, room) = (self.faces[seed.triangle], ROOM * seed.step);
         let crowds = |cell: [i32; 3]| {
-            let near = |other: &Vector| (other - seed.position).norm_squared() < room * room;
-            self.cells.get(&(face, cell)).is_some_and(|points| points.iter().any(near))
+            let near =
+                |(own, other): &(usize, Vector)| *own == face && (other - seed.position).norm_squared() < room * room;
+            self.buckets[self.bucket(cell)].iter().any(near)
         };
         let [low, high] = [-room, room].map(|shift| self.cell(seed.position.add_scalar(shift)));
         let crowded = crowds(self.cell(seed.position))
@@ -177,8 +188,14 @@ impl Mesher<'_> {
         position.map(|coordinate| (coordinate / (4.0 * ROOM * self.step)).floor() as i32).into()
     }
 
+    fn bucket(&self, cell: [i32; 3]) -> usize {
+        let hash = cell.iter().fold(0u64, |hash, &place| (hash ^ place as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        (hash >> 32) as usize & (self.buckets.len() - 1)
+    }
+
     fn occupy(&mut self, triangle: usize, position: Vector) {
-        self.cells.entry((self.faces[triangle], self.cell(position))).or_default().push(position);
+        let bucket = self.bucket(self.cell(position));
+        self.buckets[bucket].push((self.faces[triangle], position));
     }
 
     /// Adds a plain point, and gives its row.

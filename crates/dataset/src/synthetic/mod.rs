@@ -6,6 +6,8 @@ mod outline;
 mod parts;
 mod profiles;
 mod scenes;
+#[cfg(test)]
+mod tests;
 mod workshop;
 
 use sfd_cloud::Random;

@@ -33,7 +33,7 @@ const KINDS: [Kind; 14] = [
 
 pub(super) fn part(shop: &mut Workshop) -> Solid {
     let (_, body, groups) = KINDS[shop.pick(&KINDS.map(|kind| kind.0))];
-    let (body, groups) = (body(shop), shop.count(0, groups));
+    let (body, groups) = (body(shop), shop.count(0, groups).max(shop.count(0, groups)));
     let up = Vector::ith(shop.count(0, 2), 1.0);
     placed(&add_features(shop, body, groups), Vector::zeros(), up)
 }
