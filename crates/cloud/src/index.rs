@@ -119,8 +119,18 @@ impl Index {
         k: usize,
         each: impl Fn(usize, &[u32]) -> T + Sync,
     ) -> Vec<T> {
+        self.par_nearest(queries, k, &each).collect()
+    }
+
+    /// [`map_nearest`](Self::map_nearest) as a parallel iterator, for results that go into several arrays.
+    pub fn par_nearest<'a, T: Send>(
+        &'a self,
+        queries: &'a [Point],
+        k: usize,
+        each: impl Fn(usize, &[u32]) -> T + Send + Sync,
+    ) -> impl IndexedParallelIterator<Item = T> {
         let numbers = (0..queries.len()).into_par_iter().with_min_len(TASK);
-        numbers.map_init(|| Search::new(self, queries, k), |search, query| each(query, search.nearest(query))).collect()
+        numbers.map_init(move || Search::new(self, queries, k), move |search, query| each(query, search.nearest(query)))
     }
 
     /// Calls `visit` with the first place and the points of each leaf that comes within `sqrt(squared)` of `region`,

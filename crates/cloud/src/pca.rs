@@ -38,6 +38,16 @@ impl Symmetric {
         [dot([xx, xy, xz], vector), dot([xy, yy, yz], vector), dot([xz, yz, zz], vector)]
     }
 
+    /// The part in the plane square to `normal`: `(I - n nᵀ) M (I - n nᵀ)`.
+    #[inline(always)]
+    pub fn flattened(mut self, normal: Point) -> Self {
+        let tilt = self.times(normal);
+        let ([a, b, c], [x, y, z]) = (sub(tilt, scale(normal, 0.5 * dot(normal, tilt))), normal);
+        let removed = [2.0 * a * x, 2.0 * b * y, 2.0 * c * z, a * y + b * x, a * z + c * x, b * z + c * y];
+        self.0.iter_mut().zip(removed).for_each(|(value, removed)| *value -= removed);
+        self
+    }
+
     /// The sum of the eigenvalues.
     #[inline(always)]
     pub fn trace(&self) -> f64 {
@@ -109,6 +119,17 @@ pub struct Moments {
 }
 
 impl Moments {
+    /// The sums over the first few of `near`, for each of some increasing `sizes`.
+    #[inline(always)]
+    pub fn nested<const N: usize>(near: &[u32], sizes: [usize; N], offset: impl Fn(u32) -> Point) -> [Self; N] {
+        let (mut all, mut moments, mut taken) = ([Self::default(); N], Self::default(), 0);
+        for (sums, size) in all.iter_mut().zip(sizes) {
+            near[taken..size].iter().for_each(|&other| moments.add(offset(other)));
+            (*sums, taken) = (moments, size);
+        }
+        all
+    }
+
     /// Takes one more offset.
     #[inline(always)]
     pub fn add(&mut self, offset: Point) {

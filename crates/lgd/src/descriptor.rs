@@ -47,10 +47,7 @@ impl Lgd {
     }
 
     fn normals(&self, points: &[Point], place: usize, near: &[u32]) -> [[f32; 3]; 3] {
-        let (mut moments, mut taken) = (Moments::default(), 0);
-        self.sizes.map(|size| {
-            near[taken..size].iter().for_each(|&other| moments.add(sub(points[other as usize], points[place])));
-            taken = size;
+        Moments::nested(near, self.sizes, |other| sub(points[other as usize], points[place])).map(|moments| {
             let normal = match self.variant {
                 Variant::Invariant => moments.covariance().eigen().axes[0],
                 Variant::Authors => signed_normal(&moments.covariance()),

@@ -4,9 +4,13 @@ mod descriptor;
 mod error;
 pub mod graph;
 mod signed_normal;
+mod support;
 mod thinning;
+mod tiles;
 mod variant;
 
 pub use descriptor::Lgd;
 pub use error::Error;
+pub use support::Support;
+pub use tiles::{MARGIN, Tile, tiles, tiles_with_margin};
 pub use variant::Variant;

@@ -39,9 +39,16 @@ impl Claim {
         }
     }
 
-    /// A claim that always succeeds.
-    pub fn unopposed(place: usize) -> Self {
-        Self { rank: -1.0, stray: false, rivals: [place as u32; RIVALS] }
+    /// The same claim, giving way only to its `count` nearest.
+    pub fn against_nearest(mut self, count: usize) -> Self {
+        let nearest = self.rivals[0];
+        self.rivals.iter_mut().skip(count).for_each(|rival| *rival = nearest);
+        self
+    }
+
+    /// The kept point that a dropped point gave way to. A stray has none.
+    pub fn winner(&self, kept: &[bool]) -> Option<u32> {
+        self.rivals.into_iter().find(|&rival| !self.stray && kept[rival as usize])
     }
 }
 

@@ -46,12 +46,7 @@ impl Fit {
         let offset = |other: u32| scale(sub(points[other as usize], own), unit);
 
         let sizes = SIZES.map(|size| size.min(near.len()));
-        let (mut moments, mut taken) = (Moments::default(), 0);
-        let sums = sizes.map(|size| {
-            near[taken..size].iter().for_each(|&other| moments.add(offset(other)));
-            taken = size;
-            moments
-        });
+        let sums = Moments::nested(near, sizes, offset);
         let shapes = sums.map(|sums| sums.covariance().eigen());
 
         let (mut fit, mut features) = (Self { spacing, ..Self::default() }, [0.0; FIT_FEATURES]);

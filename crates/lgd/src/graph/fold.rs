@@ -1,7 +1,7 @@
 //! The second pass over a level: how the planes of a point's neighbours differ, and where they meet.
 
 use sfd_cloud::vector::{add, cross, dot, scale, sub};
-use sfd_cloud::{Point, Symmetric};
+use sfd_cloud::{Eigen, Point, Symmetric};
 
 use super::POINT_FEATURES;
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
@@ -42,7 +42,7 @@ impl Frame {
         // Within the tangent plane, the planes' tensor has one axis across a crease and one along it.
         let (planes, tilt) = (&around.planes, around.planes.times(normal));
         let upright = dot(normal, tilt);
-        let (across, [minor, major]) = tangent_axes(planes, normal);
+        let Eigen { values: [_, minor, major], axes: [.., across] } = planes.flattened(normal).eigen();
         let clarity = (major - minor) / (major + minor + 1e-3);
 
         // The point of the cross-section that is nearest to all the planes, drawn slightly towards the point itself.
@@ -128,18 +128,6 @@ impl Around {
             noise: [lower_quartile(&nearer, SIZES[2].min(near.len())), lower_quartile(&residuals[1], near.len())],
         }
     }
-}
-
-/// The main axis of `tensor` in the plane square to `normal`, and its two eigenvalues there, the smaller first.
-fn tangent_axes(tensor: &Symmetric, normal: Point) -> (Point, [f64; 2]) {
-    let tilt = tensor.times(normal);
-    // (I - n nᵀ) T (I - n nᵀ), with the cross terms written as squares.
-    let mut flat = *tensor;
-    flat.add_outer(sub(tilt, normal), 1.0);
-    flat.add_outer(tilt, -1.0);
-    flat.add_outer(normal, dot(normal, tilt) - 1.0);
-    let eigen = flat.eigen();
-    (eigen.axes[2], [eigen.values[1], eigen.values[2]])
 }
 
 /// LGD's isotropy at one size, and the size of the spread that LGD divides out.

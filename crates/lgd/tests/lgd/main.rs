@@ -3,3 +3,5 @@
 mod descriptor;
 mod graph;
 mod shapes;
+mod support;
+mod tiles;

@@ -1,0 +1,4 @@
+//! Neighbour search and PCA against plain twins.
+
+mod neighbours;
+mod pca;
