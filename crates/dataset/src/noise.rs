@@ -51,7 +51,7 @@ impl FromStr for Noise {
         match text.strip_suffix('%').unwrap_or(text).trim_end().parse::<f64>() {
             Ok(percent) if (0.0..=100.0).contains(&percent) => Ok(Self(percent.abs())),
             _ => Err(Error::Setting(format!(
-                "{text:?} is not a noise level: use none, small, medium, large, or a percentage from 0 to 100 such as 0.6"
+                "{text:?} is not a noise level: use none, small, medium, large, or a percentage from 0 to 100"
             ))),
         }
     }

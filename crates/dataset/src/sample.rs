@@ -53,7 +53,7 @@ impl Sample {
         self.select(&rows)
     }
 
-    /// With Gaussian noise of `sigma`, in the cloud's units, on each axis. A stored descriptor no longer holds, and goes.
+    /// With Gaussian noise of `sigma`, in the cloud's units, on each axis, and so without any stored descriptor.
     pub fn with_noise(&self, sigma: f64, random: &mut Random) -> Self {
         self.displaced(|_| gaussian(random) * sigma)
     }

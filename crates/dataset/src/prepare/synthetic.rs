@@ -10,7 +10,7 @@ use crate::{Error, Recipe, Result};
 /// Ids have six digits.
 const MOST: usize = 1_000_000;
 
-/// Prepares `count` generated parts. With [`Sampling::Scan`](crate::Sampling::Scan), over half are rooms and table tops.
+/// Prepares `count` generated parts. With scan sampling, over half are rooms and table tops.
 pub fn synthetic(count: usize, recipe: &Recipe, out: &Path, progress: Progress) -> Result<Report> {
     if !(1..=MOST).contains(&count) {
         return Err(Error::Setting(format!("the count must be from 1 to {MOST}, not {count}")));

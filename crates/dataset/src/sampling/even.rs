@@ -36,7 +36,7 @@ struct Mesher<'a> {
     step: f64,
     /// How far a step may stray from the lattice: 0 for one as regular as a frontal mesher's.
     jitter: f64,
-    /// Points with their faces, hashed by cell of a grid. The far side of a thin wall is another face, and takes no room.
+    /// Points with their faces, hashed by cell of a grid. A thin wall's far side is another face, so takes no room.
     buckets: Vec<Vec<(usize, Vector)>>,
     sample: Sample,
 }

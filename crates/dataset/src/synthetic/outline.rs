@@ -52,7 +52,7 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    /// A polygon or polyline with its corners worked, as far as its sides allow. `facet` is a curved face's facet width.
+    /// A polygon or polyline with its corners worked, as far as its sides allow. Arcs go in steps of `facet`.
     pub fn polygon(corners: &[(Planar, Corner)], closed: bool, facet: f64) -> Self {
         let mut outline = Self { closed, ..Self::default() };
         let count = corners.len();

@@ -12,7 +12,8 @@ use crate::common::*;
 fn features(sharp: bool, vertices: &str) -> String {
     let smooth = "- poles:\n  - [0.0, 1.0]\n  sharp: false\n  vert_indices: [4, 5]\n";
     format!(
-        "curves:\n{smooth}- sharp: {sharp}\n  type: Line\n  vert_indices: [{vertices}]\nsurfaces:\n- vert_indices: [6, unread\n"
+        "curves:\n{smooth}- sharp: {sharp}\n  type: Line\n  vert_indices: [{vertices}]\n\
+         surfaces:\n- vert_indices: [6, unread\n"
     )
 }
 
