@@ -2,18 +2,23 @@
 
 mod bounds;
 mod cloud;
+mod eigen;
 mod index;
 mod pca;
+mod ranks;
 mod search;
+mod simd;
 mod spacing;
 pub mod vector;
 mod mesh;
 mod random;
 
 pub use bounds::{Bounds, is_finite};
+pub use eigen::Eigen;
 pub use index::Index;
-pub use pca::{Eigen, Moments, Symmetric};
+pub use pca::{Moments, Symmetric};
 pub use search::Search;
+pub use simd::vectorised;
 pub use spacing::spacing;
 pub use cloud::{Cloud, Field, Values};
 pub use mesh::Mesh;

@@ -1,20 +1,11 @@
-//! Principal axes of a neighbourhood, in closed form.
+//! The covariance of a neighbourhood.
 
 use crate::Point;
-use crate::vector::{add, cross, dot, scale, sub};
+use crate::vector::{add, dot, scale, sub};
 
 /// A symmetric 3×3 matrix, as `xx, yy, zz, xy, xz, yz`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Symmetric(pub [f64; 6]);
-
-/// Eigenvalues in increasing order, and their unit vectors, whose signs mean nothing.
-#[derive(Clone, Copy, Debug)]
-pub struct Eigen {
-    /// The eigenvalues, none below zero.
-    pub values: [f64; 3],
-    /// The eigenvectors. For a covariance, the first is the normal.
-    pub axes: [Point; 3],
-}
 
 impl Symmetric {
     /// Adds `weight · v vᵀ`.
@@ -53,61 +44,6 @@ impl Symmetric {
     pub fn trace(&self) -> f64 {
         self.0[0] + self.0[1] + self.0[2]
     }
-
-    /// Decomposes a matrix without negative eigenvalues. One that is zero or not finite gives zeros and x, y, z.
-    ///
-    /// The eigenvalue that stands apart comes from the cubic, and the other two from the plane across its vector.
-    /// That stays accurate when two are nearly equal, as they are on every plane and line.
-    #[inline]
-    pub fn eigen(&self) -> Eigen {
-        const AXES: [Point; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-        let mean = self.trace() / 3.0;
-        if !mean.is_normal() {
-            return Eigen { values: [0.0; 3], axes: AXES };
-        }
-        let [xx, yy, zz, xy, xz, yz] = self.scaled(mean.recip()).0;
-        let rows = [[xx - 1.0, xy, xz], [xy, yy - 1.0, yz], [xz, yz, zz - 1.0]];
-        let spread = ((dot(rows[0], rows[0]) + dot(rows[1], rows[1]) + dot(rows[2], rows[2])) / 6.0).sqrt();
-        if spread < 1e-12 {
-            return Eigen { values: [mean; 3], axes: AXES };
-        }
-
-        // The largest root of t³ - 3t = |det| lies between √3 and 2: a parabola, then two Newton steps.
-        let det = dot(rows[0], cross(rows[1], rows[2])) / (spread * spread * spread);
-        let newton = |t: f64| (2.0 * t * t * t + det.abs()) / (3.0 * t * t - 3.0);
-        let apart = spread * newton(newton(1.7321 + det.abs() * (0.1607 - 0.0134 * det.abs()))).copysign(det);
-        let [a, b, c] = [0, 1, 2].map(|row| sub(rows[row], scale(AXES[row], apart)));
-        let axis = unit(longer(longer(cross(a, b), cross(b, c)), cross(c, a)));
-
-        let u = unit(longer([-axis[2], 0.0, axis[0]], [0.0, axis[2], -axis[1]]));
-        let v = cross(axis, u);
-        let times = |w: Point| [dot(rows[0], w), dot(rows[1], w), dot(rows[2], w)];
-        let (uu, uv, vv) = (dot(u, times(u)), dot(v, times(u)), dot(v, times(v)));
-        let (middle, half) = (0.5 * (uu + vv), 0.5 * (uu - vv));
-        let radius = (half * half + uv * uv).sqrt();
-        let lead = half.abs() + radius + 1e-100;
-        let (along_u, along_v) = if half >= 0.0 { (lead, uv) } else { (uv, lead) };
-        let major = unit(add(scale(u, along_u), scale(v, along_v)));
-        let minor = cross(axis, major);
-
-        let value = |shifted: f64| ((shifted + 1.0) * mean).max(0.0);
-        let (low, high, apart) = (value(middle - radius), value(middle + radius), value(apart));
-        if det.is_sign_negative() {
-            Eigen { values: [apart, low, high], axes: [axis, minor, major] }
-        } else {
-            Eigen { values: [low, high, apart], axes: [minor, major, axis] }
-        }
-    }
-}
-
-#[inline(always)]
-fn longer(a: Point, b: Point) -> Point {
-    if dot(a, a) >= dot(b, b) { a } else { b }
-}
-
-#[inline(always)]
-fn unit(a: Point) -> Point {
-    scale(a, dot(a, a).sqrt().recip())
 }
 
 /// Running sums over a growing neighbourhood. Feed it offsets from a nearby point, so that no digits are lost.

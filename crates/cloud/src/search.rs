@@ -5,8 +5,9 @@
 //! A query that the copy cannot answer exactly goes to the tree.
 
 use crate::index::{Found, LEAF};
+use crate::ranks::Ranks;
 use crate::vector::squared_distance;
-use crate::{Bounds, Index, Point};
+use crate::{Bounds, Index, Point, vectorised};
 
 const LANES: usize = 8;
 
@@ -33,7 +34,6 @@ pub struct Search<'a> {
     index: &'a Index,
     queries: &'a [Point],
     k: usize,
-    simd: pulp::Arch,
     /// The run of queries for which `pool` was filled.
     run: usize,
     pool: Pool,
@@ -47,14 +47,13 @@ impl<'a> Search<'a> {
     /// Prepares to search. It is fastest when the queries are an index's points, and are taken in order.
     pub fn new(index: &'a Index, queries: &'a [Point], k: usize) -> Self {
         let k = k.min(index.points().len());
-        let (simd, pool) = (pulp::Arch::new(), Pool::new(1024 + 16 * k.min(SLOTS)));
-        Self { index, queries, k, simd, run: usize::MAX, pool, last: 0.0, widest: 0.0, found: Vec::new() }
+        let pool = Pool::new(1024 + 16 * k.min(SLOTS));
+        Self { index, queries, k, run: usize::MAX, pool, last: 0.0, widest: 0.0, found: Vec::new() }
     }
 
     /// The places of the points nearest to query number `query`, nearest first.
     pub fn nearest(&mut self, query: usize) -> &[u32] {
-        let simd = self.simd;
-        simd.dispatch(
+        vectorised(
             #[inline(always)]
             || self.find(query),
         );
@@ -98,6 +97,8 @@ struct Pool {
     places: Vec<u32>,
     /// The current query's squared distances, as shares of `reach`.
     shares: Vec<f32>,
+    /// One for each share that is within the limit.
+    flags: Vec<u8>,
     kept: [u32; SLOTS + LANES],
     keys: [i32; SLOTS],
     sorted: [i32; SLOTS],
@@ -112,6 +113,7 @@ impl Pool {
             coordinates: [(); 3].map(|()| vec![0.0; capacity]),
             places: vec![0; capacity],
             shares: vec![0.0; capacity],
+            flags: vec![0; capacity],
             kept: [0; SLOTS + LANES],
             keys: [0; SLOTS],
             sorted: [0; SLOTS],
@@ -198,9 +200,13 @@ impl Pool {
     #[inline(always)]
     fn keep(&mut self, limit: f32) -> usize {
         let mut kept = 0;
-        let blocks = self.shares[..self.count.next_multiple_of(LANES)].as_chunks::<LANES>().0;
-        for (block, shares) in blocks.iter().enumerate() {
-            let inside = (0..LANES).fold(0u8, |bits, lane| bits | u8::from(shares[lane] <= limit) << lane);
+        let flags = &mut self.flags[..self.count.next_multiple_of(LANES)];
+        for (flag, &share) in flags.iter_mut().zip(&self.shares) {
+            *flag = u8::from(share <= limit);
+        }
+        for (block, &flags) in flags.as_chunks::<LANES>().0.iter().enumerate() {
+            // The product gathers the lowest bit of each byte into its top byte.
+            let inside = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
             for (slot, lane) in self.kept[kept..kept + LANES].iter_mut().zip(SET_BITS[usize::from(inside)]) {
                 *slot = lane | (block * LANES) as u32;
             }
@@ -212,23 +218,17 @@ impl Pool {
     /// Sorts by rounded distance: a key's rank is the number of smaller keys.
     #[inline(always)]
     fn sort(&mut self, kept: usize, limit: f32) {
-        const BLOCK: usize = 4 * LANES;
         let unit = 0.99 / limit;
         for (slot, (key, &member)) in self.keys.iter_mut().zip(&self.kept[..kept]).enumerate() {
             // Between 1 and 2, a float's fraction bits are a fixed-point number.
             let fraction = (1.0 + self.shares[member as usize] * unit).to_bits() & 0x7f_ffff;
             *key = (fraction << SLOT_BITS | slot as u32) as i32;
         }
-        for (block, start) in self.keys.as_chunks::<BLOCK>().0.iter().zip((0..kept).step_by(BLOCK)) {
-            let mut ranks = [0u32; BLOCK];
-            for &other in &self.keys[..kept] {
-                for lane in 0..BLOCK {
-                    ranks[lane] = ranks[lane].wrapping_add(u32::from(other < block[lane]));
-                }
-            }
-            for (&rank, &key) in ranks.iter().zip(block).take(kept - start) {
-                self.sorted[rank as usize % SLOTS] = key;
-            }
+        let mut ranks = [0; SLOTS];
+        let padded = kept.next_multiple_of(Ranks::BLOCK);
+        pulp::Arch::new().dispatch(Ranks { keys: &self.keys[..padded], count: kept, ranks: &mut ranks });
+        for (&rank, &key) in ranks.iter().zip(&self.keys[..kept]) {
+            self.sorted[rank as usize % SLOTS] = key;
         }
     }
 

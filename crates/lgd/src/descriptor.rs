@@ -1,9 +1,10 @@
 //! LGD: how evenly the normals around a point differ from its own, at three scales.
 
-use sfd_cloud::vector::{dot, scale, sub};
-use sfd_cloud::{Index, Moments, Point, Symmetric, is_finite};
+use sfd_cloud::vector::sub;
+use sfd_cloud::{Eigen, Index, Moments, Point, Symmetric, is_finite, vectorised};
 
 use crate::signed_normal::signed_normal;
+use crate::spread::{Sign, normal_spread};
 use crate::{Error, Variant};
 
 /// The descriptor's settings.
@@ -32,49 +33,55 @@ impl Lgd {
             Variant::Invariant => Index::distinct(points),
             Variant::Authors => with_repeats(points),
         };
-        let sorted = index.points();
-        Error::unless_enough(sorted.len(), large)?;
-
-        // Searching twice costs a little time, and saves holding every point's list.
-        let normals = index.map_nearest(sorted, large, |place, near| self.normals(sorted, place, near));
-        let values = index.map_nearest(sorted, large, |place, near| {
-            [0, 1, 2].map(|size| {
-                let normal = |place: usize| normals[place][size].map(f64::from);
-                self.isotropy(normal(place), near[..self.sizes[size]].iter().map(|&other| normal(other as usize)))
-            })
-        });
+        Error::unless_enough(index.points().len(), large)?;
+        let values = match self.variant {
+            Variant::Invariant => self.invariant(&index),
+            Variant::Authors => self.authors(&index),
+        };
         Ok(places.iter().map(|&place| values.get(place as usize).copied().unwrap_or([f32::NAN; 3])).collect())
     }
 
-    fn normals(&self, points: &[Point], place: usize, near: &[u32]) -> [[f32; 3]; 3] {
-        Moments::nested(near, self.sizes, |other| sub(points[other as usize], points[place])).map(|moments| {
-            let normal = match self.variant {
-                Variant::Invariant => moments.covariance().eigen().axes[0],
-                Variant::Authors => signed_normal(&moments.covariance()),
-            };
-            normal.map(|value| value as f32)
+    fn invariant(&self, index: &Index) -> Vec<[f32; 3]> {
+        let normals =
+            self.normals(index, |covariances| Eigen::of(covariances).map(|eigen| eigen.axes[0].map(|x| x as f32)));
+        self.isotropies(index, &normals, Sign::TURNED, [1e-8, 1e-6])
+    }
+
+    /// Without epsilons, even the smallest differences between normals count, so these stay in double precision.
+    fn authors(&self, index: &Index) -> Vec<[f32; 3]> {
+        let normals = self.normals(index, |covariances| covariances.each_ref().map(signed_normal));
+        self.isotropies(index, &normals, Sign::KEPT, [0.0; 2])
+    }
+
+    fn normals<T: Send>(&self, index: &Index, solve: impl Fn([Symmetric; 3]) -> T + Sync) -> Vec<T> {
+        let points = index.points();
+        index.map_nearest(points, self.sizes[2], |place, near| {
+            let offset = |other: u32| sub(points[other as usize], points[place]);
+            let sums = vectorised(
+                #[inline(always)]
+                || Moments::nested(near, self.sizes, offset),
+            );
+            solve(sums.map(|sums| sums.covariance()))
         })
     }
 
-    fn isotropy(&self, own: Point, others: impl Iterator<Item = Point>) -> f32 {
-        let (mut spread, mut total) = (Symmetric::default(), 1e-8);
-        let epsilon = match self.variant {
-            Variant::Invariant => {
-                for normal in others {
-                    let change = sub(scale(normal, 1f64.copysign(dot(normal, own) + 0.0)), own);
-                    let weight = dot(change, change) + 1e-8;
-                    spread.add_outer(change, weight);
-                    total += weight;
-                }
-                1e-6 * total
-            }
-            Variant::Authors => {
-                others.map(|normal| sub(normal, own)).for_each(|change| spread.add_outer(change, dot(change, change)));
-                f64::MIN_POSITIVE
-            }
-        };
-        let [low, middle, high] = spread.eigen().values;
-        ((low + middle) / (low + middle + high + epsilon)) as f32
+    /// Searches again, which costs a little time and saves holding every point's list.
+    fn isotropies<T: Copy + Into<f64> + Sync>(
+        &self,
+        index: &Index,
+        normals: &[[[T; 3]; 3]],
+        sign: Sign,
+        [in_weights, in_trace]: [f64; 2],
+    ) -> Vec<[f32; 3]> {
+        index.map_nearest(index.points(), self.sizes[2], |_, near| {
+            let spreads = [0, 1, 2].map(|size| {
+                let normal = |other: u32| normals[other as usize][size].map(Into::into);
+                normal_spread(&near[..self.sizes[size]], normal, sign, in_weights)
+            });
+            Eigen::of(spreads).map(|Eigen { values: [low, middle, high], .. }| {
+                ((low + middle) / (low + middle + high + in_trace + f64::MIN_POSITIVE)) as f32
+            })
+        })
     }
 }
 

@@ -4,6 +4,7 @@ mod descriptor;
 mod error;
 pub mod graph;
 mod signed_normal;
+mod spread;
 mod support;
 mod thinning;
 mod tiles;

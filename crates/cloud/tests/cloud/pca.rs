@@ -1,6 +1,6 @@
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use rand::RngExt;
-use sfd_cloud::{Moments, Point, Symmetric, seeded};
+use sfd_cloud::{Eigen, Moments, Point, Symmetric, seeded};
 
 fn packed(m: Matrix3<f64>) -> Symmetric {
     Symmetric([m.m11, m.m22, m.m33, m.m12, m.m13, m.m23])
@@ -21,7 +21,7 @@ fn eigenpairs_are_right_even_when_values_coincide() {
         let turn = Rotation3::new(Vector3::from(random.random::<Point>()) * if case < 30 { 0.0 } else { 4.0 });
         let matrix = turn * Matrix3::from_diagonal(&values.into()) * turn.inverse();
 
-        let eigen = packed(matrix * size).eigen();
+        let [_, eigen, _] = Eigen::of([Symmetric::default(), packed(matrix * size), Symmetric([f64::NAN; 6])]);
         let axes = Matrix3::from_columns(&eigen.axes.map(Vector3::from));
         assert!((Vector3::from(eigen.values) / size - Vector3::from(values)).norm() < 1e-12, "{values:?}");
         assert!((axes.transpose() * axes - Matrix3::identity()).norm() < 1e-12);

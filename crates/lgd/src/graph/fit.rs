@@ -1,7 +1,7 @@
 //! The first pass over a level: planes through each point's nested neighbourhoods.
 
 use sfd_cloud::vector::{add, distance, dot, scale, sub};
-use sfd_cloud::{Moments, Point, Symmetric};
+use sfd_cloud::{Eigen, Moments, Point, Symmetric};
 
 use super::EDGES;
 use super::kernels::{Vector, narrow, sine, widest_gap};
@@ -37,6 +37,7 @@ pub(super) struct Fit {
 
 impl Fit {
     /// Fits the planes around `near[0]`, and gives their raw features.
+    #[inline(always)]
     pub fn new(points: &[Point], near: &[u32]) -> (Self, [f32; FIT_FEATURES]) {
         let own = points[near[0] as usize];
         let links = &near[1..near.len().min(EDGES + 1)];
@@ -47,7 +48,7 @@ impl Fit {
 
         let sizes = SIZES.map(|size| size.min(near.len()));
         let sums = Moments::nested(near, sizes, offset);
-        let shapes = sums.map(|sums| sums.covariance().eigen());
+        let shapes = Eigen::of(sums.map(|sums| sums.covariance()));
 
         let (mut fit, mut features) = (Self { spacing, ..Self::default() }, [0.0; FIT_FEATURES]);
         let (mut planes, mut pull, mut trust) = (Symmetric::default(), [0.0; 3], 1e-30);
@@ -91,6 +92,7 @@ impl Fit {
 }
 
 /// The logarithm of the widest empty angle around the point in the tangent plane, which is half a turn on an open rim.
+#[inline(always)]
 fn rim<const N: usize>(offsets: impl Iterator<Item = Point>, axes: &[Point; 3]) -> f32 {
     let (mut xs, mut ys, mut count) = ([0.0; N], [0.0; N], 0);
     for offset in offsets {

@@ -6,6 +6,7 @@ use sfd_cloud::{Eigen, Point, Symmetric};
 use super::POINT_FEATURES;
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
 use super::kernels::{Vector, lower_quartile, narrow, soft_sign, widen};
+use crate::spread::{Sign, normal_spread};
 
 /// The point features that this pass gives.
 const FOLD_FEATURES: usize = POINT_FEATURES - FIT_FEATURES;
@@ -34,6 +35,7 @@ pub(super) struct Frame {
 
 impl Frame {
     /// Compares the fits around `near[0]`, and gives their raw features.
+    #[inline(always)]
     pub fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> (Self, [f32; FOLD_FEATURES]) {
         let own = &fits[near[0] as usize];
         let around = Around::new(points, fits, near);
@@ -42,7 +44,9 @@ impl Frame {
         // Within the tangent plane, the planes' tensor has one axis across a crease and one along it.
         let (planes, tilt) = (&around.planes, around.planes.times(normal));
         let upright = dot(normal, tilt);
-        let Eigen { values: [_, minor, major], axes: [.., across] } = planes.flattened(normal).eigen();
+        let [bend, spreads @ ..] =
+            Eigen::of([planes.flattened(normal), spread(fits, near, 1), spread(fits, near, 2), spread(fits, near, 3)]);
+        let Eigen { values: [_, minor, major], axes: [.., across] } = bend;
         let clarity = (major - minor) / (major + minor + 1e-3);
 
         // The point of the cross-section that is nearest to all the planes, drawn slightly towards the point itself.
@@ -65,7 +69,10 @@ impl Frame {
             clarity: clarity as f32,
             crease,
         };
-        let [small, medium, large] = [1, 2, 3].map(|level| spread(fits, &near[..SIZES[level].min(near.len())], level));
+        // LGD's isotropy, and the size of the spread that LGD divides out.
+        let [small, medium, large] = spreads.map(|Eigen { values: [low, middle, high], .. }| {
+            [((low + middle) / (low + middle + high + 1e-5)) as f32, ((low + middle + high) as f32).sqrt()]
+        });
         let features = [
             small[0],
             small[1],
@@ -104,6 +111,7 @@ struct Around {
 }
 
 impl Around {
+    #[inline(always)]
     fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> Self {
         let (origin, own) = (points[near[0] as usize], &fits[near[0] as usize]);
         let (unit, normal) = (own.spacing.recip(), own.normals[3]);
@@ -130,18 +138,9 @@ impl Around {
     }
 }
 
-/// LGD's isotropy at one size, and the size of the spread that LGD divides out.
-fn spread(fits: &[Fit], near: &[u32], level: usize) -> [f32; 2] {
-    let own = fits[near[0] as usize].normals[level];
-    let (mut moment, mut total) = (Symmetric::default(), 0.0);
-    for &other in near {
-        let normal = fits[other as usize].normals[level];
-        // A ramp for a sign, since the faces of a box are square to each other up to rounding.
-        let change = widen(sub(scale(normal, (20.0 * dot(normal, own)).clamp(-1.0, 1.0)), own));
-        let weight = dot(change, change) + 1e-8;
-        moment.add_outer(change, weight);
-        total += weight;
-    }
-    let [low, middle, high] = moment.scaled(total.recip()).eigen().values;
-    [((low + middle) / (low + middle + high + 1e-5)) as f32, ((low + middle + high) as f32).sqrt()]
+/// LGD's matrix at one size.
+#[inline(always)]
+fn spread(fits: &[Fit], near: &[u32], level: usize) -> Symmetric {
+    let normal = |other: u32| widen(fits[other as usize].normals[level]);
+    normal_spread(&near[..SIZES[level].min(near.len())], normal, Sign::RAMPED, 1e-8)
 }

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use sfd_cloud::Point;
 use sfd_cloud::vector::{cross, dot};
+use sfd_cloud::{Point, vectorised};
 
 /// A direction, or an offset in units of a spacing.
 pub(super) type Vector = [f32; 3];
@@ -33,7 +33,7 @@ pub(super) fn soft_sign(value: f32, width: f32) -> f32 {
 
 /// The widest angle, as a share of a turn, in which lies none of the first `count` directions.
 pub(super) fn widest_gap<const N: usize>(xs: &[f32; N], ys: &[f32; N], count: usize) -> f32 {
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             // With a turn of 2³², wrapping subtraction goes round the circle.
@@ -66,7 +66,7 @@ fn atan2(y: f32, x: f32) -> f32 {
 
 /// The value a quarter of the way up the first `count` values, none of which is negative.
 pub(super) fn lower_quartile<const N: usize>(values: &[f32; N], count: usize) -> f32 {
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             let mut below = [0u32; N];
@@ -75,8 +75,12 @@ pub(super) fn lower_quartile<const N: usize>(values: &[f32; N], count: usize) ->
                     below[lane] = below[lane].wrapping_add(u32::from(other < values[lane]));
                 }
             }
-            let low = |(value, &below): (&f32, &u32)| if below <= count as u32 / 4 { value.to_bits() } else { 0 };
-            f32::from_bits(values[..count].iter().zip(&below).map(low).fold(0, u32::max))
+            let mut low = [0; N];
+            for lane in 0..N {
+                let counts = ((lane as u32) < count as u32) & (below[lane] <= count as u32 / 4);
+                low[lane] = values[lane].to_bits() & u32::from(counts).wrapping_neg();
+            }
+            f32::from_bits(low.into_iter().fold(0, u32::max))
         },
     )
 }

@@ -1,7 +1,7 @@
 //! A cloud's levels, from which graphs are made.
 
 use rayon::prelude::*;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{Index, Point, vectorised};
 
 use super::edge::{End, Kind};
 use super::stage::{Stage, TASK};
@@ -88,10 +88,9 @@ impl Pyramid {
 
 fn links<const FAN: usize>((from, places): (&Stage, &[u32]), targets: &[[u32; FAN]], to: &Stage, kind: Kind) -> Links {
     let mut features = vec![0.0; places.len() * FAN * EDGE_FEATURES];
-    let simd = pulp::Arch::new();
     let rows = features.par_chunks_mut(FAN * EDGE_FEATURES).zip(places).zip(targets).with_min_len(TASK);
     rows.for_each(|((features, &place), targets)| {
-        simd.dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (features, &target) in features.as_chunks_mut().0.iter_mut().zip(targets) {

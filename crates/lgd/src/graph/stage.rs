@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Index, Point, Search};
+use sfd_cloud::{Index, Point, Search, vectorised};
 
 use super::fit::{FIT_FEATURES, Fit, WIDEST};
 use super::fold::Frame;
@@ -33,7 +33,10 @@ impl Stage {
         let fit = |search: &mut Search,
                    (place, (near, features)): (usize, (&mut [u32], &mut [f32; POINT_FEATURES]))| {
             near.copy_from_slice(search.nearest(place));
-            let (fit, raw) = Fit::new(points, without_strays(points, near));
+            let (fit, raw) = vectorised(
+                #[inline(always)]
+                || Fit::new(points, without_strays(points, near)),
+            );
             features[..FIT_FEATURES].copy_from_slice(&raw);
             fit
         };
@@ -42,7 +45,10 @@ impl Stage {
         let rows = lists.par_chunks(widest).zip(&mut features).with_min_len(TASK);
         let (frames, others) = rows
             .map(|(near, features)| {
-                let (frame, raw) = Frame::new(points, &fits, without_strays(points, near));
+                let (frame, raw) = vectorised(
+                    #[inline(always)]
+                    || Frame::new(points, &fits, without_strays(points, near)),
+                );
                 features[FIT_FEATURES..].copy_from_slice(&raw);
                 *features = POINT.apply(*features);
                 (frame, cycled::<EDGES>(&near[usize::from(widest > 1)..]))

@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{distance, squared_distance, sub};
-use sfd_cloud::{Index, Moments, Point, Symmetric};
+use sfd_cloud::{Eigen, Index, Moments, Point, Symmetric};
 
 /// When this many nearest points lie on a line, the next line is over four times farther than the next point.
 const NARROW: usize = 10;
@@ -47,7 +47,7 @@ impl Signs {
     /// `near` is the point and its 16 nearest.
     pub fn new(points: &[Point], near: &[u32]) -> Self {
         let away = |other: u32| squared_distance(points[other as usize], points[near[0] as usize]);
-        let [small, larger] = covariances(points, near, [NARROW, 13]).map(|covariance| covariance.eigen().values);
+        let [small, larger] = Eigen::of(covariances(points, near, [NARROW, 13])).map(|eigen| eigen.values);
         Self {
             thickness: (thickness(larger) * 765.0).round() as u8,
             linear: is_linear(small),
@@ -135,10 +135,10 @@ impl Tally {
 impl Region {
     fn new(points: &[Point], near: &[u32], tally: Tally, seed: &Seed, scale: f64) -> Self {
         let share = |sum: u32| sum as f32 / tally.count as f32;
-        let [small, wide] = covariances(points, near, [NARROW, WIDE]).map(|covariance| covariance.eigen());
+        let [small, wide] = Eigen::of(covariances(points, near, [NARROW, WIDE]));
         let (small, normal, wide) = (small.values, wide.axes[0], wide.values);
         // Noise along the ray widens a scan line to a ribbon, which is still a line when seen from above.
-        let ribbon = thickness(wide) < 0.04 && is_linear(seed.covariance.flattened(normal).eigen().values);
+        let ribbon = thickness(wide) < 0.04 && is_linear(Eigen::of([seed.covariance.flattened(normal)])[0].values);
         let reach = reach(points, near);
         Self {
             fine_thickness: share(tally.thickness) / 765.0,
