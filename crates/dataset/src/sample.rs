@@ -32,14 +32,7 @@ impl Sample {
         let document = sfd_io::read(path, options)?;
         document.check_not_degrees()?;
         let sharp = document.labels()?;
-        let cloud = document.cloud;
-        let named = |name: &str| options.columns.iter().flatten().any(|column| column.eq_ignore_ascii_case(name));
-        let descriptor = match ["w0", "w1", "w2"].map(|name| cloud.field(name).filter(|_| named(name))) {
-            [Some(a), Some(b), Some(c)] => {
-                Some((0..cloud.len()).map(|row| [a, b, c].map(|w| w.get(row) as f32)).collect())
-            }
-            _ => None,
-        };
+        let (descriptor, cloud) = (document.named_descriptor(options), document.cloud);
         Self { id: store::stem(path), points: cloud.points, sharp, descriptor, ..Self::default() }.finite(path)
     }
 

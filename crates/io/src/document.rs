@@ -6,7 +6,7 @@ use sfd_cloud::{Cloud, Field, Mesh};
 
 use crate::faces::{self, Element, List};
 use crate::names::DESCRIPTOR;
-use crate::{Error, Format, colour, degrees, labels, las, pcd, ply};
+use crate::{Error, Format, ReadOptions, colour, degrees, labels, las, pcd, ply};
 
 /// The contents of a file.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +78,14 @@ impl Document {
     /// Which rows are sharp: the field `label`, or else a last unnamed column of 0s and 1s.
     pub fn labels(&self) -> Result<Vec<bool>, Error> {
         labels::find(&self.cloud).map_err(|cause| Error::new(&self.path, cause))
+    }
+
+    /// The fields `w0`, `w1` and `w2`, if `options` named them. A file's own header does not say which variant they are.
+    pub fn named_descriptor(&self, options: &ReadOptions) -> Option<Vec<[f32; 3]>> {
+        let named = |name: &str| options.columns.iter().flatten().any(|column| column.eq_ignore_ascii_case(name));
+        let [a, b, c] = DESCRIPTOR.map(|name| self.cloud.field(name).filter(|_| named(name)));
+        let columns = [a?, b?, c?];
+        Some((0..self.cloud.len()).map(|row| columns.map(|values| values.get(row) as f32)).collect())
     }
 
     /// Refuses longitude and latitude, in which distances and angles mean nothing.

@@ -33,7 +33,7 @@ pub(crate) fn of(points: &[Point], marks: &[Mark]) -> Vec<Splat> {
         nearest.iter().for_each(|&other| moments.add(sub(places[other as usize], centre)));
         let reach = nearest.last().map_or(0.0, |&furthest| distance(places[furthest as usize], centre));
         let mark = marks[index.rows()[place] as usize];
-        let Eigen { values, axes } = moments.covariance().eigen();
+        let [Eigen { values, axes }] = Eigen::of([moments.covariance()]);
         // Discs at a crease or in clutter would stick out, so the thicker the neighbourhood, the smaller they are.
         let thickness = (values[0] / values[2].max(f64::MIN_POSITIVE)).sqrt();
         Splat { centre, normal: axes[0], radius: COVER * reach * (1.0 - 0.7 * thickness), mark }

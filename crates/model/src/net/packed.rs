@@ -16,7 +16,7 @@ pub type Row = [f32; 6];
 pub fn normalised_rows(points: &[Point], descriptor: Option<&[[f32; 3]]>) -> Vec<Row> {
     let mean: Point = [0, 1, 2].map(|axis| points.iter().map(|p| p[axis]).sum::<f64>() / points.len() as f64);
     let centred = |point: &Point| [0, 1, 2].map(|axis| point[axis] - mean[axis]);
-    let length = |[x, y, z]: Point| x.hypot(y).hypot(z);
+    let length = |[x, y, z]: Point| (x * x + y * y + z * z).sqrt();
     let radius = points.iter().map(centred).map(length).fold(f64::MIN_POSITIVE, f64::max);
     let row = |(index, point)| {
         let [x, y, z] = centred(point).map(|value| (value / radius) as f32);

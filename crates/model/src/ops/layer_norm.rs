@@ -30,15 +30,31 @@ fn standardise(row: &[f32], out: &mut [f32]) -> f32 {
     inverse
 }
 
+#[inline(always)]
+fn normalise(out: &mut [f32], x: &[f32], scale: &[f32], shift: &[f32]) {
+    standardise(x, out);
+    out.iter_mut().zip(scale).zip(shift).for_each(|((out, scale), shift)| *out = *out * scale + shift);
+}
+
+/// Turns `out` from the standardised row into the row's gradient, and adds the row's part of the scale's.
+#[inline(always)]
+fn pull_back(out: &mut [f32], of_scale: &mut [f32], scaled: &mut [f32], gradient: &[f32], scale: &[f32], inverse: f32) {
+    for c in 0..out.len() {
+        of_scale[c] += gradient[c] * out[c];
+        scaled[c] = gradient[c] * scale[c];
+    }
+    let (level, slope) = (simd::sum(scaled) / out.len() as f32, simd::dot(scaled, out) / out.len() as f32);
+    out.iter_mut().zip(scaled).for_each(|(out, scaled)| *out = (*scaled - level - *out * slope) * inverse);
+}
+
 impl Kernel<3> for LayerNorm {
     fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
-        Matrix::by_blocks(x.rows, x.width, |rows, out| {
+        let width = x.width;
+        Matrix::by_blocks(x.rows, width, |rows, out| {
             vectorised! {
-                for (row, out) in rows.zip(out.chunks_exact_mut(x.width)) {
-                    standardise(x.row(row), out);
-                    for ((out, scale), shift) in out.iter_mut().zip(scale.row(0)).zip(shift.row(0)) {
-                        *out = *out * scale + shift;
-                    }
+                for width;
+                for (x, out) in x.slice(rows).values().chunks_exact(width).zip(out.chunks_exact_mut(width)) {
+                    normalise(&mut out[..width], &x[..width], &scale.row(0)[..width], &shift.row(0)[..width]);
                 }
             }
         })
@@ -47,21 +63,15 @@ impl Kernel<3> for LayerNorm {
     fn backward(&self, [x, scale, _]: [View; 3], _: View, gradient: View) -> [Matrix; 3] {
         let width = x.width;
         let (of_x, [of_scale, of_shift]) = Matrix::with_sums(x.rows, width, |rows, out| {
-            let (mut of_scale, mut of_shift) = (Matrix::zeros(1, width), Matrix::zeros(1, width));
-            let mut standard = vec![0.0; width];
+            let [mut of_scale, mut of_shift, mut scratch] = [(); 3].map(|()| Matrix::zeros(1, width));
             vectorised! {
-                let (standard, of_scale, scale) = (&mut standard[..width], &mut of_scale.values[..width], &scale.row(0)[..width]);
+                for width;
+                let (of_scale, scratch) = (&mut of_scale.values[..width], &mut scratch.values[..width]);
                 for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
-                    let (inverse, gradient) = (standardise(x.row(row), standard), &gradient.row(row)[..width]);
-                    simd::add(&mut of_shift.values, gradient);
-                    for c in 0..width {
-                        of_scale[c] += gradient[c] * standard[c];
-                        out[c] = gradient[c] * scale[c];
-                    }
-                    let (level, slope) = (simd::sum(out) / width as f32, simd::dot(out, standard) / width as f32);
-                    for c in 0..width {
-                        out[c] = (out[c] - level - standard[c] * slope) * inverse;
-                    }
+                    let (out, gradient) = (&mut out[..width], &gradient.row(row)[..width]);
+                    let inverse = standardise(&x.row(row)[..width], out);
+                    pull_back(out, of_scale, scratch, gradient, &scale.row(0)[..width], inverse);
+                    simd::add(&mut of_shift.values[..width], gradient);
                 }
             }
             [of_scale, of_shift]

@@ -1,5 +1,7 @@
 //! A matrix product, a sum and a ReLU in one pass.
 
+use std::ops::Range;
+
 use burn::prelude::*;
 use burn::tensor::activation;
 
@@ -31,14 +33,14 @@ struct Linear(Activation);
 
 impl Kernel<3> for Linear {
     fn forward(&self, [x, weight, addend]: [View; 3]) -> Matrix {
-        Matrix::by_blocks(x.rows, weight.width, |rows, out| {
+        let width = weight.width;
+        Matrix::by_blocks(x.rows, width, |rows, out| {
             set_product(out, x.slice(rows.clone()), weight);
             let floor = if self.0 == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
             vectorised! {
-                for (row, out) in rows.zip(out.chunks_exact_mut(weight.width)) {
-                    for (out, addend) in out.iter_mut().zip(addend.row(row.min(addend.rows - 1))) {
-                        *out = simd::larger(floor, *out + addend);
-                    }
+                for width;
+                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
+                    add_and_clip(out, &addend.row(row.min(addend.rows - 1))[..width], floor);
                 }
             }
         })
@@ -46,17 +48,20 @@ impl Kernel<3> for Linear {
 
     fn backward(&self, [x, weight, addend]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
         let width = weight.width;
-        let floor = if self.0 == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
-        let passed = Matrix::by_blocks(x.rows, width, |rows, out| {
-            vectorised! {
-                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
-                    for ((out, &y), &gradient) in out.iter_mut().zip(output.row(row)).zip(gradient.row(row)) {
-                        *out = if y <= floor { 0.0 } else { gradient };
+        let pass = |rows: Range<usize>, out: &mut [f32]| {
+            let (output, gradient) = (output.slice(rows.clone()).values(), gradient.slice(rows).values());
+            match self.0 {
+                Activation::Identity => out.copy_from_slice(gradient),
+                Activation::Relu => vectorised! {
+                    for ((out, &output), &gradient) in out.iter_mut().zip(output).zip(gradient) {
+                        *out = simd::gate(output, gradient);
                     }
-                }
+                },
             }
-        });
-        let gradient = passed.view();
+        };
+        let is_residual = addend.rows == x.rows;
+        let passed = (is_residual || self.0 == Activation::Relu).then(|| Matrix::by_blocks(x.rows, width, pass));
+        let gradient = passed.as_ref().map_or(gradient, Matrix::view);
         let transposed = weight.transposed().to_matrix();
         let of_x =
             Matrix::by_blocks(x.rows, x.width, |rows, out| set_product(out, gradient.slice(rows), transposed.view()));
@@ -65,17 +70,23 @@ impl Kernel<3> for Linear {
             add_product(&mut sum.values, width, x.slice(rows.clone()).transposed(), gradient.slice(rows));
             sum
         });
-        let of_addend = if addend.rows == x.rows { passed } else { column_sums(gradient) };
-        [of_x, of_weight, of_addend]
+        let of_bias = (!is_residual).then(|| column_sums(gradient));
+        [of_x, of_weight, of_bias.or(passed).expect("the addend is one or the other")]
     }
+}
+
+#[inline(always)]
+fn add_and_clip(out: &mut [f32], addend: &[f32], floor: f32) {
+    out.iter_mut().zip(addend).for_each(|(out, addend)| *out = simd::larger(floor, *out + addend));
 }
 
 fn column_sums(x: View) -> Matrix {
     Matrix::sum_of_parts(x.rows, |rows| {
-        let mut sum = Matrix::zeros(1, x.width);
+        let (mut sum, width) = (Matrix::zeros(1, x.width), x.width);
         vectorised! {
-            for row in rows {
-                simd::add(&mut sum.values, x.row(row));
+            for width;
+            for row in x.slice(rows).values().chunks_exact(width) {
+                simd::add(&mut sum.values[..width], row);
             }
         }
         sum

@@ -1,5 +1,6 @@
 //! Row-major matrices in main memory, for the fused kernels.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -19,13 +20,20 @@ impl Matrix {
         Self { values: vec![0.0; rows * width], width }
     }
 
-    /// Made by `fill(rows, their values)`, a block at a time and in parallel.
+    /// Made by `fill(rows, their values)`, a block at a time and in parallel. The values start as zeros.
     pub fn by_blocks(rows: usize, width: usize, fill: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Self {
-        let mut matrix = Self::zeros(rows, width);
-        matrix.values.par_chunks_mut(BLOCK * width).enumerate().for_each(|(block, values)| {
-            fill(block * BLOCK..block * BLOCK + values.len() / width, values);
-        });
-        matrix
+        let mut values = Vec::with_capacity(rows * width);
+        values.spare_capacity_mut()[..rows * width].par_chunks_mut(BLOCK * width).enumerate().for_each(
+            |(block, values)| {
+                values.fill(MaybeUninit::new(0.0));
+                // SAFETY: the line above set them all. Zeroing a block as it is needed spares a pass through main memory.
+                let values = unsafe { values.assume_init_mut() };
+                fill(block * BLOCK..block * BLOCK + values.len() / width, values);
+            },
+        );
+        // SAFETY: the blocks cover this length.
+        unsafe { values.set_len(rows * width) };
+        Self { values, width }
     }
 
     /// The sum of `term` over a few parts of `0..rows`, taken in parallel and added in order.
@@ -54,6 +62,7 @@ impl Matrix {
         terms.into_iter().reduce(add).expect("a tensor has rows")
     }
 
+    #[inline(always)]
     pub fn view(&self) -> View<'_> {
         View::new(&self.values, self.width)
     }
@@ -66,7 +75,7 @@ impl Matrix {
 
 /// The length of each part, when `rows` are cut into few enough that each can have a sum of its own.
 fn part_length(rows: usize) -> usize {
-    rows.div_ceil(8).max(2 * BLOCK)
+    rows.div_ceil(8).max(4 * BLOCK)
 }
 
 fn parts(rows: usize) -> Vec<Range<usize>> {
@@ -90,6 +99,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    #[inline(always)]
     pub fn new(values: &'a [f32], width: usize) -> Self {
         Self { values, rows: values.len() / width, width, row_stride: width, column_stride: 1 }
     }
@@ -100,6 +110,14 @@ impl<'a> View<'a> {
         &self.values[row * self.row_stride..][..self.width]
     }
 
+    /// All rows, which must lie end to end.
+    #[inline(always)]
+    pub fn values(&self) -> &'a [f32] {
+        debug_assert_eq!((self.row_stride, self.column_stride), (self.width, 1));
+        &self.values[..self.rows * self.width]
+    }
+
+    #[inline(always)]
     pub fn slice(self, rows: Range<usize>) -> Self {
         Self { values: &self.values[rows.start * self.row_stride..], rows: rows.len(), ..self }
     }

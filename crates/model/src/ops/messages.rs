@@ -19,7 +19,8 @@ const ROWS: usize = 16;
 /// links from each row `i`.
 pub fn messages(own: Tensor<2>, theirs: Tensor<2>, weight: Tensor<2>, links: &Arc<Links>) -> Tensor<2> {
     let inputs = [own, theirs, weight];
-    if kernel::is_on_cpu(&inputs[0]) { kernel::run(Messages(links.clone()), inputs) } else { plain(inputs, links) }
+    let fits = kernel::is_on_cpu(&inputs[0]) && inputs[0].dims()[1].is_multiple_of(COLUMNS);
+    if fits { kernel::run(Messages(links.clone()), inputs) } else { plain(inputs, links) }
 }
 
 pub(super) fn plain([own, theirs, weight]: [Tensor<2>; 3], links: &Links) -> Tensor<2> {
@@ -39,28 +40,36 @@ impl Messages {
     }
 }
 
+/// Columns whose running maximum and sum stay in registers. Other widths than its multiples take the plain form.
+const COLUMNS: usize = 16;
+
+type Lanes = [f32; COLUMNS];
+
 impl Kernel<3> for Messages {
     fn forward(&self, [own, theirs, weight]: [View; 3]) -> Matrix {
         let (width, fan) = (own.width, self.0.fan);
-        Matrix::by_blocks(own.rows, 2 * width, |block, out| {
+        let [own, theirs] = [own, theirs].map(|all| all.values().as_chunks::<COLUMNS>().0);
+        Matrix::by_blocks(self.0.targets.len() / fan, 2 * width, |block, out| {
             let mut along = Matrix::zeros(ROWS * fan, width);
             for (rows, out) in pieces(block, ROWS).zip(out.chunks_mut(ROWS * 2 * width)) {
                 let (features, targets) = self.links_of(&rows);
                 set_product(&mut along.values, features, weight);
-                let along = along.view();
                 vectorised! {
-                    for (index, (row, out)) in rows.zip(out.chunks_exact_mut(2 * width)).enumerate() {
-                        let (largest, mean) = out.split_at_mut(width);
-                        let (mean, own) = (&mut mean[..width], &own.row(row)[..width]);
-                        for link in index * fan..(index + 1) * fan {
-                            let (along, theirs) = (&along.row(link)[..width], &theirs.row(targets[link] as usize)[..width]);
-                            for c in 0..width {
-                                let message = simd::relu(along[c] + theirs[c] + own[c]);
-                                largest[c] = simd::larger(largest[c], message);
-                                mean[c] += message;
+                    for width;
+                    let parts = width / COLUMNS;
+                    let links = along.values.as_chunks().0.chunks_exact(fan * parts).zip(targets.chunks_exact(fan));
+                    for ((row, out), (along, targets)) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(2 * parts)).zip(links) {
+                        for part in 0..parts {
+                            let (own, mut largest, mut sum) = (own[row * parts + part], [0.0; COLUMNS], [0.0; COLUMNS]);
+                            for (along, &target) in along.chunks_exact(parts).zip(targets) {
+                                let message = add(along[part], theirs[target as usize * parts + part], own);
+                                for c in 0..COLUMNS {
+                                    largest[c] = simd::larger(message[c], largest[c]);
+                                    sum[c] += simd::relu(message[c]);
+                                }
                             }
+                            (out[part], out[parts + part]) = (largest, scaled(sum, 1.0 / fan as f32));
                         }
-                        mean.iter_mut().for_each(|mean| *mean *= 1.0 / fan as f32);
                     }
                 }
             }
@@ -68,32 +77,37 @@ impl Kernel<3> for Messages {
     }
 
     fn backward(&self, [own, theirs, weight]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
-        let (width, fan) = (own.width, self.0.fan);
-        let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(own.rows, width, |part, out| {
-            let (mut of_theirs, mut of_weight) =
-                (Matrix::zeros(theirs.rows, width), Matrix::zeros(EDGE_FEATURES, width));
-            let (mut along, mut unclaimed) = (Matrix::zeros(ROWS * fan, width), vec![0.0; width]);
-            for (rows, out) in pieces(part, ROWS).zip(out.chunks_mut(ROWS * width)) {
+        let (count, sources, width, fan) = (own.rows, theirs.rows, own.width, self.0.fan);
+        let [own, theirs, output, gradient] =
+            [own, theirs, output, gradient].map(|all| all.values().as_chunks::<COLUMNS>().0);
+        let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(count, width, |span, out| {
+            let (mut of_theirs, mut of_weight) = (Matrix::zeros(sources, width), Matrix::zeros(EDGE_FEATURES, width));
+            let mut along = Matrix::zeros(ROWS * fan, width);
+            for (rows, out) in pieces(span, ROWS).zip(out.chunks_mut(ROWS * width)) {
                 let (features, targets) = self.links_of(&rows);
                 set_product(&mut along.values, features, weight);
                 // Each link's term is replaced by its gradient.
                 vectorised! {
-                    let unclaimed = &mut unclaimed[..width];
-                    for (index, (row, out)) in rows.zip(out.chunks_exact_mut(width)).enumerate() {
-                        let (own, largest) = (&own.row(row)[..width], &output.row(row)[..width]);
-                        let (of_largest, of_mean) = gradient.row(row).split_at(width);
-                        let (of_mean, share) = (&of_mean[..width], 1.0 / fan as f32);
-                        unclaimed.copy_from_slice(of_largest);
-                        for link in index * fan..(index + 1) * fan {
-                            let target = targets[link] as usize;
-                            let (along, theirs) = (&mut along.row_mut(link)[..width], &theirs.row(target)[..width]);
-                            for c in 0..width {
-                                let message = along[c] + theirs[c] + own[c];
-                                let claimed = simd::claim(&mut unclaimed[c], message == largest[c]);
-                                along[c] = simd::gate(message, claimed + of_mean[c] * share);
+                    for width;
+                    let (parts, of_theirs) = (width / COLUMNS, of_theirs.values.as_chunks_mut::<COLUMNS>().0);
+                    let links = along.values.as_chunks_mut().0.chunks_exact_mut(fan * parts).zip(targets.chunks_exact(fan));
+                    for ((row, out), (along, targets)) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(parts)).zip(links) {
+                        for part in 0..parts {
+                            let (own, largest) = (own[row * parts + part], output[2 * row * parts + part]);
+                            let (mut unclaimed, mut of_own) = (gradient[2 * row * parts + part], [0.0; COLUMNS]);
+                            let of_mean = scaled(gradient[(2 * row + 1) * parts + part], 1.0 / fan as f32);
+                            for (along, &target) in along.chunks_exact_mut(parts).zip(targets) {
+                                let place = target as usize * parts + part;
+                                let (mut message, mut of_target) = (add(along[part], theirs[place], own), of_theirs[place]);
+                                for c in 0..COLUMNS {
+                                    let claimed = simd::claim(&mut unclaimed[c], message[c] == largest[c]);
+                                    message[c] = simd::gate(message[c], claimed + of_mean[c]);
+                                    of_own[c] += message[c];
+                                    of_target[c] += message[c];
+                                }
+                                (along[part], of_theirs[place]) = (message, of_target);
                             }
-                            simd::add(out, along);
-                            simd::add(of_theirs.row_mut(target), along);
+                            out[part] = of_own;
                         }
                     }
                 }
@@ -103,4 +117,18 @@ impl Kernel<3> for Messages {
         });
         [of_own, of_theirs, of_weight]
     }
+}
+
+#[inline(always)]
+fn add(mut a: Lanes, b: Lanes, c: Lanes) -> Lanes {
+    simd::add(&mut a, &b);
+    simd::add(&mut a, &c);
+    a
+}
+
+#[inline(always)]
+fn scaled(lanes: Lanes, factor: f32) -> Lanes {
+    let mut result = [0.0; COLUMNS];
+    simd::add_scaled(&mut result, &lanes, factor);
+    result
 }

@@ -1,9 +1,19 @@
 //! Loops that the compiler vectorises, for the instructions found at run time.
 
 /// Compiles its body once for each instruction set, and runs the best. Only code inlined into the body gains.
+///
+/// With `for width`, it also compiles it for each of SFD-Local's widths, whose short loops then unroll.
 macro_rules! vectorised {
+    (for $width:ident; $($body:tt)*) => {
+        match $width {
+            32 => vectorised! { let $width = 32; $($body)* },
+            48 => vectorised! { let $width = 48; $($body)* },
+            64 => vectorised! { let $width = 64; $($body)* },
+            _ => vectorised! { $($body)* },
+        }
+    };
     ($($body:tt)*) => {
-        pulp::Arch::new().dispatch(#[inline(always)] || { $($body)* })
+        sfd_cloud::vectorised(#[inline(always)] || { $($body)* })
     };
 }
 pub(super) use vectorised;
@@ -41,10 +51,8 @@ pub fn reduce(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, 
             lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
         }
     }
-    let mut result = start;
-    for lane in lanes {
-        result = join(result, lane);
-    }
+    let [l0, l1, l2, l3, l4, l5, l6, l7] = lanes;
+    let mut result = join(join(join(l0, l4), join(l2, l6)), join(join(l1, l5), join(l3, l7)));
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         result = join(result, term(a, b));
     }

@@ -120,8 +120,12 @@ fn tracked_variance_is_unbiased_over_the_copies() {
 
 #[test]
 fn layer_norm_of_each_row() {
-    for rows in ROWS {
-        check([[rows, 19], [1, 19], [1, 19]], &|[x, scale, shift]| layer_norm(x, scale, shift), &layer_norm::plain);
+    for (rows, width) in ROWS.into_iter().zip([19, 48]) {
+        check(
+            [[rows, width], [1, width], [1, width]],
+            &|[x, scale, shift]| layer_norm(x, scale, shift),
+            &layer_norm::plain,
+        );
     }
 }
 
@@ -182,7 +186,7 @@ fn dropout_has_its_rate_and_follows_its_seed() {
 
 #[test]
 fn messages_within_and_between_levels() {
-    for (rows, width, fan) in [(7, 19, 16), (1100, 32, 16), (45, 48, 6)] {
+    for (rows, width, fan) in [(7, 16, 16), (1100, 32, 16), (45, 48, 6), (30, 64, 12)] {
         let links = links(rows, 23, fan);
         let fused = |[own, theirs, weight]: [Tensor<2>; 3]| messages(own, theirs, weight, &links);
         check([[rows, width], [23, width], [EDGE_FEATURES, width]], &fused, &|inputs| messages::plain(inputs, &links));

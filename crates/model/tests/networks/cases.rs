@@ -23,7 +23,7 @@ pub fn small_net() -> NetSettings {
 }
 
 pub fn small_local() -> LocalSettings {
-    LocalSettings { widths: [8, 10, 12], rounds_down: [1, 1, 1], rounds_up: [1, 0] }
+    LocalSettings { widths: [16, 32, 16], rounds_down: [1, 1, 1], rounds_up: [1, 0] }
 }
 
 /// A model whose biases, scales and statistics are not their tidy first values.

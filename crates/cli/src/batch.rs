@@ -1,0 +1,126 @@
+//! One file or a folder of them, from input to output.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail, ensure};
+use clap::Args;
+use serde::Serialize;
+use sfd_io::{Document, Format};
+
+use crate::Context;
+
+#[derive(Args)]
+pub struct Files {
+    /// A file, or a folder of them
+    input: PathBuf,
+    /// The file to write, in the format of its extension; for a folder, the folder to write to
+    #[arg(long, short)]
+    out: PathBuf,
+    /// For a folder: the extension to write [default: each input's own, or ply where that cannot be written]
+    #[arg(long, value_name = "EXTENSION")]
+    format: Option<String>,
+}
+
+/// What was done to one file.
+#[derive(Serialize)]
+struct Done<T> {
+    input: String,
+    output: String,
+    #[serde(flatten)]
+    summary: T,
+}
+
+impl Files {
+    /// Reads each input, lets `change` work on it, and writes it. In a folder, a bad file does not stop the rest.
+    pub fn each<T: Serialize + ToString>(
+        &self,
+        context: &Context,
+        change: impl Fn(&mut Document) -> Result<T>,
+    ) -> Result<()> {
+        let convert = |input: &Path, output: &Path| -> Result<Done<T>> {
+            sfd_io::check_output(input, output)?;
+            let mut document = read(context, input)?;
+            document.check_not_degrees()?;
+            sfd_io::check_fits(output, &document)?;
+            let summary = change(&mut document).with_context(|| input.display().to_string())?;
+            sfd_io::check_fits(output, &document)?
+                .iter()
+                .for_each(|note| context.console.warn(format!("{}: {note}", output.display())));
+            sfd_io::write(output, &document)?;
+            Ok(Done { input: input.display().to_string(), output: output.display().to_string(), summary })
+        };
+        let line = |done: &Done<T>| format!("{}: {}", done.output, done.summary.to_string());
+        if !self.input.is_dir() {
+            ensure!(
+                self.format.is_none(),
+                "--format is for folders; a file is written in the format of --out's extension"
+            );
+            let done = convert(&self.input, &self.out)?;
+            return context.console.result(&done, [line(&done)]);
+        }
+
+        let (jobs, mut done, mut failed) = (self.jobs()?, Vec::new(), Vec::new());
+        for (index, (input, output)) in jobs.iter().enumerate() {
+            context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
+            match convert(input, output) {
+                Ok(file) => done.push(file),
+                Err(error) => failed
+                    .push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") })),
+            }
+        }
+        context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(line))?;
+        failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
+        ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
+        Ok(())
+    }
+
+    /// Each file of the input folder, with an output of its own.
+    fn jobs(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let inputs = sfd_io::files_in(&self.input)?;
+        ensure!(!inputs.is_empty(), "{}: the folder holds no cloud or mesh", self.input.display());
+        let is_writable = |path: &Path| Format::of(path).is_some_and(Format::is_writable);
+        let format = self.format.as_deref().map(|format| format.trim_start_matches('.'));
+        if let Some(format) = format
+            .filter(|format| format.contains(std::path::is_separator) || !is_writable(format!("a.{format}").as_ref()))
+        {
+            bail!("--format {format} cannot be written; use ply, las, laz, pcd, npy, txt or csv");
+        }
+        std::fs::create_dir_all(&self.out)
+            .with_context(|| format!("{}: cannot make this folder", self.out.display()))?;
+        ensure!(
+            self.out.canonicalize()? != self.input.canonicalize()?,
+            "{}: the outputs would replace the inputs; choose another folder",
+            self.out.display()
+        );
+
+        let name = |input: &PathBuf, whole: bool| {
+            let name = PathBuf::from(input.file_name().unwrap_or_default());
+            let extension = format
+                .map(AsRef::as_ref)
+                .or(input.extension().filter(|_| is_writable(input)))
+                .unwrap_or("ply".as_ref());
+            if whole { name.with_added_extension(extension) } else { name.with_extension(extension) }
+        };
+        // If two inputs would share an output, as a.stl and a.ply do, every name keeps its old extension too.
+        let short: std::collections::BTreeSet<_> =
+            inputs.iter().map(|input| name(input, false).as_os_str().to_ascii_lowercase()).collect();
+        Ok(inputs.iter().map(|input| (input.clone(), self.out.join(name(input, short.len() < inputs.len())))).collect())
+    }
+}
+
+/// Reads a file, and passes on what the reader has to say about it.
+pub fn read(context: &Context, path: &Path) -> Result<Document> {
+    let document = sfd_io::read(path, &context.read_options())?;
+    document.notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", path.display())));
+    Ok(document)
+}
+
+/// The rows that are not finite.
+pub fn count_skipped(document: &Document) -> usize {
+    document.cloud.points.iter().filter(|point| !sfd_cloud::is_finite(point)).count()
+}
+
+/// The end of a summary, which mentions such rows if there are any.
+pub fn mention_skipped(count: usize) -> String {
+    if count == 0 { String::new() } else { format!("; {count} rows are not finite, and were kept but not used") }
+}

@@ -1,0 +1,129 @@
+//! `sfd detect`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde::Serialize;
+use sfd_cloud::{Cloud, seeded};
+use sfd_io::Document;
+use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options};
+
+use crate::Context;
+use crate::batch::{Files, count_skipped, mention_skipped};
+
+#[derive(Args)]
+pub struct Detect {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    labelling: Labelling,
+    /// Write only the sharp points
+    #[arg(long)]
+    sharp_only: bool,
+    /// Replace the colours by the score: grey, through yellow, to red
+    #[arg(long, alias = "color")]
+    colour: bool,
+}
+
+/// Which model, and how it is used.
+#[derive(Args)]
+pub struct ModelOptions {
+    /// A built-in model (scan, abc), a run folder, a .safetensors file or the authors' .pth
+    #[arg(long, short, default_value = DEFAULT_MODEL)]
+    model: PathBuf,
+    /// The score above which a point is sharp [default: the model's own, for the noise that it sees]
+    #[arg(long, value_name = "T")]
+    threshold: Option<f32>,
+    /// Find coarser features only, as if the points were this far apart, in the cloud's units
+    #[arg(long, value_name = "LENGTH")]
+    scale: Option<f64>,
+}
+
+impl ModelOptions {
+    pub fn open(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
+        let detector = Detector::load_on(&self.model, &context.device()?)?;
+        let options =
+            Options { threshold: self.threshold, scale: self.scale, seed: context.seed(), ..Options::default() };
+        detector.check(&options)?;
+        Ok((detector, options))
+    }
+}
+
+/// How a file's points get their labels.
+#[derive(Args)]
+pub struct Labelling {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    /// Points to sample on the surface of an STL, OBJ or OFF mesh
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(100..=50_000_000))]
+    points: u32,
+}
+
+impl Labelling {
+    /// Labels the document's points, or first replaces a CAD mesh by samples of its surface.
+    pub fn label(
+        &self,
+        context: &Context,
+        (detector, options): &(Detector, Options),
+        document: &mut Document,
+    ) -> Result<Detection> {
+        if let Some(mesh) = document.format.is_mesh().then(|| document.mesh()).flatten() {
+            let samples = mesh.sample(self.points as usize, &mut seeded(context.seed(), "surface"));
+            ensure!(!samples.is_empty(), "the mesh has no area");
+            *document = Document::new(Cloud::new(samples));
+        }
+        let descriptor = document.named_descriptor(&context.read_options());
+        let progress = |done, total| context.console.progress("detecting", done, Some(total));
+        let options = Options { descriptor: descriptor.as_deref(), progress: Some(&progress), ..*options };
+        Ok(detector.detect_with(&document.cloud.points, &options)?)
+    }
+}
+
+#[derive(Serialize)]
+struct Summary {
+    points: usize,
+    sharp: usize,
+    boundary: usize,
+    not_finite: usize,
+    threshold: f32,
+    noise_in_spacings: Option<f32>,
+}
+
+impl Detect {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let model = self.labelling.model.open(context)?;
+        self.files.each(context, |document| {
+            let detection = self.labelling.label(context, &model, document)?;
+            let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
+            let summary = Summary {
+                points: document.cloud.len(),
+                sharp: count(&detection.sharp),
+                boundary: count(&detection.boundary),
+                not_finite: count_skipped(document),
+                threshold: detection.threshold,
+                noise_in_spacings: detection.noise,
+            };
+            if self.colour {
+                document.colour_by(&detection.score);
+            }
+            detection.add_to(&mut document.cloud);
+            if self.sharp_only {
+                document.retain(&detection.sharp);
+            }
+            Ok(summary)
+        })
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { points, sharp, boundary, threshold, .. } = self;
+        let (share, skipped) = (100.0 * *sharp as f64 / *points as f64, mention_skipped(self.not_finite));
+        write!(
+            formatter,
+            "{sharp} of {points} points are sharp ({share:.1}%, threshold {threshold}), and {boundary} boundary{skipped}"
+        )
+    }
+}

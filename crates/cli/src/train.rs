@@ -1,0 +1,68 @@
+//! `sfd train`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Args;
+use indicatif::HumanDuration;
+use sfd_train::{Epoch, Request, Trainer};
+use sfdnet::BEST;
+
+use crate::{Context, table};
+
+#[derive(Args)]
+pub struct Train {
+    /// A preset (paper, quick, scan, abc, finetune), or a TOML file of changes to one
+    #[arg(value_name = "PRESET_OR_FILE")]
+    source: PathBuf,
+    /// A prepared set, the authors' layout or a folder of labelled files. May be repeated
+    #[arg(long, value_name = "DIR")]
+    data: Vec<PathBuf>,
+    /// The run's folder [default: runs/NAME]
+    #[arg(long, short, value_name = "RUN")]
+    out: Option<PathBuf>,
+    /// Change a setting, as in epochs=30, noise=0.6 or model.inputs=xyz. May be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Go on with the run in the folder, as if it had never stopped
+    #[arg(long)]
+    resume: bool,
+}
+
+impl Train {
+    pub fn run(mut self, context: &Context) -> Result<()> {
+        let console = &context.console;
+        let folder = self.out.unwrap_or_else(|| Path::new("runs").join(self.source.file_stem().unwrap_or_default()));
+        self.set.extend(context.common.seed.map(|seed| format!("seed={seed}")));
+        self.set
+            .extend(context.common.columns.as_ref().map(|names| format!("data.columns={}", serde_json::json!(names))));
+        let request = Request { source: self.source, data: self.data, settings: self.set };
+        let progress = &|stage: &str, done, total| console.progress(stage, done, total);
+        let trainer = Trainer::open(&request, &folder, self.resume, &context.device()?, progress)?;
+
+        let (epochs, done, start) = (trainer.config().epochs, trainer.history().len(), Instant::now());
+        let (name, parameters) = (trainer.config().model.name(), trainer.parameters());
+        console.status(format!(
+            "{}: {name} with {parameters} parameters, {done} of {epochs} epochs done",
+            folder.display()
+        ));
+        let outcome = trainer.train(progress, &|Epoch { epoch, loss, validation, best }, seconds| {
+            let left = HumanDuration(start.elapsed().mul_f64((epochs - epoch) as f64 / (epoch - done) as f64));
+            console.status(format!(
+                "epoch {epoch}/{epochs}: loss {loss:.4}, validation macro F1 {:.2}, sharp F1 {:.2}{}, {seconds:.3} s a step, {left} left",
+                validation.macro_f1,
+                validation.f1,
+                if *best { " (best)" } else { "" },
+            ));
+        })?;
+
+        let best = outcome.history.iter().rfind(|epoch| epoch.best).map_or(0, |epoch| epoch.epoch);
+        let mut lines = vec![format!("{} holds epoch {best}", folder.join(BEST).display())];
+        for (set, rows) in &outcome.test {
+            lines.push(format!("on the test clouds of {set}:"));
+            lines.extend(table::lines("noise", rows));
+        }
+        console.result(&outcome, lines)
+    }
+}

@@ -1,0 +1,56 @@
+//! `sfd eval`, on each kind of data.
+
+use crate::workshop::{Workshop, cube, edge_label, text};
+
+#[test]
+fn the_authors_layout_trains_and_evaluates_as_it_is() {
+    let workshop = Workshop::new();
+    for id in 0..7 {
+        workshop.write(&format!("raw/{id}.txt"), text(&cube(400 + id), edge_label));
+    }
+    for (split, ids) in [("train", r#"["0","1","2","3"]"#), ("val", r#"["4"]"#), ("test", r#"["5","6"]"#)] {
+        workshop.write(&format!("abc/noise_small/train_test_split/shuffled_{split}_file_list.json"), ids);
+    }
+    workshop.run("lgd raw --out abc/noise_small --variant authors");
+    workshop.run("train net.toml --data abc --out run --set noise=small");
+    let table = workshop.run("eval abc --model run");
+    assert_eq!((&table[0]["name"], &table[0]["clouds"]), (&"0.125%".into(), &2.into()));
+    assert_eq!(table[0]["counts"].as_object().unwrap().values().filter_map(|count| count.as_u64()).sum::<u64>(), 811);
+    workshop.refuses(
+        "train net.toml --data abc --out other --set noise=small --set model.descriptor=invariant",
+        &["the authors variant"],
+    );
+}
+
+#[test]
+fn labelled_files_are_counted_as_detect_labels_them() {
+    let workshop = Workshop::new();
+    workshop.write("labelled.txt", text(&cube(1500), edge_label));
+    let counts = &workshop.run("eval labelled.txt")[0]["counts"];
+    let sharp = counts["true_positives"].as_u64().unwrap() + counts["false_positives"].as_u64().unwrap();
+    assert_eq!(workshop.run("detect box.txt --out out.ply")["sharp"], sharp);
+    assert_eq!(workshop.run("eval labelled.txt --threshold 1")[0]["macro_fpr"], 50.0);
+    workshop.refuses("eval box.txt", &["box.txt", "no labels"]);
+    workshop.refuses("eval labelled.txt --split test", &["no cloud"]);
+}
+
+#[test]
+fn s3dis_is_reported_by_room_and_pooled() {
+    let workshop = Workshop::new();
+    for (room, count) in [("office_1", 3000), ("hallway_2", 2400)] {
+        let points = cube(count);
+        for (face, class) in ["wall_1", "door_1", "floor_1", "window_1", "board_1", "ceiling_1"].iter().enumerate() {
+            let face: Vec<_> = points.iter().skip(face).step_by(6).copied().collect();
+            workshop.write(&format!("s3dis/Area_5/{room}/Annotations/{class}.txt"), text(&face, |_| " 9 9 9".into()));
+        }
+    }
+    let table = workshop.run("eval s3dis --out labelled");
+    let names: Vec<_> = table.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect();
+    assert!(names.len() == 3 && names[0].ends_with("hallway_2") && names[2] == "pooled", "{names:?}");
+    let hits = |row: usize| table[row]["counts"]["true_positives"].as_u64().unwrap();
+    assert!(hits(0) + hits(1) == hits(2) && table[2]["precision"].as_f64().unwrap() > 80.0);
+    assert!(workshop.run("eval s3dis --neighbours 4")[2]["recall"].as_f64() > table[2]["recall"].as_f64());
+    let room = workshop.cloud(&format!("labelled/{}.ply", names[0]));
+    assert!(room.len() == 2400 && room.field("label").is_some() && room.field("sharp_score").is_some());
+    workshop.refuses("eval s3dis --area 2", &["s3dis"]);
+}

@@ -1,0 +1,121 @@
+//! From points to labels.
+
+use std::path::Path;
+
+use sfd_cloud::{Cloud, Point};
+use sfd_lgd::Lgd;
+use sfd_model::{Architecture, Device, Frozen, Model, Spec};
+
+use crate::{Error, chunks, load_model, neighbourhoods};
+
+/// A trained model, ready to label clouds.
+#[derive(Clone)]
+pub struct Detector {
+    model: Frozen,
+}
+
+/// What may be changed about a detection. The defaults suit any cloud.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Points scoring above this are sharp. By default it is the model's own, for the noise that it sees.
+    pub threshold: Option<f32>,
+    /// For SFD-Local: look at the cloud as if its points were this far apart, and so find only coarser features.
+    pub scale: Option<f64>,
+    /// For SFD-Net: each row's LGD, if it is known already.
+    pub descriptor: Option<&'a [[f32; 3]]>,
+    /// For SFD-Net: decides which points share a chunk.
+    pub seed: u64,
+    /// Called with the points done and their total.
+    pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
+}
+
+/// The result for each input row. A row that is not finite scores 0, and is neither sharp nor boundary.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Detection {
+    /// The probability of lying on a crease.
+    pub score: Vec<f32>,
+    /// Whether the score is above the threshold.
+    pub sharp: Vec<bool>,
+    /// Whether the point lies on an open rim. SFD-Net never says so.
+    pub boundary: Vec<bool>,
+    /// The way to the nearest crease, in the cloud's units. It means something for sharp points, with SFD-Local.
+    pub offset: Option<Vec<[f32; 3]>>,
+    /// The threshold that was used.
+    pub threshold: f32,
+    /// The median noise that SFD-Local saw, in spacings.
+    pub noise: Option<f32>,
+}
+
+impl Detector {
+    /// A built-in model by name, a run folder, a `.safetensors` file or the authors' `.pth`, on the CPU.
+    pub fn load(model: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_on(model, &Device::flex())
+    }
+
+    /// The same on any device; [`Backend::open`](crate::Backend::open) finds one.
+    pub fn load_on(model: impl AsRef<Path>, device: &Device) -> Result<Self, Error> {
+        Ok(Self::from(&load_model(model.as_ref(), device)?))
+    }
+
+    /// What the model is.
+    pub fn spec(&self) -> &Spec {
+        self.model.spec()
+    }
+
+    /// The descriptor that [`Options::descriptor`] would have to be, if the model can use one.
+    pub fn lgd(&self) -> Option<Lgd> {
+        self.spec().model.lgd()
+    }
+
+    /// Labels a cloud.
+    pub fn detect(&self, points: &[Point]) -> Result<Detection, Error> {
+        self.detect_with(points, &Options::default())
+    }
+
+    /// Labels a cloud, with options.
+    pub fn detect_with(&self, points: &[Point], options: &Options) -> Result<Detection, Error> {
+        self.check(options)?;
+        let mut detection = match &self.spec().model {
+            Architecture::SfdNet(settings) => chunks::score(&self.model, settings, points, options)?,
+            Architecture::SfdLocal(_) => neighbourhoods::score(&self.model, points, options)?,
+        };
+        if !detection.score.iter().all(|score| score.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        detection.threshold = options.threshold.unwrap_or(self.spec().threshold.at(detection.noise.unwrap_or(0.0)));
+        detection.sharp = detection.score.iter().map(|&score| score > detection.threshold).collect();
+        Ok(detection)
+    }
+
+    /// Refuses options that would fail on any cloud.
+    pub fn check(&self, options: &Options) -> Result<(), Error> {
+        match (options.threshold, options.scale, &self.spec().model) {
+            (Some(threshold), ..) if !(0.0..=1.0).contains(&threshold) => Err(Error::Threshold(threshold)),
+            (_, Some(_), Architecture::SfdNet(_)) => Err(Error::ScaleUnsupported),
+            (_, Some(scale), _) if !(scale > 0.0 && scale.is_finite()) => Err(sfd_lgd::Error::Scale(scale).into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl From<&Model> for Detector {
+    fn from(model: &Model) -> Self {
+        Self { model: model.frozen() }
+    }
+}
+
+impl Options<'_> {
+    pub(crate) fn report(&self, done: usize, total: usize) {
+        self.progress.inspect(|progress| progress(done, total));
+    }
+}
+
+impl Detection {
+    /// Sets the fields `sharp_score`, `sharp` and `boundary` of the cloud that was labelled.
+    pub fn add_to(&self, cloud: &mut Cloud) {
+        let bytes = |flags: &[bool]| flags.iter().copied().map(u8::from).collect::<Vec<_>>();
+        cloud.set_field("sharp_score", self.score.clone().into());
+        cloud.set_field("sharp", bytes(&self.sharp).into());
+        cloud.set_field("boundary", bytes(&self.boundary).into());
+    }
+}

@@ -1,0 +1,27 @@
+//! What can go wrong.
+
+use std::path::PathBuf;
+
+use sfd_model::CheckpointError;
+
+/// Why a model could not be loaded or used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("{}: no such model; name a built-in one ({built_in}), a run folder, a .safetensors or a .pth file", path.display())]
+    NoModel { path: PathBuf, built_in: String },
+    #[error("{}: the folder holds no {}; has an epoch finished?", .0.display(), crate::BEST)]
+    NoCheckpoint(PathBuf),
+    #[error("{}: {cause}", path.display())]
+    Checkpoint { path: PathBuf, cause: CheckpointError },
+    #[error(transparent)]
+    Geometry(#[from] sfd_lgd::Error),
+    #[error("the threshold must be from 0 to 1, but is {0}")]
+    Threshold(f32),
+    #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]
+    ScaleUnsupported,
+    #[error("the descriptor has {found} rows, and the cloud {expected}")]
+    DescriptorRows { found: usize, expected: usize },
+    #[error("the model gave scores that are not finite; its weights or the given descriptor are out of range")]
+    NotFinite,
+}

@@ -1,0 +1,109 @@
+//! SFD-Net's batches, by the paper's recipe: each epoch, one chunk from each cloud.
+
+use std::f32::consts::TAU;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use sfd_cloud::{Random, seeded};
+use sfd_dataset::{Noise, Progress, Split};
+use sfd_model::{Input, Model, NetSettings, Packed, Row, Target, Threshold, normalised_rows};
+
+use super::{Batch, Feed, Set};
+use crate::error::At;
+use crate::{Config, Counts, Error, Result};
+
+/// A cloud's or a chunk's rows, each with its label.
+type Labelled = Vec<(Row, bool)>;
+
+pub(super) struct Chunks {
+    settings: NetSettings,
+    batch: usize,
+    seed: u64,
+    clouds: Vec<Labelled>,
+    validation: Vec<Batch>,
+}
+
+impl Chunks {
+    pub fn new(config: &Config, settings: &NetSettings, sets: &[Set], progress: Progress) -> Result<Self> {
+        let load = |split| load(config, sets, split, progress);
+        let (batch, seed) = (config.batch, config.seed);
+        let mut feed =
+            Self { settings: settings.clone(), batch, seed, clouds: load(Split::Train)?, validation: Vec::new() };
+        if feed.clouds.len() < batch {
+            let count = feed.clouds.len();
+            return Err(Error::Setting(format!(
+                "{count} training clouds do not fill a batch of {batch}; pass --set batch={count}"
+            )));
+        }
+        let mut random = seeded(seed, "validation");
+        let chunks: Vec<_> = load(Split::Val)?.iter().map(|cloud| feed.draw(cloud, 0.0, &mut random)).collect();
+        feed.validation = chunks.chunks(batch).map(|chunks| feed.pack(chunks)).collect();
+        Ok(feed)
+    }
+
+    /// A chunk drawn with replacement, and turned by `angle` about z.
+    fn draw(&self, cloud: &Labelled, angle: f32, random: &mut Random) -> Labelled {
+        let (sin, cos) = angle.sin_cos();
+        let turned = |([x, y, z, w0, w1, w2], sharp): (Row, bool)| {
+            ([cos * x - sin * y, sin * x + cos * y, z, w0, w1, w2], sharp)
+        };
+        (0..self.settings.chunk).map(|_| turned(cloud[random.random_range(0..cloud.len())])).collect()
+    }
+
+    fn pack(&self, chunks: &[Labelled]) -> Batch {
+        let rows: Vec<Vec<Row>> = chunks.iter().map(|chunk| chunk.iter().map(|point| point.0).collect()).collect();
+        let targets = chunks.iter().flatten().map(|&(_, sharp)| Target { sharp, ..Target::default() }).collect();
+        Batch { input: Input::Chunks(Packed::new(&rows, &self.settings)), targets }
+    }
+}
+
+fn load(config: &Config, sets: &[Set], split: Split, progress: Progress) -> Result<Vec<Labelled>> {
+    let (lgd, mut clouds) = (config.model.lgd(), Vec::new());
+    for set in sets {
+        for &noise in &config.noise {
+            lgd.as_ref().map_or(Ok(()), |lgd| set.dataset.check_descriptor(noise, lgd))?;
+            clouds.extend(set.ids(noise, split)?.into_iter().map(|id| (&set.dataset, noise, id)));
+        }
+    }
+    let done = AtomicUsize::new(0);
+    let read = |(dataset, noise, id): &(&sfd_dataset::Dataset, Noise, String)| {
+        let sample = dataset.load(*noise, id)?;
+        let descriptor = match (&lgd, sample.descriptor) {
+            (Some(lgd), None) => Some(lgd.compute(&sample.points).at(dataset.file(*noise, id)?)?),
+            (_, stored) => stored,
+        };
+        progress(&format!("reading the {split} clouds"), done.fetch_add(1, Ordering::Relaxed) + 1, Some(clouds.len()));
+        Ok(normalised_rows(&sample.points, descriptor.as_deref()).into_iter().zip(sample.sharp).collect())
+    };
+    clouds.par_iter().map(read).collect()
+}
+
+impl Feed for Chunks {
+    fn steps_per_epoch(&self) -> usize {
+        self.clouds.len() / self.batch
+    }
+
+    fn batches(&self, epoch: usize) -> Box<dyn Iterator<Item = Result<Batch>> + '_> {
+        let mut random = seeded(self.seed, &format!("epoch {epoch}"));
+        let mut order: Vec<&Labelled> = self.clouds.iter().collect();
+        order.shuffle(&mut random);
+        Box::new((0..self.steps_per_epoch()).map(move |step| {
+            let clouds = order[step * self.batch..][..self.batch].iter();
+            Ok(self.pack(
+                &clouds.map(|cloud| self.draw(cloud, random.random_range(0.0..TAU), &mut random)).collect::<Vec<_>>(),
+            ))
+        }))
+    }
+
+    fn validate(&self, model: &Model) -> Result<(Threshold, Counts)> {
+        let (frozen, threshold) = (model.frozen(), Threshold::default());
+        let count = |Batch { input, targets }: &Batch| {
+            let scores = frozen.predict(input).sharp;
+            Counts::of(scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp)))
+        };
+        let counts = self.validation.iter().map(count).sum();
+        Ok((threshold, counts))
+    }
+}

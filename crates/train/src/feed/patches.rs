@@ -1,0 +1,171 @@
+//! SFD-Local's batches: patches of neighbouring points, cut from clouds with fresh noise.
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rayon::prelude::*;
+use sfd_cloud::vector::squared_distance;
+use sfd_cloud::{Bounds, Random, seeded};
+use sfd_dataset::{Noise, Sample, Sampling, Split};
+use sfd_lgd::Support;
+use sfd_lgd::graph::{Graph, Pyramid};
+use sfd_model::{Input, Labels, Model, Target, Threshold};
+use sfdnet::Detector;
+
+use super::truth::Truth;
+use super::{Batch, Feed, Set};
+use crate::calibrate::{Sweep, calibrate};
+use crate::config::PatchSettings;
+use crate::error::At;
+use crate::{Config, Counts, Metric, Result};
+
+/// The patches of this many steps are shuffled together, so that a step has several clouds.
+const POOL_STEPS: usize = 36;
+/// A larger cloud is cropped to this many patches' worth of points before its neighbours are found.
+const CROP_PATCHES: usize = 24;
+/// Fresh noise is a level times a factor from this range.
+const JITTER: std::ops::Range<f64> = 0.7..1.3;
+
+type Patch = (Graph, Vec<Target>);
+
+pub(super) struct Patches {
+    settings: PatchSettings,
+    batch: usize,
+    seed: u64,
+    metric: Metric,
+    sources: Vec<Source>,
+    validation: Vec<Sample>,
+}
+
+/// One split of a set.
+struct Source {
+    set: Set,
+    ids: Vec<String>,
+    levels: Vec<Noise>,
+    /// Whether noise is added here to the clean clouds. A scanner's noise runs along rays that are not stored.
+    adds_noise: bool,
+}
+
+impl Source {
+    fn new(set: &Set, wanted: &[Noise], split: Split) -> Result<Self> {
+        let (dataset, stored) = (&set.dataset, set.dataset.levels());
+        let adds_noise =
+            dataset.sampling().is_some_and(|sampling| sampling != Sampling::Scan) && stored.contains(&Noise::NONE);
+        let mut levels = if dataset.has_known_noise() { wanted.to_vec() } else { stored.clone() };
+        levels.retain(|level| adds_noise || stored.contains(level));
+        let ids = set.ids(if adds_noise { Noise::NONE } else { *levels.first().unwrap_or(&wanted[0]) }, split)?;
+        Ok(Self { set: set.clone(), ids, levels, adds_noise })
+    }
+
+    fn load(&self, id: &str, noise: Noise, jitter: f64, thin_to: usize, random: &mut Random) -> Result<Sample> {
+        let mut sample = self.set.dataset.load(if self.adds_noise { Noise::NONE } else { noise }, id)?;
+        if self.set.dataset.sampling() == Some(Sampling::Vertices) {
+            sample = sample.thinned(thin_to, random);
+        }
+        if self.adds_noise {
+            let diagonal = Bounds::of(&sample.points).map_or(0.0, |bounds| bounds.diagonal());
+            sample = sample.with_noise(noise.fraction() * jitter * diagonal, random);
+        }
+        Ok(sample)
+    }
+}
+
+impl Patches {
+    pub fn new(config: &Config, sets: &[Set]) -> Result<Self> {
+        let (settings, mut validation) = (config.patches.clone(), Vec::new());
+        for set in Set::distinct(sets) {
+            let source = Source::new(set, &config.noise, Split::Val)?;
+            // Every part at one level after another, each starting from a different level.
+            let (parts, levels) = (source.ids.len(), source.levels.len());
+            for index in 0..settings.validation_clouds.min(parts * levels) {
+                let (id, noise) = (
+                    &source.ids[index % parts],
+                    source.levels[(index % parts + index / parts * (levels + 1) / 2) % levels],
+                );
+                let mut random = seeded(config.seed, &format!("validation {index}"));
+                validation.push(source.load(id, noise, 1.0, settings.thin_to, &mut random)?);
+            }
+        }
+        let sources = sets.iter().map(|set| Source::new(set, &config.noise, Split::Train)).collect::<Result<_>>()?;
+        Ok(Self { settings, batch: config.batch, seed: config.seed, metric: config.metric, sources, validation })
+    }
+
+    /// The patches of one cloud, drawn from any set with equal chance.
+    fn cut(&self, random: &mut Random) -> Result<Vec<Patch>> {
+        let source = self.sources.choose(random).expect("a run has data");
+        let (id, noise) = source.ids.choose(random).zip(source.levels.choose(random)).expect("a source has clouds");
+        let thin_to = if random.random_bool(0.8) { self.settings.thin_to } else { usize::MAX };
+        let sample = source.load(id, *noise, random.random_range(JITTER), thin_to, random)?;
+        let (sample, clear) = cropped(sample, CROP_PATCHES * self.settings.size, random);
+        let path = source.set.path.join(id);
+        let support = Support::new(&sample.points, None).at(&path)?;
+        let (pyramid, truth) = (
+            Pyramid::new(&support.points).at(&path)?,
+            Truth::new(&sample, &support, source.set.labels() == Labels::Band),
+        );
+        let centres = support.rows.partition_point(|&row| (row as usize) < clear).max(1);
+        let patch = |_| {
+            let (graph, _) = pyramid.patch(random.random_range(0..centres), self.settings.size);
+            let targets = graph
+                .rows
+                .iter()
+                .zip(&graph.spacing)
+                .map(|(&row, &spacing)| truth.target(row as usize, spacing))
+                .collect();
+            (graph, targets)
+        };
+        Ok((0..self.settings.per_cloud).map(patch).collect())
+    }
+
+    fn pool(&self, epoch: usize, first_step: usize) -> Result<Vec<Patch>> {
+        let name = format!("epoch {epoch}, from step {first_step}");
+        let wanted = POOL_STEPS.min(self.settings.steps - first_step) * self.batch;
+        let clouds = (0..wanted.div_ceil(self.settings.per_cloud)).into_par_iter();
+        let cut: Vec<_> = clouds
+            .map(|cloud| self.cut(&mut seeded(self.seed, &format!("{name}, cloud {cloud}"))))
+            .collect::<Result<_>>()?;
+        let mut patches: Vec<Patch> = cut.into_iter().flatten().take(wanted).collect();
+        patches.shuffle(&mut seeded(self.seed, &name));
+        Ok(patches)
+    }
+}
+
+/// At most `size` points around a random one, and how many of its first rows are well clear of the cut.
+fn cropped(sample: Sample, size: usize, random: &mut Random) -> (Sample, usize) {
+    let count = sample.points.len();
+    if count <= size {
+        return (sample, count);
+    }
+    let (centre, mut rows) = (sample.points[random.random_range(0..count)], Vec::from_iter(0..count));
+    let away = |row: usize| squared_distance(sample.points[row], centre);
+    for nearest in [size, size / 3] {
+        rows.select_nth_unstable_by(nearest, |&a, &b| away(a).total_cmp(&away(b)));
+        rows.truncate(size);
+    }
+    (sample.select(&rows), size / 3)
+}
+
+impl Feed for Patches {
+    fn steps_per_epoch(&self) -> usize {
+        self.settings.steps
+    }
+
+    fn batches(&self, epoch: usize) -> Box<dyn Iterator<Item = Result<Batch>> + '_> {
+        let mut pool = Vec::new();
+        Box::new((0..self.settings.steps).map(move |step| {
+            if pool.is_empty() {
+                pool = self.pool(epoch, step)?;
+            }
+            let (graphs, targets): (Vec<Graph>, Vec<Vec<Target>>) = pool.drain(..self.batch).unzip();
+            Ok(Batch { input: Input::Graph(Graph::concat(&graphs).into()), targets: targets.concat() })
+        }))
+    }
+
+    fn validate(&self, model: &Model) -> Result<(Threshold, Counts)> {
+        let detector = Detector::from(model);
+        let sweep = |sample: &Sample| {
+            let detection = detector.detect(&sample.points).at(sample.id.as_ref())?;
+            Ok(Sweep::new(&detection.score, &sample.sharp, detection.noise.unwrap_or(0.0)))
+        };
+        Ok(calibrate(self.validation.iter().map(sweep).collect::<Result<_>>()?, self.metric))
+    }
+}

@@ -1,0 +1,221 @@
+//! The training loop.
+
+use std::path::Path;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use sfd_cloud::seeded;
+use sfd_dataset::{Progress, Split};
+use sfd_model::ops::values;
+use sfd_model::{Checkpoint, Device, Model, Spec};
+use sfdnet::{BEST, Detector, Options, load_model};
+
+use crate::error::At;
+use crate::events::Events;
+use crate::feed::{self, Batch, Feed, Set};
+use crate::optimizer::{Optimizer, batch_norm_momentum};
+use crate::run::{LATEST, Run};
+use crate::{Config, Error, Evaluator, Figures, Request, Result, Row};
+
+/// Batches that may wait for the device.
+const PREFETCH: usize = 8;
+
+/// What one epoch achieved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Epoch {
+    /// Counting from 1.
+    pub epoch: usize,
+    /// The mean over its steps.
+    pub loss: f64,
+    /// On the validation clouds.
+    pub validation: Figures,
+    /// Whether no earlier epoch did as well.
+    pub best: bool,
+}
+
+/// A finished run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    /// Every epoch, those before a resumption included.
+    pub history: Vec<Epoch>,
+    /// For each data set with test clouds, its path and the best checkpoint's table.
+    pub test: Vec<(String, Vec<Row>)>,
+}
+
+/// A run that is ready to start or go on.
+pub struct Trainer {
+    config: Config,
+    run: Run,
+    sets: Vec<Set>,
+    model: Model,
+    optimizer: Optimizer,
+    history: Vec<Epoch>,
+}
+
+impl Trainer {
+    /// Checks the request, claims `folder`, and generates any data. With `resume`, picks up the run that is there.
+    pub fn open(request: &Request, folder: &Path, resume: bool, device: &Device, progress: Progress) -> Result<Self> {
+        let config = request.resolve(Run::stored_config(folder, resume)?.as_ref())?;
+        let mut sets = Set::given(&config)?;
+        let mut model = first_model(&config, !folder.join(LATEST).exists(), device)?;
+        let run = Run::claim(folder)?;
+        if sets.is_empty() {
+            run.write_config(&config)?;
+            sets = Set::generated(&config, folder, progress)?;
+        }
+        model.spec.labels = sets[0].labels();
+        let (mut optimizer, mut history) = (Optimizer::new(&config.optimizer, &model.weights), Vec::new());
+        if let Some(latest) = run.latest()? {
+            let path = folder.join(LATEST);
+            model = latest.model(device).at(&path)?;
+            optimizer.restore(&latest.arrays).at(&path)?;
+            history = serde_json::from_value(latest.training).at(&path)?;
+        }
+        Ok(Self { config, run, sets, model, optimizer, history })
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The epochs that are done.
+    pub fn history(&self) -> &[Epoch] {
+        &self.history
+    }
+
+    /// The number of trained values.
+    pub fn parameters(&self) -> usize {
+        self.model.weights.parameters()
+    }
+
+    /// Trains to the end, then tests. `on_epoch` also gets the seconds that a step took.
+    pub fn train(mut self, progress: Progress, on_epoch: &(dyn Fn(&Epoch, f64) + Sync)) -> Result<Outcome> {
+        let feed = feed::open(&self.config, &self.sets, progress)?;
+        // Only now that the data is known to be usable does the folder count as a run.
+        self.run.write_config(&self.config)?;
+        let mut events = Events::create(&self.run.folder.join("events"))?;
+        let (epochs, feed) = (self.history.len()..self.config.epochs, &*feed);
+        // Batches have a pool of their own, since the loop below may block every thread of the main one.
+        let helpers = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2)).build();
+        let helpers = helpers.map_err(|error| Error::Setting(error.to_string()))?;
+        std::thread::scope(|scope| {
+            let (sender, batches) = sync_channel(PREFETCH);
+            let (upcoming, trainer) = (epochs.clone(), &mut self);
+            scope.spawn(move || {
+                helpers
+                    .install(|| upcoming.flat_map(|epoch| feed.batches(epoch)).all(|batch| sender.send(batch).is_ok()))
+            });
+            // On a thread of the pool, a small operation need not wake another.
+            rayon::scope(move |_| {
+                epochs.into_iter().try_for_each(|epoch| {
+                    let start = Instant::now();
+                    let loss = trainer.epoch(epoch, feed.steps_per_epoch(), &batches, &mut events, progress)?;
+                    let seconds = start.elapsed().as_secs_f64() / feed.steps_per_epoch() as f64;
+                    on_epoch(trainer.conclude(loss, feed, &mut events)?, seconds);
+                    Ok::<_, Error>(())
+                })
+            })
+        })?;
+        self.run.write_json("history.json", &self.history)?;
+        let test = if self.config.test { self.test(progress)? } else { Vec::new() };
+        Ok(Outcome { history: self.history, test })
+    }
+
+    /// Takes an epoch's steps, and returns their mean loss.
+    fn epoch(
+        &mut self,
+        epoch: usize,
+        steps: usize,
+        batches: &Receiver<Result<Batch>>,
+        events: &mut Events,
+        progress: Progress,
+    ) -> Result<f64> {
+        let (config, mut total) = (&self.config, 0.0);
+        for (step, batch) in (epoch * steps..(epoch + 1) * steps).zip(batches) {
+            progress("training", step, Some(config.epochs * steps));
+            let Batch { input, targets } = batch?;
+            let dropout = seeded(config.seed, &format!("dropout {step}"));
+            let backward = self.model.backward(&input, &targets, &config.loss, Some(dropout));
+            let loss = f64::from(values(backward.loss.clone())[0]);
+            if !loss.is_finite() {
+                return Err(self.diverged("the loss is"));
+            }
+            let rate = config.optimizer.rate_at(step as f64 / steps as f64, config.epochs);
+            self.optimizer.step(&mut self.model.weights, &backward.gradients, step + 1, rate);
+            self.model.track(&backward, batch_norm_momentum(epoch));
+            events.write(step + 1, &[("train/loss", loss), ("train/rate", rate)]);
+            total += loss;
+        }
+        Ok(total / steps as f64)
+    }
+
+    /// Validates and saves. The latest checkpoint comes last, so a run killed before it repeats the epoch.
+    fn conclude(&mut self, loss: f64, feed: &dyn Feed, events: &mut Events) -> Result<&Epoch> {
+        let (mut checkpoint, state) = (Checkpoint::of(&self.model), self.optimizer.state());
+        if !checkpoint
+            .arrays
+            .values()
+            .chain(state.values())
+            .flat_map(|array| &array.values)
+            .all(|value| value.is_finite())
+        {
+            return Err(self.diverged("the weights are"));
+        }
+        let (threshold, counts) = feed.validate(&self.model)?;
+        let (validation, metric) = (counts.figures(), self.config.metric);
+        let best = self.history.iter().all(|earlier| metric.of(&earlier.validation) < metric.of(&validation));
+        self.history.push(Epoch { epoch: self.history.len() + 1, loss, validation, best });
+        let scalars = [
+            ("validation/macro_f1", validation.macro_f1),
+            ("validation/macro_fpr", validation.macro_fpr),
+            ("validation/sharp_f1", validation.f1),
+        ];
+        events.write(self.history.len() * feed.steps_per_epoch(), &scalars);
+
+        checkpoint.spec.threshold = threshold;
+        if best {
+            self.run.write(BEST, &checkpoint.to_bytes())?;
+        }
+        checkpoint.arrays.extend(state);
+        checkpoint.training = serde_json::json!(self.history);
+        self.run.write(LATEST, &checkpoint.to_bytes())?;
+        Ok(&self.history[self.history.len() - 1])
+    }
+
+    fn diverged(&self, what: &'static str) -> Error {
+        let kept = match self.history.len() {
+            0 => "no epoch had finished".into(),
+            done => format!("{} still holds epoch {done}", self.run.folder.join(LATEST).display()),
+        };
+        Error::Diverged { epoch: self.history.len() + 1, what, kept }
+    }
+
+    fn test(&self, progress: Progress) -> Result<Vec<(String, Vec<Row>)>> {
+        let detector = Detector::load_on(self.run.folder.join(BEST), self.model.device())?;
+        let evaluator = Evaluator { detector: &detector, options: Options::default(), labelled: None, progress };
+        let mut tables = Vec::new();
+        for Set { path, dataset } in Set::distinct(&self.sets) {
+            let (name, levels) = (path.display().to_string(), dataset.levels());
+            if !dataset.ids(levels[0], Split::Test)?.is_empty() {
+                tables.push((name, evaluator.dataset(dataset, &levels, Some(Split::Test))?));
+            }
+        }
+        self.run.write_json("test.json", &tables)?;
+        Ok(tables)
+    }
+}
+
+/// The model before any step: random or, if the run is `fresh`, with the weights of its `init`.
+fn first_model(config: &Config, fresh: bool, device: &Device) -> Result<Model> {
+    let mut model = Model::new(Spec::from(config.model.clone()), config.seed, device).map_err(Error::Setting)?;
+    if let Some(name) = config.init.as_ref().filter(|_| fresh) {
+        let start = load_model(name, device)?;
+        if start.spec.model.lgd() != config.model.lgd() || start.weights.parameters() != model.weights.parameters() {
+            return Err("it was trained with other `model` settings than this run's").at(name);
+        }
+        model.weights = model.weights.filled_from(&start.weights.to_arrays(""), "").at(name)?;
+    }
+    Ok(model)
+}
