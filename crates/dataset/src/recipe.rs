@@ -21,6 +21,15 @@ pub enum Sampling {
     Surface,
     /// What a simulated scanner sees. Sharp points lie within one local spacing of a crease whose faces were both seen.
     Scan,
+    /// Like `Scan`, by a stereo camera, whose matching window turns its noise into bumps and ridges.
+    Stereo,
+}
+
+impl Sampling {
+    /// Whether a simulated instrument takes the points, with noise along its rays.
+    pub fn is_scan(self) -> bool {
+        matches!(self, Self::Scan | Self::Stereo)
+    }
 }
 
 impl fmt::Display for Sampling {
@@ -29,6 +38,7 @@ impl fmt::Display for Sampling {
             Self::Vertices => "vertices",
             Self::Surface => "surface",
             Self::Scan => "scan",
+            Self::Stereo => "stereo",
         })
     }
 }
@@ -37,10 +47,10 @@ impl FromStr for Sampling {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        [Self::Vertices, Self::Surface, Self::Scan]
+        [Self::Vertices, Self::Surface, Self::Scan, Self::Stereo]
             .into_iter()
             .find(|sampling| sampling.to_string() == text)
-            .ok_or_else(|| Error::Setting(format!("{text:?} is not a sampling: use vertices, surface or scan")))
+            .ok_or_else(|| Error::Setting(format!("{text:?} is not a sampling: use vertices, surface, scan or stereo")))
     }
 }
 

@@ -1,4 +1,14 @@
 //! Find creases and corners in point clouds.
+//!
+//! ```
+//! // A roof, whose ridge runs along x = 0.
+//! let grid = (0..61 * 61).map(|i| (f64::from(i % 61 - 30), f64::from(i / 61)));
+//! let points: Vec<_> = grid.map(|(x, y)| [x, y, -0.5 * x.abs()]).collect();
+//!
+//! let found = sfdnet::Detector::load("scan")?.detect(&points)?;
+//! assert!(found.sharp[30 * 61 + 30] && !found.sharp[30 * 61 + 15]);
+//! # Ok::<(), sfdnet::Error>(())
+//! ```
 
 mod chunks;
 mod detector;

@@ -23,14 +23,10 @@ struct Verdict {
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
     let support = Support::new(points, options.scale)?;
-    let verdicts = judge(model, &support.points, options)?;
+    let verdicts = judge(model, &support.points, TILE, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
-    let blend = |row, value: fn(&Verdict) -> f32| {
-        support
-            .sources(row)
-            .fold(0.0, |sum, (source, weight)| sum + weight * value(&verdicts[source as usize]))
-            .clamp(0.0, 1.0)
-    };
+    let blend =
+        |row, value: fn(&Verdict) -> f32| support.interpolate(row, |source| value(&verdicts[source])).clamp(0.0, 1.0);
     let offset = |row: usize| {
         let share = |(source, weight): (u32, f32)| {
             let to_source = sub(support.points[source as usize], points[row]).map(|length| length as f32);
@@ -48,18 +44,17 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
     })
 }
 
-fn judge(model: &Frozen, points: &[Point], options: &Options) -> Result<Vec<Verdict>, Error> {
+fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Result<Vec<Verdict>, Error> {
     let (mut verdicts, mut done) = (vec![Verdict::default(); points.len()], 0);
-    for tile in tiles(points, TILE) {
+    for tile in tiles(points, tile) {
         options.report(done, points.len());
         let mut graph = Pyramid::new(&tile.rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>())?.graph();
-        let noise: Vec<f32> =
-            graph.levels[0].features.chunks(48).map(|row| ((row[40] * 1.1 - 1.3).exp() - 0.01).max(0.0)).collect();
+        let noise = graph.noise();
         let (rows, spacing) = (std::mem::take(&mut graph.rows), std::mem::take(&mut graph.spacing));
         let prediction = model.predict(&Input::Graph(graph.into()));
         for (place, &row) in rows.iter().enumerate().filter(|&(_, &row)| (row as usize) < tile.core) {
             verdicts[tile.rows[row as usize] as usize] = Verdict {
-                sharp: prediction.sharp[place],
+                sharp: unless_rim(prediction.sharp[place], prediction.boundary[place]),
                 boundary: prediction.boundary[place],
                 offset: scale(prediction.offset[place], spacing[place]),
                 noise: noise[place],
@@ -68,4 +63,30 @@ fn judge(model: &Frozen, points: &[Point], options: &Options) -> Result<Vec<Verd
         done += tile.core;
     }
     Ok(verdicts)
+}
+
+/// Under heavy noise an open rim and a thin plate's edge look alike, and the threshold is low enough to pass both.
+/// This leaves a score alone where the crease is much the likelier, and takes it away where the rim is.
+fn unless_rim(sharp: f32, boundary: f32) -> f32 {
+    sharp.powi(3) / (sharp.powi(2) + boundary.powi(2) + f32::MIN_POSITIVE)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use sfd_model::Device;
+
+    use super::*;
+
+    #[test]
+    fn tiles_leave_no_seam() {
+        let mut random = sfd_cloud::seeded(0, "roof");
+        let on_roof = |[x, y, noise]: [f64; 3]| [12.0 * x, y, (y - 0.5).abs() + 0.02 * noise];
+        let points: Vec<Point> = (0..30_000).map(|_| on_roof(random.random())).collect();
+        let model = crate::load_model("scan".as_ref(), &Device::flex()).unwrap().frozen();
+        let [whole, tiled] = [30_000, 11_000].map(|tile| judge(&model, &points, tile, &Options::default()).unwrap());
+        assert!(tiles(&points, 11_000).all(|tile| tile.rows.len() < 25_000));
+        let seam = whole.iter().zip(&tiled).map(|(a, b)| (a.sharp - b.sharp).abs()).fold(0.0, f32::max);
+        assert!(seam < 0.01, "{seam}");
+    }
 }

@@ -18,8 +18,8 @@ use crate::optimizer::{Optimizer, batch_norm_momentum};
 use crate::run::{LATEST, Run};
 use crate::{Config, Error, Evaluator, Figures, Request, Result, Row};
 
-/// Batches that may wait for the device.
-const PREFETCH: usize = 8;
+/// Batches that may wait for the device: enough to last while the next pool of patches is cut.
+const PREFETCH: usize = 32;
 
 /// What one epoch achieved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,8 +37,9 @@ pub(crate) fn draft(shape: &Shape, recipe: &Recipe, random: &mut Random) -> Resu
     let clean = match recipe.sampling {
         Sampling::Vertices => vertices(shape, count, random),
         Sampling::Surface => surface(shape, count, random),
-        Sampling::Scan => {
-            return simulate(shape, &Subject::Part, count, random).ok_or("a scanner sees too little of it".into());
+        Sampling::Scan | Sampling::Stereo => {
+            return simulate(shape, &Subject::Part, recipe.sampling, count, random)
+                .ok_or("a scanner sees too little of it".into());
         }
     };
     Ok(Draft { clean, length: shape.extent().1, errors: None })

@@ -39,13 +39,47 @@ struct Beam {
     shift: Vector,
 }
 
+/// The error of stereo matching. Each pixel has one of its own, and a reading takes their mean over a window.
+struct Matching {
+    /// `TILE` rows of as many pixels, repeated across the image.
+    own: Vec<f64>,
+    window: usize,
+}
+
+impl Matching {
+    const TILE: usize = 128;
+
+    fn draw(random: &mut Random) -> Self {
+        // A few strongly textured pixels decide a match, which gives the errors their kinks.
+        let textured = random.scale(0.01, 1.0);
+        let pixel =
+            |_| if random.chance(textured) { random.sample::<f64, _>(StandardNormal) / textured.sqrt() } else { 0.0 };
+        Self { own: (0..Self::TILE.pow(2)).map(pixel).collect(), window: random.count(7, 21) }
+    }
+
+    /// With a standard deviation of one.
+    fn error(&self, hit: &Hit) -> f64 {
+        let around =
+            |axis: usize| (0..self.window).map(move |step| (hit.pixel[axis] + 37 * hit.station + step) % Self::TILE);
+        let sum: f64 = around(1).flat_map(|row| around(0).map(move |column| self.own[row * Self::TILE + column])).sum();
+        sum / self.window as f64
+    }
+}
+
 impl Errors {
     /// `raw` says that points are single readings, which can show depth steps.
     pub(super) fn draw(survey: &Survey, views: &[View], hits: &[Hit], raw: bool, random: &mut Random) -> Self {
-        let quantum: f64 = if !survey.laser && raw && random.chance(0.5) { random.between(1.0, 3.2) } else { 0.0 };
+        let steps = if survey.stereo { (0.2, 1.3) } else { (1.0, 3.2) };
+        let quantum: f64 =
+            if !survey.laser && raw && random.chance(0.5) { random.between(steps.0, steps.1) } else { 0.0 };
         let variance = 1.0 - quantum.powi(2) / 12.0;
-        let shared =
-            if random.chance(if survey.laser { 0.35 } else { 0.75 }) { random.between(0.2, 0.95) } else { 0.0 };
+        let shared = if survey.stereo {
+            1.0 - random.scale(0.001, 0.03)
+        } else if random.chance(if survey.laser { 0.35 } else { 0.75 }) {
+            random.between(0.2, 0.95)
+        } else {
+            0.0
+        };
         let by_line = survey.laser && random.chance(0.5);
         let growth = if survey.laser { random.between(0.0, 1.0) } else { 2.0 };
         let misfit = if views.len() > 1 { random.scale(0.1, 0.8) } else { 0.0 };
@@ -61,6 +95,7 @@ impl Errors {
             (waves, lines, gaussian(random) * misfit, gaussian(random) * misfit / (2.0 * extent))
         };
         let faults: Vec<_> = views.iter().map(draw).collect();
+        let matching = survey.stereo.then(|| Matching::draw(random));
         let beam = |hit: &Hit| {
             let (waves, lines, shift, twist) = &faults[hit.station];
             let wavy = waves.iter().map(|(wave, phase)| (wave.dot(&hit.ray) + phase).sin()).sum::<f64>()
@@ -72,11 +107,16 @@ impl Errors {
                 gain: hit.ray * depth.powf(growth).min(4.0) / slant,
                 reading: -usual_range / depth,
                 shared: (variance * shared).sqrt()
-                    * if by_line { lines[hit.pixel[line_axis] % lines.len()] } else { wavy },
+                    * match &matching {
+                        Some(matching) => matching.error(hit),
+                        None if by_line => lines[hit.pixel[line_axis] % lines.len()],
+                        None => wavy,
+                    },
                 shift: shift + twist.cross(&(hit.at - centre).cap_magnitude(3.0 * extent)),
             }
         };
-        let lateral = if quantum == 0.0 && random.chance(0.3) { random.between(0.1, 0.7) } else { 0.0 };
+        let lateral =
+            if quantum == 0.0 && !survey.stereo && random.chance(0.3) { random.between(0.1, 0.7) } else { 0.0 };
         Self { beams: hits.iter().map(beam).collect(), white: (variance * (1.0 - shared)).sqrt(), lateral, quantum }
     }
 

@@ -16,22 +16,28 @@ pub(crate) use stations::Subject;
 use stations::Survey;
 use view::{Hit, View};
 
-use crate::Vector;
 use crate::bvh::Triangles;
 use crate::dice::Dice;
 use crate::sampling::Draft;
 use crate::shape::Shape;
+use crate::{Sampling, Vector};
 
 /// The most pixels that one view may have for each point that is wanted, and in all.
 const MOST_PIXELS: (f64, f64) = (150.0, 5e7);
 
 /// A scan of at most `count` points, and nearly that many; none if several tries saw too little.
-pub(crate) fn simulate(shape: &Shape, subject: &Subject, count: usize, random: &mut Random) -> Option<Draft> {
+pub(crate) fn simulate(
+    shape: &Shape,
+    subject: &Subject,
+    sampling: Sampling,
+    count: usize,
+    random: &mut Random,
+) -> Option<Draft> {
     let surface = Triangles::new(&shape.mesh);
     (0..8).find_map(|_| {
-        let survey = Survey::plan(shape, &surface, subject, random)?;
+        let survey = Survey::plan(shape, &surface, subject, sampling == Sampling::Stereo, random)?;
         let strays = if random.chance(0.6) { (count as f64 * random.scale(0.0005, 0.02)) as usize } else { 0 };
-        let thinning = Thinning::draw(random);
+        let thinning = if survey.stereo { Thinning::Random(1.0) } else { Thinning::draw(random) };
         let views = cast(&survey, shape, &surface, (count - strays) as f64 * thinning.surplus(), random)?;
         let hits = thinning.apply(&views, count - strays, random);
         let (mut clean, spacing) = labels::label(shape, &views, &hits, thinning.surplus().sqrt());

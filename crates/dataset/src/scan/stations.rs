@@ -41,6 +41,8 @@ pub(super) struct Station {
 pub(super) struct Survey {
     /// A laser turns in equal angles about its up axis; otherwise it is a depth camera, with a flat grid of pixels.
     pub laser: bool,
+    /// A camera that finds depth by matching windows of pixels.
+    pub stereo: bool,
     pub stations: Vec<Station>,
     /// The step between rows over that between columns.
     pub anisotropy: f64,
@@ -54,14 +56,22 @@ pub(super) struct Survey {
 
 impl Survey {
     /// A random survey; none if a station ended up inside something.
-    pub fn plan(shape: &Shape, surface: &Triangles, subject: &Subject, random: &mut Random) -> Option<Self> {
-        let laser = random.chance(match subject {
-            Subject::Part => 0.35,
-            Subject::Room { .. } => 0.65,
-            Subject::Table { .. } => 0.1,
-        });
+    pub fn plan(
+        shape: &Shape,
+        surface: &Triangles,
+        subject: &Subject,
+        stereo: bool,
+        random: &mut Random,
+    ) -> Option<Self> {
+        let laser = !stereo
+            && random.chance(match subject {
+                Subject::Part => 0.35,
+                Subject::Room { .. } => 0.65,
+                Subject::Table { .. } => 0.1,
+            });
         let mut survey = Self {
             laser,
+            stereo,
             stations: Vec::new(),
             anisotropy: if laser && random.chance(0.65) {
                 random.scale(1.0, 8.0).powi([1, 1, -1][random.count(0, 2)])

@@ -15,7 +15,8 @@ use sfd_cloud::Random;
 use crate::dice::Dice;
 use crate::sampling::{self, Draft};
 use crate::scan;
-use crate::{Recipe, Sampling};
+use crate::shape::Shape;
+use crate::{Recipe, Sampling, Vector};
 use workshop::Workshop;
 
 /// Goes up whenever a seed gives other shapes, so that a set is never a mix of two generators.
@@ -29,7 +30,7 @@ pub(crate) fn draft(recipe: &Recipe, random: &mut Random) -> Result<Draft, Strin
 }
 
 fn attempt(recipe: &Recipe, random: &mut Random) -> Option<Draft> {
-    if let (Sampling::Scan, Some(count)) = (recipe.sampling, recipe.points)
+    if let (true, Some(count)) = (recipe.sampling.is_scan(), recipe.points)
         && random.chance(0.6)
     {
         let mut workshop = Workshop::new(random, 0.03);
@@ -38,9 +39,24 @@ fn attempt(recipe: &Recipe, random: &mut Random) -> Option<Draft> {
             1 => scenes::table_top(&mut workshop),
             _ => scenes::bare_plane(&mut workshop),
         }?;
-        return scan::simulate(&shape, &subject, count, random);
+        return scan::simulate(&shape, &subject, recipe.sampling, count, random);
     }
     let mut workshop = Workshop::new(random, 0.015);
-    let part = parts::part(&mut workshop);
-    sampling::draft(&workshop.finish(&part, |_| true)?, recipe, random).ok()
+    // Under heavy noise an open sheet looks like a thin plate, whose rim is a crease. A model must have seen both.
+    let shape = if recipe.sampling == Sampling::Surface && workshop.chance(0.25) {
+        open_sheet(&mut workshop)
+    } else {
+        let part = parts::part(&mut workshop);
+        workshop.finish(&part, |_| true)
+    };
+    sampling::draft(&shape?, recipe, random).ok()
+}
+
+/// A bare plane, or the faces of a part that look one way.
+fn open_sheet(workshop: &mut Workshop) -> Option<Shape> {
+    if workshop.chance(0.7) {
+        return scenes::bare_plane(workshop).map(|(shape, _)| shape);
+    }
+    let (part, way) = (parts::part(workshop), Vector::from_fn(|_, _| workshop.between(-1.0, 1.0)));
+    workshop.finish(&part, |[a, b, c]| (b - a).cross(&(c - a)).dot(&way) > 0.0)
 }

@@ -96,7 +96,7 @@ fn a_scanned_plane_has_a_rim_and_no_crease() {
     let scan = |seed| {
         let mut random = seeded(seed, "plane");
         let (shape, subject) = scenes::bare_plane(&mut Workshop::new(&mut random, 0.03))?;
-        simulate(&shape, &subject, 5_000, &mut random)
+        simulate(&shape, &subject, Sampling::Scan, 5_000, &mut random)
     };
     let scans: Vec<_> = (0..8).filter_map(scan).collect();
     assert!(scans.len() >= 6);

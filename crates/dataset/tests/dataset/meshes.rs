@@ -78,6 +78,17 @@ fn a_scan_marks_only_the_edges_of_a_cube() {
 }
 
 #[test]
+fn stereo_noise_is_shared_by_neighbouring_pixels() {
+    let [clean, noisy] = prepared(CUBE, Sampling::Stereo, 8_000);
+    let error = |row: usize| sfd_cloud::vector::sub(noisy.points[row], clean.points[row]);
+    let size: f64 = (0..6_000).map(|row| sfd_cloud::vector::squared_distance(error(row), [0.0; 3])).sum();
+    let change: f64 = (0..6_000).map(|row| sfd_cloud::vector::squared_distance(error(row), error(row + 1))).sum();
+    // Independent errors would change by twice their size.
+    assert!(size > 0.0 && change < 0.7 * size, "{change} against {size}");
+    assert!(offsets_end_on_edges(&noisy));
+}
+
+#[test]
 fn survey_coordinates_are_centred_rather_than_blurred() {
     let far = CUBE.replace("v 0", "v 5000000").replace("v 1", "v 5000001");
     let [clean, _] = prepared(&far, Sampling::Surface, 500);

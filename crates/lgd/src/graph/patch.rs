@@ -9,11 +9,11 @@ impl Pyramid {
     /// The `size` points nearest to input row `centre`, with the coarse rows that they link up to or that lie among them.
     ///
     /// A link that would leave the patch is replaced by a copy of one that stays inside or, if the row has none, by a
-    /// link to the nearest row there is. The flags mark the rows of level 0 whose links are all their own.
+    /// link to the nearest row there is.
     ///
     /// # Panics
     /// If `centre` is not a finite row of the cloud.
-    pub fn patch(&self, centre: usize, size: usize) -> (Graph, Vec<bool>) {
+    pub fn patch(&self, centre: usize, size: usize) -> Graph {
         let places = self.places_around(centre, size);
         let pairs = || 0..LEVELS - 1;
         let within: Vec<_> = (0..LEVELS).map(|l| self.confined(&self.stages[l].others, &places, l, l)).collect();
@@ -29,8 +29,7 @@ impl Pyramid {
         graph.levels.iter_mut().zip(&places).for_each(|(level, places)| renumber(&mut level.links, places));
         graph.down.iter_mut().zip(&places).for_each(|(links, places)| renumber(links, places));
         graph.up.iter_mut().zip(&places[1..]).for_each(|(links, places)| renumber(links, places));
-        let whole = |(&place, targets): (&u32, _)| &self.stages[0].others[place as usize] == targets;
-        (graph, places[0].iter().zip(&within[0]).map(whole).collect())
+        graph
     }
 
     /// The patch's places in each level, in order.

@@ -61,10 +61,9 @@ impl Support {
         blend.is_none().then_some((origin, 1.0)).into_iter().chain(blended)
     }
 
-    /// Turns a value for each support point into one for each input row. Rows that are not finite get NaN.
-    pub fn interpolate(&self, values: &[f32]) -> Vec<f32> {
-        let value = |row| self.sources(row).map(|(point, weight)| weight * values[point as usize]).reduce(|a, b| a + b);
-        (0..self.origins.len()).into_par_iter().with_min_len(4096).map(|row| value(row).unwrap_or(f32::NAN)).collect()
+    /// An input row's value, given that of each support point. A row that is not finite gets 0.
+    pub fn interpolate(&self, row: usize, value: impl Fn(usize) -> f32) -> f32 {
+        self.sources(row).fold(0.0, |sum, (point, weight)| sum + weight * value(point as usize))
     }
 
     /// Numbers the chosen points, and finds the sources of the input's points.

@@ -47,9 +47,11 @@ impl Signs {
     /// `near` is the point and its 16 nearest.
     pub fn new(points: &[Point], near: &[u32]) -> Self {
         let away = |other: u32| squared_distance(points[other as usize], points[near[0] as usize]);
-        let [small, larger] = Eigen::of(covariances(points, near, [NARROW, 13])).map(|eigen| eigen.values);
+        let [nearest, small, larger] = Eigen::of(covariances(points, near, [5, NARROW, 13])).map(|eigen| eigen.values);
+        // Two clean walls close together fill a volume too, but unlike noise they often leave five points in a plane.
+        let is_clean = thickness(nearest) < 5e-4;
         Self {
-            thickness: (thickness(larger) * 765.0).round() as u8,
+            thickness: if is_clean { 0 } else { (thickness(larger) * 765.0).round() as u8 },
             linear: is_linear(small),
             twins: near[1..]
                 .windows(2)
@@ -153,21 +155,20 @@ impl Region {
         }
     }
 
-    /// Thinning starts at noise of about 2.5 spacings, and once started goes on until about one is left.
+    /// Thinning starts at noise of about 1.2 spacings, and once started goes on until under half a spacing is left.
     /// Walls that are close together look like deep noise, so it does not start near any place that is `quiet`.
     fn is_noisy(&self, quiet: f32) -> bool {
         if self.denoised > 0.5 {
-            self.fine_thickness > 0.13 && self.coarse_thickness > 0.015
+            self.fine_thickness > 0.104
         } else {
-            self.fine_thickness > 0.152 && self.coarse_thickness > 0.095 && quiet < 0.02
+            self.fine_thickness > 0.139 && self.coarse_thickness > 0.012 && quiet < 0.05
         }
     }
 
     fn is_quiet(&self) -> bool {
-        self.fine_thickness < 0.147 || self.coarse_thickness < 0.065
+        self.fine_thickness < 0.12
     }
 
-    /// Meshes hold some close pairs, so at first most points must be twins. Later rounds clear up what is left.
     fn is_uneven(&self, seed: &Seed, round: usize) -> bool {
         self.lines > 0.5 || self.clumps > 0.6 || seed.twinned && self.twins > if round == 0 { 0.6 } else { 0.1 }
     }

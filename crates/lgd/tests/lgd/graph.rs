@@ -114,7 +114,7 @@ fn degenerate_clouds_have_graphs_and_tiny_ones_are_refused() {
     for points in [cube(MIN_POINTS), line(MIN_POINTS), line(500), grid(6), grid(40), absurd] {
         let pyramid = Pyramid::new(&points).unwrap();
         assert_well_formed(&pyramid.graph());
-        [1, 5, 100].into_iter().for_each(|size| assert_well_formed(&pyramid.patch(3, size).0));
+        [1, 5, 100].into_iter().for_each(|size| assert_well_formed(&pyramid.patch(3, size)));
     }
     assert_eq!(Pyramid::new(&cube(31)).err(), Some(Error::TooFewPoints { found: 31, needed: 32 }));
 }
@@ -134,13 +134,25 @@ fn features_tell_creases_rims_and_noise() {
 }
 
 #[test]
+fn noise_is_measured_in_spacings() {
+    let median = |sigma: f64| {
+        let mut noise: Vec<f32> =
+            Pyramid::new(&noisy(&square(4000), sigma * 2.0 / 4000f64.sqrt())).unwrap().graph().noise();
+        noise.sort_by(f32::total_cmp);
+        noise[2000]
+    };
+    assert!(median(0.0) < 0.01);
+    assert!((0.15..0.25).contains(&median(0.25)), "{}", median(0.25));
+}
+
+#[test]
 fn a_patch_is_a_piece_of_the_graph() {
     let points = noisy(&cube(4000), 0.01);
     let pyramid = Pyramid::new(&points).unwrap();
     let whole = pyramid.graph();
-    assert!(pyramid.patch(0, 4000) == (whole.clone(), vec![true; 4000]));
+    assert!(pyramid.patch(0, 4000) == whole);
 
-    let (patch, inner) = pyramid.patch(17, 600);
+    let (patch, mut inner) = (pyramid.patch(17, 600), 0);
     assert_well_formed(&patch);
     assert!(Index::new(&points).nearest(points[17], 600).iter().all(|near| patch.rows.contains(&near.0)));
     let links = |graph: &Graph, place: usize| -> Vec<(u32, Vec<f32>)> {
@@ -152,15 +164,15 @@ fn a_patch_is_a_piece_of_the_graph() {
     for (place, row) in patch.rows.iter().enumerate() {
         let (own, original) = (links(&patch, place), links(&whole, whole.rows.iter().position(|r| r == row).unwrap()));
         assert!(own.iter().all(|link| original.contains(link)));
-        assert_eq!(inner[place], own == original);
+        inner += usize::from(own == original);
     }
-    assert!((400..580).contains(&inner.iter().filter(|&&inner| inner).count()));
+    assert!((400..580).contains(&inner));
 }
 
 #[test]
 fn joined_graphs_keep_their_links() {
     let pyramid = Pyramid::new(&noisy(&cube(2000), 0.01)).unwrap();
-    let parts = [pyramid.patch(0, 300).0, pyramid.patch(1, 200).0];
+    let parts = [pyramid.patch(0, 300), pyramid.patch(1, 200)];
     let joined = Graph::concat(&parts);
     assert_well_formed(&joined);
     for (set, (links, _, to)) in all_links(&joined).into_iter().enumerate() {

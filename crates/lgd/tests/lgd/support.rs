@@ -32,7 +32,14 @@ fn mixed() -> Vec<Point> {
 #[test]
 fn ordinary_clouds_are_untouched() {
     let thin_wall: Vec<Point> = cube(10_000).iter().map(|&[x, y, z]| [x, y, 0.03 * z]).collect();
-    let noisy_cube = noisy(&cube(40_000), 1.5 * cube_spacing(40_000));
+    let noisy_cube = noisy(&cube(40_000), 0.8 * cube_spacing(40_000));
+    let close_walls = |gap: f64| {
+        [square(20_000), noisy(&square(40_000)[20_000..], 1e-5).iter().map(|p| add(*p, [0.0, 0.0, gap])).collect()]
+            .concat()
+    };
+    for gap in [0.01, 0.015, 0.02, 0.025] {
+        assert!(support(&close_walls(gap)).points.len() == 40_000, "clean walls {gap} apart are no noise");
+    }
     for points in [cube(32), cube(10_000), grid(70), noisy(&thin_wall, 0.04), thin_wall, noisy_cube, scan_lines(30, 3)]
     {
         let support = support(&points);
@@ -42,7 +49,7 @@ fn ordinary_clouds_are_untouched() {
 }
 
 #[test]
-fn deep_noise_is_thinned_to_a_spacing_or_less() {
+fn deep_noise_is_thinned_to_under_a_spacing() {
     let points = deep_square(120_000, 4.0);
     let thinned = support(&points).points;
     assert!(depth(&points) > 3.9 && depth(&thinned) < 1.0, "{}", depth(&thinned));
@@ -100,13 +107,14 @@ fn values_come_back_to_every_row() {
     let count = points.len();
     points.extend([points[5], points[4000], [f64::NAN, 0.0, 0.0]]);
     let support = support(&points);
-    let values = support.interpolate(&support.points.iter().map(|point| point[0] as f32).collect::<Vec<_>>());
+    let values: Vec<f32> =
+        (0..points.len()).map(|row| support.interpolate(row, |point| support.points[point][0] as f32)).collect();
     for row in 0..count {
         assert!((support.sources(row).map(|source| source.1).sum::<f32>() - 1.0).abs() < 1e-6);
         assert!((f64::from(values[row]) - points[row][0]).abs() < if row < 3000 { 1e-6 } else { 0.7 });
     }
     assert!(support.sources(count).eq([(5, 1.0)]) && support.sources(count + 1).eq(support.sources(4000)));
-    assert!(support.sources(count + 2).next().is_none() && values[count + 2].is_nan());
+    assert!(support.sources(count + 2).next().is_none() && values[count + 2] == 0.0);
 }
 
 #[test]
@@ -136,5 +144,5 @@ fn bad_requests_are_refused() {
     }
     let absurd = [&scan_lines(20, 12)[..], &[[1e300, -1e300, 0.0], [f64::MIN, f64::MAX, 0.0]]].concat();
     let support = support(&absurd);
-    assert!(support.interpolate(&vec![1.0; support.points.len()]).iter().all(|value| (value - 1.0).abs() < 1e-6));
+    assert!((0..absurd.len()).all(|row| (support.interpolate(row, |_| 1.0) - 1.0).abs() < 1e-6));
 }

@@ -81,7 +81,7 @@ impl Set {
     pub fn labels(&self) -> Labels {
         match self.dataset.sampling() {
             Some(Sampling::Vertices) => Labels::Vertices,
-            Some(Sampling::Surface | Sampling::Scan) => Labels::Band,
+            Some(Sampling::Surface | Sampling::Scan | Sampling::Stereo) => Labels::Band,
             None => Labels::Custom,
         }
     }

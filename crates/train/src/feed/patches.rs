@@ -49,7 +49,7 @@ impl Source {
     fn new(set: &Set, wanted: &[Noise], split: Split) -> Result<Self> {
         let (dataset, stored) = (&set.dataset, set.dataset.levels());
         let adds_noise =
-            dataset.sampling().is_some_and(|sampling| sampling != Sampling::Scan) && stored.contains(&Noise::NONE);
+            dataset.sampling().is_some_and(|sampling| !sampling.is_scan()) && stored.contains(&Noise::NONE);
         let mut levels = if dataset.has_known_noise() { wanted.to_vec() } else { stored.clone() };
         levels.retain(|level| adds_noise || stored.contains(level));
         let ids = set.ids(if adds_noise { Noise::NONE } else { *levels.first().unwrap_or(&wanted[0]) }, split)?;
@@ -104,7 +104,7 @@ impl Patches {
         );
         let centres = support.rows.partition_point(|&row| (row as usize) < clear).max(1);
         let patch = |_| {
-            let (graph, _) = pyramid.patch(random.random_range(0..centres), self.settings.size);
+            let graph = pyramid.patch(random.random_range(0..centres), self.settings.size);
             let targets = graph
                 .rows
                 .iter()
