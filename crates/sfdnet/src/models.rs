@@ -12,7 +12,10 @@ pub const DEFAULT_MODEL: &str = "scan";
 /// The checkpoint in a run folder that did best on the validation clouds.
 pub const BEST: &str = "best.safetensors";
 
-const BUILT_IN: [(&str, &[u8]); 0] = [];
+const BUILT_IN: [(&str, &[u8]); 2] = [
+    ("scan", include_bytes!("../../../checkpoints/scan.safetensors")),
+    ("abc", include_bytes!("../../../checkpoints/abc.safetensors")),
+];
 
 /// Loads a built-in model by name, a run folder's best checkpoint, a `.safetensors` file or the authors' `.pth`.
 pub fn load_model(name: &Path, device: &Device) -> Result<Model, Error> {

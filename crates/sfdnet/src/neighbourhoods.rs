@@ -5,12 +5,14 @@ use sfd_cloud::Point;
 use sfd_cloud::vector::{add, scale, sub};
 use sfd_lgd::graph::Pyramid;
 use sfd_lgd::{Support, tiles};
-use sfd_model::{Frozen, Input};
+use sfd_model::{Device, Frozen, Input};
 
 use crate::{Detection, Error, Options};
 
 /// Points that a tile owns. With its margin it takes about 2 GB.
 const TILE: usize = 300_000;
+/// A GPU holds every link's message at once.
+const TILE_ON_GPU: usize = 40_000;
 
 /// What the network says about a support point.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +25,8 @@ struct Verdict {
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
     let support = Support::new(points, options.scale)?;
-    let verdicts = judge(model, &support.points, TILE, options)?;
+    let tile = if *model.device() == Device::flex() { TILE } else { TILE_ON_GPU };
+    let verdicts = judge(model, &support.points, tile, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
     let blend =
         |row, value: fn(&Verdict) -> f32| support.interpolate(row, |source| value(&verdicts[source])).clamp(0.0, 1.0);
@@ -66,15 +69,14 @@ fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Re
 }
 
 /// Under heavy noise an open rim and a thin plate's edge look alike, and the threshold is low enough to pass both.
-/// This leaves a score alone where the crease is much the likelier, and takes it away where the rim is.
+/// This leaves a score alone where the crease is the likelier, and takes it away where the rim is far likelier.
 fn unless_rim(sharp: f32, boundary: f32) -> f32 {
-    sharp.powi(3) / (sharp.powi(2) + boundary.powi(2) + f32::MIN_POSITIVE)
+    sharp.powi(3) / (sharp.powi(2) + (0.4 * boundary).powi(2) + f32::MIN_POSITIVE)
 }
 
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
-    use sfd_model::Device;
 
     use super::*;
 

@@ -99,7 +99,7 @@ pub struct PatchSettings {
 
 impl Default for PatchSettings {
     fn default() -> Self {
-        Self { steps: 500, size: 1500, per_cloud: 6, thin_to: papers_points(), validation_clouds: 40 }
+        Self { steps: 3000, size: 1200, per_cloud: 8, thin_to: papers_points(), validation_clouds: 20 }
     }
 }
 

@@ -7,12 +7,13 @@ use toml::{Table, Value};
 use crate::error::At;
 use crate::{Config, Error, Result};
 
-const PRESETS: [(&str, &str); 5] = [
+const PRESETS: [(&str, &str); 6] = [
     ("paper", include_str!("../../../configs/paper.toml")),
     ("quick", include_str!("../../../configs/quick.toml")),
     ("scan", include_str!("../../../configs/scan.toml")),
     ("abc", include_str!("../../../configs/abc.toml")),
     ("finetune", include_str!("../../../configs/finetune.toml")),
+    ("calibrate", include_str!("../../../configs/calibrate.toml")),
 ];
 
 /// A run as a user asks for it.

@@ -52,14 +52,21 @@ fn lgd_keeps_the_label_last() {
 #[test]
 fn a_folder_goes_on_past_a_bad_file() {
     let workshop = Workshop::new();
-    workshop.write("in/a\nb.xyz", "1 2");
+    workshop.write("in/bad.xyz", "1 2");
     workshop.write("in/part.obj", TETRAHEDRON);
     workshop.write("in/part.xyz", workshop.read("box.txt"));
     let output = workshop.command("detect in --out out --points 500 --format ply --quiet").output().unwrap();
     let errors = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.code() == Some(1) && errors.contains(r"a\nb.xyz") && errors.contains("1 of 3"), "{errors}");
+    assert!(output.status.code() == Some(1) && errors.contains("bad.xyz") && errors.contains("1 of 3"), "{errors}");
     assert_eq!(["out/part.obj.ply", "out/part.xyz.ply"].map(|name| workshop.cloud(name).len()), [500, 1500]);
     workshop.refuses("lgd in --out in/../in", &["replace the inputs"]);
+}
+
+#[test]
+fn a_name_cannot_break_a_line_or_steer_the_terminal() {
+    let workshop = Workshop::new();
+    let printed = workshop.command("lgd box.txt --out a\n\x1bb.ply").output().unwrap().stdout;
+    assert!(printed.starts_with(br"a\n\u{1b}b.ply: "));
 }
 
 #[test]

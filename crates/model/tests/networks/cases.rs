@@ -56,9 +56,9 @@ pub fn wedge(count: usize) -> Input {
 
 pub fn targets(count: usize) -> Vec<Target> {
     let target = |row: usize| Target {
-        sharp: row % 3 == 0,
-        boundary: Some(row % 5 == 0),
-        offset: (row % 2 == 0).then_some([0.5, -0.2, 0.1]),
+        sharp: row.is_multiple_of(3),
+        boundary: Some(row.is_multiple_of(5)),
+        offset: (row.is_multiple_of(2)).then_some([0.5, -0.2, 0.1]),
     };
     (0..count).map(target).collect()
 }

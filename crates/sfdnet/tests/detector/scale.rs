@@ -1,0 +1,37 @@
+//! The scale follows the data, or the user.
+
+use sfdnet::{Detector, Options};
+
+use crate::shapes::*;
+
+#[test]
+fn denser_sampling_of_a_noisy_cube_is_no_worse() {
+    let width = (6.0f64 / 10_000.0).sqrt();
+    for sigma in [0.006, 0.012].map(|share| share * 3f64.sqrt()) {
+        let scores = [10_000, 40_000, 160_000].map(|count| {
+            let clean = cube(count);
+            f1(&detect(&noisy(&clean, sigma)).sharp, &clean, width)
+        });
+        println!("{scores:?}");
+        assert!(scores.iter().all(|&score| score >= scores[0]), "{scores:?}");
+    }
+}
+
+#[test]
+fn a_coarser_scale_leaves_out_fine_detail() {
+    // Grooves a fiftieth wide on the floor of a wide V.
+    let height = |x: f64| (x - 0.5).abs() + 0.5 * ((x * 25.0).fract() - 0.5).abs() / 25.0;
+    let points: Vec<_> = square(60_000).into_iter().map(|[x, y, _]| [x, y, height(x)]).collect();
+    let sharp = |scale| {
+        Detector::load("scan").unwrap().detect_with(&points, &Options { scale, ..Options::default() }).unwrap().sharp
+    };
+    let (fine, coarse) = (sharp(None), sharp(Some(0.04)));
+    let aside = |flags: &[bool]| share(flags, &points, |point| (point[0] - 0.5).abs() > 0.1);
+    let valley = share(&coarse, &points, |point| (point[0] - 0.5).abs() < 0.01);
+    assert!(
+        aside(&fine) > 0.1 && aside(&coarse) < 0.01 && valley > 0.8,
+        "{} {} {valley}",
+        aside(&fine),
+        aside(&coarse)
+    );
+}
