@@ -155,18 +155,18 @@ impl Region {
         }
     }
 
-    /// Thinning starts at noise of about 1.2 spacings, and once started goes on until under half a spacing is left.
+    /// Thinning starts at noise of about 0.75 spacings, and once started goes on until under half a spacing is left.
     /// Walls that are close together look like deep noise, so it does not start near any place that is `quiet`.
     fn is_noisy(&self, quiet: f32) -> bool {
         if self.denoised > 0.5 {
             self.fine_thickness > 0.104
         } else {
-            self.fine_thickness > 0.139 && self.coarse_thickness > 0.012 && quiet < 0.05
+            self.fine_thickness > 0.12 && self.coarse_thickness > 0.003 && quiet < 0.05
         }
     }
 
     fn is_quiet(&self) -> bool {
-        self.fine_thickness < 0.12
+        self.fine_thickness < 0.1
     }
 
     fn is_uneven(&self, seed: &Seed, round: usize) -> bool {

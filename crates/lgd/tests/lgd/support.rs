@@ -32,7 +32,7 @@ fn mixed() -> Vec<Point> {
 #[test]
 fn ordinary_clouds_are_untouched() {
     let thin_wall: Vec<Point> = cube(10_000).iter().map(|&[x, y, z]| [x, y, 0.03 * z]).collect();
-    let noisy_cube = noisy(&cube(40_000), 0.8 * cube_spacing(40_000));
+    let noisy_cube = noisy(&cube(40_000), 0.5 * cube_spacing(40_000));
     let close_walls = |gap: f64| {
         [square(20_000), noisy(&square(40_000)[20_000..], 1e-5).iter().map(|p| add(*p, [0.0, 0.0, gap])).collect()]
             .concat()
