@@ -26,7 +26,7 @@ mod words;
 
 pub use document::Document;
 pub use error::Error;
-pub use files::{ReadOptions, check_fits, check_output, files_in, read, replace, write};
+pub use files::{ReadOptions, check_fits, check_output, files_in, is_half_written, read, replace, write};
 pub use format::Format;
 pub use obj::parse_obj;
 

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use sfd_io::is_half_written;
 use sfd_model::Checkpoint;
 
 use crate::error::At;
@@ -26,7 +27,7 @@ impl Run {
     pub fn stored_config(folder: &Path, resume: bool) -> Result<Option<Config>> {
         let path = folder.join(CONFIG);
         let is_run = path.exists() && folder.join(LOCK).exists() || folder.join(LATEST).exists();
-        let is_own = |entry: &fs::DirEntry| entry.file_name() == LOCK || is_leftover(entry);
+        let is_own = |entry: &fs::DirEntry| entry.file_name() == LOCK || is_half_written(&entry.path());
         match (is_run, resume) {
             (true, true) => presets::parse(&presets::read(&path)?).at(&path).map(Some),
             (true, false) => Err("it holds a run already; pass --resume to go on with it, or another --out").at(folder),
@@ -41,7 +42,7 @@ impl Run {
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err("another process is training there").at(folder);
         }
-        for entry in fs::read_dir(folder).at(folder)?.flatten().filter(is_leftover) {
+        for entry in fs::read_dir(folder).at(folder)?.flatten().filter(|entry| is_half_written(&entry.path())) {
             fs::remove_file(entry.path()).at(&entry.path())?;
         }
         Ok(Self { folder: folder.to_owned(), _lock: lock })
@@ -64,9 +65,4 @@ impl Run {
     pub fn write_config(&self, config: &Config) -> Result<()> {
         self.write(CONFIG, presets::to_table(config)?.to_string().as_bytes())
     }
-}
-
-/// Whether it is a file that a killed process was writing.
-fn is_leftover(entry: &fs::DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".sfd-")
 }

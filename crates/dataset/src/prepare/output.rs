@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::{Random, seeded};
+use sfd_io::is_half_written;
 
 use super::{Progress, Report};
 use crate::error::At;
@@ -165,9 +166,4 @@ pub(super) fn batch_size() -> usize {
 pub(super) fn fingerprint(facts: &impl Serialize) -> String {
     let text = serde_json::to_string(facts).expect("names and numbers have a JSON form");
     format!("{:08x}", crc32fast::hash(text.as_bytes()))
-}
-
-/// Whether a run was killed while it wrote this file.
-fn is_half_written(path: &Path) -> bool {
-    store::name(path).starts_with(".sfd-")
 }
