@@ -12,6 +12,7 @@ mod search;
 mod simd;
 mod spacing;
 pub mod vector;
+mod wireframe;
 
 pub use bounds::{Bounds, is_finite};
 pub use cloud::{Cloud, Field, Values};
@@ -23,6 +24,7 @@ pub use random::{Random, seeded};
 pub use search::Search;
 pub use simd::vectorised;
 pub use spacing::spacing;
+pub use wireframe::{Curve, CurveShape, Wireframe};
 
 /// A position, in the units of its file.
 pub type Point = [f64; 3];

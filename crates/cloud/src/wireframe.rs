@@ -1,0 +1,69 @@
+//! Corners, and the curves between them.
+
+use crate::Point;
+use crate::vector::distance;
+
+/// The creases and open rims of a surface, in the cloud's coordinates.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Wireframe {
+    /// Where a crease ends, three or more meet, or one turns by over 30°.
+    pub corners: Vec<Point>,
+    /// A curve that ends at a corner has exactly that point as its first or last.
+    pub curves: Vec<Curve>,
+}
+
+/// One crease or rim.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve {
+    /// What it was recognised as.
+    pub shape: CurveShape,
+    /// Whether the last point joins the first, which is not repeated.
+    pub closed: bool,
+    /// Whether it is an open rim, and no crease.
+    pub boundary: bool,
+    /// How far the surface turns across it: 90 on a box. A rim has none.
+    pub angle_deg: Option<f64>,
+    /// They follow the curve closely, whatever its shape.
+    pub points: Vec<Point>,
+}
+
+/// The kind of a curve, with what its points do not say exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CurveShape {
+    /// Straight from the first point to the last.
+    Line,
+    /// A circle if the curve is closed, and else an arc. The points run anticlockwise about the unit normal.
+    Round {
+        /// Of the circle.
+        centre: Point,
+        /// Of its plane.
+        normal: Point,
+        /// In the cloud's units.
+        radius: f64,
+    },
+    /// Anything else.
+    Polyline,
+}
+
+impl Curve {
+    /// `line`, `circle`, `arc` or `polyline`.
+    pub fn kind(&self) -> &'static str {
+        match self.shape {
+            CurveShape::Line => "line",
+            CurveShape::Round { .. } if self.closed => "circle",
+            CurveShape::Round { .. } => "arc",
+            CurveShape::Polyline => "polyline",
+        }
+    }
+
+    /// The ends of each straight piece, the closing one included.
+    pub fn segments(&self) -> impl Iterator<Item = [Point; 2]> + '_ {
+        let next = self.points.iter().skip(1).chain(self.points.first().filter(|_| self.closed));
+        self.points.iter().zip(next).map(|(&from, &to)| [from, to])
+    }
+
+    /// Along its points.
+    pub fn length(&self) -> f64 {
+        self.segments().map(|[from, to]| distance(from, to)).sum()
+    }
+}

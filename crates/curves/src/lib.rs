@@ -1,0 +1,1 @@
+//! From sharp points to corners and curves.

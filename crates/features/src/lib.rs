@@ -1,0 +1,1 @@
+//! Classical keypoints and descriptors, registration and pose finding.

@@ -1,0 +1,1 @@
+//! The sfdnet package for Python.
