@@ -16,6 +16,8 @@ pub enum Error {
     Checkpoint { path: PathBuf, cause: CheckpointError },
     #[error(transparent)]
     Geometry(#[from] sfd_lgd::Error),
+    #[error(transparent)]
+    Curves(#[from] sfd_curves::Error),
     #[error("the threshold must be from 0 to 1, but is {0}")]
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]

@@ -11,6 +11,7 @@
 //! ```
 
 mod chunks;
+mod curves;
 mod detector;
 mod error;
 mod models;
@@ -19,7 +20,8 @@ mod neighbourhoods;
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use models::{BEST, DEFAULT_MODEL, load_model};
-pub use sfd_cloud::{Cloud, Point};
+pub use sfd_cloud::{Cloud, Curve, CurveShape, Point, Wireframe};
+pub use sfd_curves::{Filter, Format as CurveFormat};
 pub use sfd_io::{Document, ReadOptions, read, write};
 pub use sfd_lgd::{Lgd, Variant};
 pub use sfd_model::{Backend, Device};

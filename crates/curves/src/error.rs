@@ -1,0 +1,17 @@
+//! What can go wrong.
+
+use std::path::PathBuf;
+
+/// Why curves could not be traced or written.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("`{name}` has {found} rows, and the cloud {expected}")]
+    Rows { name: &'static str, found: usize, expected: usize },
+    #[error("the least angle must be from 0 to 180 degrees, but is {0}")]
+    Angle(f64),
+    #[error("the least length must be zero or more, but is {0}")]
+    Length(f64),
+    #[error("{}: curves are written as .json, .obj, .ply or .dxf", .0.display())]
+    Extension(PathBuf),
+}
