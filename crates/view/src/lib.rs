@@ -5,6 +5,7 @@
 
 mod camera;
 mod canvas;
+mod plot;
 mod splat;
 
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use sfd_cloud::Point;
 
 use camera::Camera;
 use canvas::Canvas;
+pub use plot::{Plot, Series};
 
 /// Samples along a pixel's side, for smooth edges.
 const SAMPLES: usize = 2;
