@@ -38,7 +38,7 @@ struct Cli {
 enum Command {
     /// Label the sharp points of a cloud, a mesh, or a folder of them
     Detect(detect::Detect),
-    /// Draw a cloud's sharp points as a picture
+    /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
     View(view::View),
     /// Say what a file holds
     Info(info::Info),

@@ -1,11 +1,16 @@
 //! `sfd view`.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use sfd_view::{Mark, Picture};
+use serde_json::json;
+use sfd_cloud::{Cloud, Wireframe};
+use sfd_io::Document;
+use sfd_view::{Mark, Page, Picture, threshold_between};
+use sfdnet::{Detection, Lgd, Variant};
 
 use crate::Context;
 use crate::batch::read;
@@ -15,11 +20,14 @@ use crate::detect::Labelling;
 pub struct View {
     /// What `sfd detect` wrote, or any cloud or mesh, which is labelled first
     input: PathBuf,
-    /// The .png file to write
+    /// The .html page or .png picture to write
     #[arg(long, short)]
     out: PathBuf,
     #[command(flatten)]
     labelling: Labelling,
+    /// Label the cloud anew, even if it holds labels from `sfd detect`
+    #[arg(long)]
+    relabel: bool,
     /// The camera's angle about z, in degrees
     #[arg(long, allow_hyphen_values = true, default_value_t = Picture::default().azimuth_deg)]
     azimuth: f64,
@@ -29,39 +37,138 @@ pub struct View {
     /// Hide what is nearest to the camera, to see into a room
     #[arg(long)]
     cutaway: bool,
+    /// For a picture: draw curves and corners in place of the sharp points. A page always has both
+    #[arg(long)]
+    curves: bool,
+    /// For a page: thin a larger cloud to this many points, sharp ones last
+    #[arg(long, value_name = "N", default_value_t = Page::USUAL_MAX_POINTS as u32, value_parser = clap::value_parser!(u32).range(100..=10_000_000))]
+    max_points: u32,
 }
 
 impl View {
     pub fn run(self, context: &Context) -> Result<()> {
         let out = self.out.display().to_string();
-        ensure!(
-            self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")),
-            "{out}: the name must end in .png"
-        );
+        let extension = self.out.extension().unwrap_or_default().to_ascii_lowercase();
+        ensure!(extension == "html" || extension == "png", "{out}: the name must end in .html or .png");
+        ensure!(self.out.with_file_name(".").is_dir(), "{out}: its folder does not exist");
         ensure!(self.azimuth.is_finite() && self.elevation.is_finite(), "the camera's angles must be finite");
         let mut document = read(context, &self.input)?;
-        if document.cloud.field("sharp").is_none() {
+        let detection = self.detection(context, &mut document)?;
+
+        let (bytes, summary, line) = if extension == "html" {
+            let (html, shown) = self.page(context, &document, &detection)?;
+            let (points, threshold) = (document.cloud.len(), detection.threshold);
+            let summary = json!({ "output": out, "points": points, "shown": shown, "threshold": threshold });
+            (html.into_bytes(), summary, format!("open it in a browser; it shows {shown} of {points} points"))
+        } else {
+            let red = if self.curves { "corners are black, creases" } else { "sharp points are" };
+            let png = self.picture(context, &document.cloud, &detection)?;
+            (png, json!({ "output": out }), format!("{red} red, and open rims blue"))
+        };
+        sfd_io::replace(&self.out, |file| file.write_all(&bytes)).with_context(|| format!("{out}: cannot write it"))?;
+        context.console.result(&summary, [format!("{out}: {line}")])
+    }
+
+    /// What the file holds, or else what the model finds.
+    fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
+        let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
+        let Some(mut stored) = stored(&document.cloud).filter(|_| !self.relabel) else {
             document.check_not_degrees()?;
-            let detection = self.labelling.label(context, &self.labelling.model.open(context)?, &mut document);
-            detection.with_context(|| self.input.display().to_string())?.add_to(&mut document.cloud);
+            return self.labelling.label(context, &model, document).with_context(|| input.to_string());
+        };
+        context.console.status(format!("{input}: showing its own `sharp` field; --relabel runs the model instead"));
+        if let Some(threshold) = model.1.threshold {
+            stored.sharp = stored.score.iter().map(|&score| score > threshold).collect();
+            stored.threshold = threshold;
+        } else if let Some(threshold) = threshold_between(&stored.score, &stored.sharp) {
+            stored.threshold = threshold;
+        } else {
+            self.warn(context, "the scores are left out", "no threshold on `sharp_score` gives `sharp`");
+            stored.score = certain(&stored.sharp);
         }
-        let [sharp, boundary] = ["sharp", "boundary"].map(|name| document.cloud.field(name));
-        let mark = |row| match [sharp, boundary].map(|flags| flags.is_some_and(|flags| flags.get(row) == 1.0)) {
-            [true, _] => Mark::Sharp,
-            [_, true] => Mark::Boundary,
+        Ok(stored)
+    }
+
+    fn picture(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Vec<u8>> {
+        if self.curves {
+            let wireframe = self.trace(context, cloud, detection)?;
+            return Ok(self.view().render_with(&cloud.points, &vec![Mark::Plain; cloud.len()], &wireframe));
+        }
+        let mark = |flags| match flags {
+            (&true, _) => Mark::Sharp,
+            (_, &true) => Mark::Boundary,
             _ => Mark::Plain,
         };
-        let marks: Vec<Mark> = (0..document.cloud.len()).map(mark).collect();
-        let picture = Picture {
+        let marks: Vec<Mark> = detection.sharp.iter().zip(&detection.boundary).map(mark).collect();
+        Ok(self.view().render(&cloud.points, &marks))
+    }
+
+    fn page(&self, context: &Context, document: &Document, detection: &Detection) -> Result<(String, usize)> {
+        let cloud = &document.cloud;
+        // A `label` may as well hold classes, and a cloud may be too small for LGD. Neither stops the page.
+        let has_label = cloud.fields.iter().any(|field| field.name.eq_ignore_ascii_case("label"));
+        let truth = has_label.then(|| document.labels()).and_then(|truth| {
+            truth.inspect_err(|error| context.console.warn(format!("{error}; so the page shows no truth"))).ok()
+        });
+        let lgd = descriptor(context, cloud).inspect_err(|error| self.warn(context, "the page shows no LGD", error));
+        let page = Page {
+            name: &self.input.file_name().unwrap_or_default().to_string_lossy(),
+            points: &cloud.points,
+            score: &detection.score,
+            threshold: detection.threshold,
+            boundary: &detection.boundary,
+            truth: truth.as_deref(),
+            lgd: lgd.as_deref().ok(),
+            wireframe: &self.trace(context, cloud, detection)?,
+            view: self.view(),
+            max_points: self.max_points as usize,
+        };
+        Ok(page.html())
+    }
+
+    fn trace(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Wireframe> {
+        context.console.status("tracing curves");
+        detection.curves(&cloud.points, &Default::default()).with_context(|| self.input.display().to_string())
+    }
+
+    fn view(&self) -> Picture {
+        Picture {
             azimuth_deg: self.azimuth,
             elevation_deg: self.elevation,
             cutaway: self.cutaway,
             ..Picture::default()
-        };
-        let png = picture.render(&document.cloud.points, &marks);
-        sfd_io::replace(&self.out, |file| file.write_all(&png)).with_context(|| format!("{out}: cannot write it"))?;
-        context
-            .console
-            .result(&serde_json::json!({ "output": out }), [format!("{out}: sharp points are red, and open rims blue")])
+        }
     }
+
+    fn warn(&self, context: &Context, effect: &str, cause: impl Display) {
+        context.console.warn(format!("{}: {cause}; so {effect}", self.input.display()));
+    }
+}
+
+/// The fields that `sfd detect` writes, if there is a `sharp`.
+fn stored(cloud: &Cloud) -> Option<Detection> {
+    let flags = |name| cloud.field(name).map(|values| values.numbers().map(|value| value == 1.0).collect::<Vec<_>>());
+    let sharp = flags("sharp")?;
+    let score = cloud.field("sharp_score").map(|values| values.numbers().map(|value| value as f32).collect());
+    Some(Detection {
+        score: score.unwrap_or_else(|| certain(&sharp)),
+        boundary: flags("boundary").unwrap_or_else(|| vec![false; cloud.len()]),
+        sharp,
+        threshold: 0.5,
+        ..Detection::default()
+    })
+}
+
+/// Scores of 0 and 1.
+fn certain(sharp: &[bool]) -> Vec<f32> {
+    sharp.iter().copied().map(f32::from).collect()
+}
+
+/// The fields that `sfd lgd` writes, or else what it would.
+fn descriptor(context: &Context, cloud: &Cloud) -> Result<Vec<[f32; 3]>> {
+    if let [Some(w0), Some(w1), Some(w2)] = ["w0", "w1", "w2"].map(|name| cloud.field(name)) {
+        return Ok((0..cloud.len()).map(|row| [w0, w1, w2].map(|values| values.get(row) as f32)).collect());
+    }
+    context.console.status("computing LGD");
+    Ok(Lgd::new(Variant::default()).compute(&cloud.points)?)
 }

@@ -1,10 +1,10 @@
 //! From the cloud's space to the picture's: x right, y down and z towards the camera, all in samples.
 
-use sfd_cloud::vector::{dot, sub};
+use sfd_cloud::vector::{add, distance, dot, scale, sub};
 use sfd_cloud::{Bounds, Point};
 
-use crate::Picture;
-use crate::splat::{Splat, quantiles};
+use crate::splat::Splat;
+use crate::{Picture, frame};
 
 /// How much of the picture the cloud spans.
 const FILL: f64 = 0.92;
@@ -28,14 +28,16 @@ impl Camera {
     /// A camera that shows all but the far outliers.
     pub fn framing(picture: &Picture, splats: &[Splat], size: [usize; 2]) -> Self {
         let axes = Self::axes(picture);
-        let seen = || splats.iter().map(|splat| axes.map(|axis| dot(axis, splat.centre)));
-        let bulk = [0, 1, 2].map(|axis| quantiles(seen().map(|point| point[axis]), [0.01, 0.99]));
-        let margin = 0.15 * bulk.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
-        let near = |point: &Point| (0..3).all(|i| (bulk[i][0] - margin..=bulk[i][1] + margin).contains(&point[i]));
-        let Bounds { min, max } = seen().filter(near).map(Bounds::at).reduce(Bounds::join).unwrap_or_default();
+        let seen = frame::without_outliers(splats.iter().map(|splat| axes.map(|axis| dot(axis, splat.centre))));
+        let Bounds { min, max } = seen;
         let zoom = FILL * (size[0] as f64 / (max[0] - min[0])).min(size[1] as f64 / (max[1] - min[1]));
-        let middle = [0, 1, 2].map(|axis| (min[axis] + max[axis]) / 2.0);
-        Self { axes, middle, zoom: if zoom.is_finite() { zoom } else { 1.0 }, size }
+        Self { axes, middle: frame::middle(seen), zoom: if zoom.is_finite() { zoom } else { 1.0 }, size }
+    }
+
+    /// Places along a segment, about a sample apart.
+    pub fn along(&self, [from, to]: [Point; 2]) -> impl Iterator<Item = Point> + use<> {
+        let steps = ((distance(from, to) * self.zoom) as usize).clamp(1, 2 * (self.size[0] + self.size[1]));
+        (0..=steps).map(move |step| add(from, scale(sub(to, from), step as f64 / steps as f64)))
     }
 
     /// The disc in the picture's space, facing the camera.

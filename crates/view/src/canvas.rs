@@ -10,6 +10,7 @@ const WHITE: [f32; 3] = [255.0; 3];
 const GREY: [f32; 3] = [232.0, 235.0, 240.0];
 const RED: [f32; 3] = [226.0, 26.0, 34.0];
 const BLUE: [f32; 3] = [28.0, 104.0, 224.0];
+const BLACK: [f32; 3] = [20.0, 26.0, 36.0];
 /// Towards the light, which is above the camera and to its left.
 const LIGHT: [f64; 3] = [-0.36, -0.66, 0.66];
 /// A mark's radius over its disc's.
@@ -55,17 +56,29 @@ impl Canvas {
                 }
             });
         }
-        // A thin line of dots must still show in a dense cloud.
-        let smallest = size[0].max(size[1]) as f64 / 900.0;
         for splat in splats.iter().filter(|splat| splat.mark != Mark::Plain) {
-            let radius = (DOT * splat.radius).max(smallest).max(1.0);
-            canvas.cover(&Splat { normal: [0.0, 0.0, 1.0], radius, ..*splat }, |sample, depth, _| {
-                if depth + (1.5 * splat.radius + radius) as f32 >= sample.depth {
-                    sample.mark = splat.mark;
-                }
-            });
+            // A thin line of dots must still show in a dense cloud.
+            canvas.dot(splat, (DOT * splat.radius).max(canvas.hairline()));
         }
         canvas
+    }
+
+    /// Draws a step of a curve, or a corner.
+    pub fn stroke(&mut self, splat: &Splat) {
+        self.dot(splat, self.hairline() * if splat.mark == Mark::Corner { 3.2 } else { 1.2 });
+    }
+
+    fn hairline(&self) -> f64 {
+        (self.size[0].max(self.size[1]) as f64 / 900.0).max(1.0)
+    }
+
+    /// Marks a disc's centre, unless another surface stands in front.
+    fn dot(&mut self, splat: &Splat, radius: f64) {
+        self.cover(&Splat { normal: [0.0, 0.0, 1.0], radius, ..*splat }, |sample, depth, _| {
+            if depth + (1.5 * splat.radius + radius) as f32 >= sample.depth {
+                sample.mark = splat.mark;
+            }
+        });
     }
 
     /// Visits the samples under a disc, with its depth there, and a closeness from 1 at its centre to 0 at its rim.
@@ -106,6 +119,7 @@ impl Canvas {
         match sample.mark {
             Mark::Sharp => RED,
             Mark::Boundary => BLUE,
+            Mark::Corner => BLACK,
             Mark::Plain if sample.weight == 0.0 => WHITE,
             Mark::Plain => {
                 let light = sample.weighted_light / sample.weight * self.eye_dome(x, y);

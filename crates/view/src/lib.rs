@@ -1,19 +1,25 @@
-//! Pictures of scored clouds, drawn without a GPU.
+//! Scored clouds as a [`Page`] for a browser or a [`Picture`] drawn without a GPU, and figures as a [`Plot`].
 //!
 //! Each point is a disc that lies in the surface around it and is as wide as the gaps there. Overlapping discs are
 //! blended, eye-dome shading darkens whatever lies behind an edge, and marked points are dots on top.
 
 mod camera;
 mod canvas;
+mod frame;
+mod page;
 mod plot;
+mod room;
 mod splat;
 
 use rayon::prelude::*;
-use sfd_cloud::Point;
+use sfd_cloud::{Point, Wireframe};
 
 use camera::Camera;
 use canvas::Canvas;
+pub use page::{Page, threshold_between};
 pub use plot::{Plot, Series};
+use room::Room;
+use splat::Splat;
 
 /// Samples along a pixel's side, for smooth edges.
 const SAMPLES: usize = 2;
@@ -28,6 +34,8 @@ pub enum Mark {
     Sharp,
     /// Blue.
     Boundary,
+    /// Black.
+    Corner,
 }
 
 /// How a cloud is drawn. The view is orthographic, with z up.
@@ -60,16 +68,32 @@ impl Picture {
     /// # Panics
     /// If there is not one mark a point.
     pub fn render(&self, points: &[Point], marks: &[Mark]) -> Vec<u8> {
+        self.render_with(points, marks, &Wireframe::default())
+    }
+
+    /// The same with red creases, blue rims and black corners on top.
+    pub fn render_with(&self, points: &[Point], marks: &[Mark], wireframe: &Wireframe) -> Vec<u8> {
         assert_eq!(points.len(), marks.len(), "one mark a point");
         let [width, height] = [self.width, self.height].map(|side| side.clamp(1, Self::MAX_SIDE));
         let size = [width, height].map(|side| SAMPLES * side as usize);
         let mut splats = splat::of(points, marks);
-        if self.cutaway {
-            splat::cut_away(&mut splats, Camera::axes(self)[2]);
-        }
+        let room = self.cutaway.then(|| Room::of(&splats));
+        let to_camera = Camera::axes(self)[2];
+        let is_shown = |splat: &Splat| !room.as_ref().is_some_and(|room| room.hides(splat, to_camera));
+        splats.retain(is_shown);
         let camera = Camera::framing(self, &splats, size);
+        let [radius] = frame::quantiles(splats.iter().map(|splat| splat.radius), [0.7]);
         splats.par_iter_mut().for_each(|splat| *splat = camera.project(splat));
-        encode(&Canvas::draw(&splats, size).pixels(), width, height).expect("writing to memory cannot fail")
+        let mut canvas = Canvas::draw(&splats, size);
+
+        let steps = wireframe.curves.iter().flat_map(|curve| {
+            let mark = if curve.boundary { Mark::Boundary } else { Mark::Sharp };
+            curve.segments().flat_map(|segment| camera.along(segment)).map(move |centre| (centre, mark))
+        });
+        let strokes = steps.chain(wireframe.corners.iter().map(|&corner| (corner, Mark::Corner)));
+        let strokes = strokes.map(|(centre, mark)| Splat { centre, normal: [0.0, 0.0, 1.0], radius, mark });
+        strokes.filter(is_shown).for_each(|splat| canvas.stroke(&camera.project(&splat)));
+        encode(&canvas.pixels(), width, height).expect("writing to memory cannot fail")
     }
 }
 

@@ -4,4 +4,5 @@ mod devices;
 mod evaluation;
 mod files;
 mod training;
+mod viewing;
 mod workshop;

@@ -1,4 +1,5 @@
 //! Pictures, pages and plots.
 
+mod pages;
 mod pictures;
 mod plots;

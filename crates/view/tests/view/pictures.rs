@@ -1,6 +1,6 @@
 //! Pictures of a box whose edges are marked.
 
-use sfd_cloud::Point;
+use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
 use sfd_view::{Mark, Picture};
 
 const SMALL: Picture = Picture { width: 160, height: 120, azimuth_deg: -55.0, elevation_deg: 30.0, cutaway: false };
@@ -16,7 +16,11 @@ fn faces(steps: [u32; 3]) -> usize {
 }
 
 fn pixels(picture: Picture, (points, marks): &(Vec<Point>, Vec<Mark>)) -> Vec<[u8; 3]> {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(picture.render(points, marks))).read_info().unwrap();
+    decode(picture, picture.render(points, marks))
+}
+
+fn decode(picture: Picture, png: Vec<u8>) -> Vec<[u8; 3]> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
     assert_eq!(reader.info().size(), (picture.width, picture.height));
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut bytes).unwrap();
@@ -65,4 +69,18 @@ fn tiny_clouds_are_drawn() {
         let line = (0..count).map(|at| ([f64::from(at), 0.0, 0.0], Mark::Sharp)).unzip();
         assert!(pixels(SMALL, &line).iter().any(|&[red, _, blue]| red > blue));
     }
+}
+
+#[test]
+fn curves_show_on_the_near_side_only() {
+    let (points, marks) = cube(|_| Mark::Plain);
+    let drawn = |height: f64, boundary| {
+        let ends = vec![[8.0, 15.0, height], [22.0, 15.0, height]];
+        let curve = Curve { shape: CurveShape::Line, closed: false, boundary, angle_deg: None, points: ends.clone() };
+        let seen = decode(SMALL, SMALL.render_with(&points, &marks, &Wireframe { corners: ends, curves: vec![curve] }));
+        [is_red, is_blue, |pixel: &[u8; 3]| pixel < &[40; 3] && pixel[2] < 50].map(|is| seen.iter().any(is))
+    };
+    assert_eq!(drawn(30.0, false), [true, false, true]);
+    assert_eq!(drawn(30.0, true), [false, true, true]);
+    assert_eq!(drawn(0.0, false), [false; 3]);
 }
