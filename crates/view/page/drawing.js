@@ -18,7 +18,9 @@ const boxOf = ([min, max]) => new THREE.Box3(new THREE.Vector3(...min), new THRE
 
 class Drawing {
   /** What is drawn. Call `redraw` after a change. `cut` is the share of the frame's height that is cut off. */
-  settings = { mode: 0, stop: 0, size: 1, cut: 0, walls: false, points: true, creases: true, rims: true, corners: true };
+  settings = {
+    mode: 0, stop: 0, size: 1, cut: 0, walls: false, points: true, creases: true, rims: true, corners: true,
+  };
 
   constructor(canvas, cloud) {
     this.cloud = cloud;
@@ -140,7 +142,9 @@ class Drawing {
     const hit = this.model.worldToLocal(camera.localToWorld(ray.multiplyScalar(disc[0] / -ray.z)));
 
     const best = new THREE.Vector3().setScalar(Infinity);
-    for (const point of this.#points()) if (point.distanceToSquared(hit) < best.distanceToSquared(hit)) best.copy(point);
+    for (const point of this.#points()) {
+      if (point.distanceToSquared(hit) < best.distanceToSquared(hit)) best.copy(point);
+    }
     this.model.localToWorld(this.controls.target.copy(best));
     this.controls.update();
     return best.toArray().map((value, axis) => this.cloud.origin[axis] + this.cloud.unit * value);

@@ -24,8 +24,8 @@ function describeCloud() {
   const { name, rows, finite, shown, sharp_shown, stops, start, wireframe } = cloud;
   document.title = byId("name").textContent = name;
   const sharp = stops[start].sharp, ofSharp = sharp_shown === sharp ? "all" : `${count(sharp_shown)} of the`;
-  const thinned = `${count(shown)} of ${count(rows)} points are shown, with ${ofSharp} ${count(sharp)} that are sharp at ` +
-    `${thresholdAt(start)}. Counts are of the whole cloud.`;
+  const thinned = `${count(shown)} of ${count(rows)} points are shown, with ${ofSharp} ${count(sharp)} ` +
+    `that are sharp at ${thresholdAt(start)}. Counts are of the whole cloud.`;
   const skipped = finite < rows ? ` Rows that are not finite, and not drawn: ${count(rows - finite)}.` : "";
   byId("shown").textContent = (shown < finite ? thinned : `All ${count(shown)} points are shown.`) + skipped;
 
@@ -58,7 +58,8 @@ function showCounts(stop) {
 }
 
 function showLegend(mode) {
-  const entry = ([colour, text]) => element("span", {}, element("i", { style: `background: ${COLOURS[colour]}` }), text);
+  const swatch = (colour) => element("i", { style: `background: ${COLOURS[colour]}` });
+  const entry = ([colour, text]) => element("span", {}, swatch(colour), text);
   byId("legend").replaceChildren(...Object.entries(LEGENDS[mode]).map(entry));
 }
 

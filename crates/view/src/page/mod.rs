@@ -90,6 +90,7 @@ impl Page<'_> {
         let (room, [low, high]) = (Room::of(&splats), [frame.min, frame.max].map(|corner| local.place(corner)));
         let cut = if self.view.cutaway { (high[2] - room.top()) / (high[2] - low[2]).max(f64::EPSILON) } else { 0.0 };
         let flags = |flags: &[bool]| bytes(shown.iter().map(|&row| flags[row].into()));
+        let inks = |lgd: &[[f32; 3]]| bytes(shown.iter().flat_map(|&row| lgd[row]).map(|w| (1.5 * 255.0 * w) as u8));
         let cloud = json!({
             "name": self.name,
             "rows": points.len(),
@@ -112,7 +113,7 @@ impl Page<'_> {
                 "level": bytes(shown.iter().map(|&row| stops::level(&stops, self.score[row]) as u8)),
                 "rim": flags(self.boundary),
                 "truth": self.truth.map(flags),
-                "lgd": self.lgd.map(|lgd| bytes(shown.iter().flat_map(|&row| lgd[row]).map(|w| (1.5 * 255.0 * w) as u8))),
+                "lgd": self.lgd.map(inks),
             },
             "wireframe": self.traced(&local),
         });
@@ -127,7 +128,8 @@ impl Page<'_> {
             json!({ "count": curves.count(), "ends": floats(ends.flat_map(|end| local.place(end))) })
         };
         let position = floats(corners.iter().flat_map(|&corner| local.place(corner)));
-        json!({ "creases": lines(false), "rims": lines(true), "corners": { "count": corners.len(), "position": position } })
+        let corners = json!({ "count": corners.len(), "position": position });
+        json!({ "creases": lines(false), "rims": lines(true), "corners": corners })
     }
 }
 
