@@ -6,6 +6,7 @@ mod eigen;
 mod index;
 mod mesh;
 mod pca;
+mod radius;
 mod random;
 mod ranks;
 mod search;

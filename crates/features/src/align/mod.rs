@@ -1,0 +1,20 @@
+//! Rigid poses: of one scan in another, and of a part in a scene.
+//!
+//! Nothing here depends on the signs of normals, which no method gets right on every thin wall and crease.
+
+mod constraint;
+mod icp;
+mod locate;
+mod matches;
+mod pair_table;
+mod ransac;
+mod register;
+mod surface;
+mod transform;
+
+pub use locate::{LocateSettings, Pose, locate};
+pub use register::{RegisterSettings, Registration, register};
+pub(crate) use surface::tangents;
+pub use transform::Transform;
+
+type Rigid = nalgebra::IsometryMatrix3<f64>;

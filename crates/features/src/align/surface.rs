@@ -1,0 +1,160 @@
+//! Evenly spaced points with normals, and the search for one's partner in another surface.
+
+use rayon::prelude::*;
+use sfd_cloud::vector::{add, cross, dot, scale, sub};
+use sfd_cloud::{Index, Point};
+
+use super::Rigid;
+use crate::neighbours::{median, principal_axes, spread, unit};
+
+/// The fewest neighbours that give a normal. A point with fewer is a stray.
+const SUPPORT: usize = 5;
+
+/// The cosine of the widest angle between the normals of partners.
+const ALIKE: f64 = 0.8;
+
+/// A point of a surface, and a unit normal whose sign means nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub point: Point,
+    pub normal: Point,
+    /// It stands for the edge of a thin wall, and its normal lies in the wall's plane.
+    pub rim: bool,
+}
+
+impl Sample {
+    #[inline]
+    pub fn moved(&self, motion: &Rigid) -> Self {
+        let rows = motion.rotation.matrix().transpose().data.0;
+        let turn = |vector| [dot(rows[0], vector), dot(rows[1], vector), dot(rows[2], vector)];
+        Self { point: add(turn(self.point), motion.translation.vector.data.0[0]), normal: turn(self.normal), ..*self }
+    }
+
+    /// How far `point` is from this sample's plane, with a sign.
+    #[inline]
+    pub fn height(&self, point: Point) -> f64 {
+        dot(self.normal, sub(point, self.point))
+    }
+}
+
+/// Samples in spatial order.
+pub(super) struct Surface {
+    pub index: Index,
+    pub samples: Vec<Sample>,
+}
+
+impl Surface {
+    pub fn new(samples: &[Sample]) -> Self {
+        let index = Index::new(&samples.iter().map(|sample| sample.point).collect::<Vec<_>>());
+        Self { samples: index.rows().iter().map(|&row| samples[row as usize]).collect(), index }
+    }
+
+    /// The `points`, with the normals of the `support` within `radius` of each.
+    pub fn fitted(points: &Index, support: &Index, radius: f64) -> Self {
+        let samples = support.map_within(points.points(), radius, |place, near| {
+            let point = points.points()[place];
+            let normal = || principal_axes(support.points(), point, near).0.axes[0];
+            (near.len() >= SUPPORT).then(|| Sample { point, normal: normal(), rim: false })
+        });
+        Self::new(&samples.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// With a second sample wherever the neighbours within `radius` lie to one side. A plate too thin to show its
+    /// walls is told from a plane by these alone.
+    pub fn with_rims(mut self, radius: f64) -> Self {
+        let points = self.index.points();
+        let least = 0.3;
+        let rims = self.index.map_within(points, radius, |place, near| {
+            let Sample { point, normal, .. } = self.samples[place];
+            let inwards = near.iter().fold([0.0; 3], |sum, &other| add(sum, sub(points[other as usize], point)));
+            let along = scale(sub(inwards, scale(normal, dot(normal, inwards))), (near.len() as f64 * radius).recip());
+            unit(along).filter(|_| dot(along, along) > least * least).map(|normal| Sample { point, normal, rim: true })
+        });
+        self.samples.extend(rims.into_iter().flatten());
+        Self::new(&self.samples)
+    }
+
+    /// Samples at least `distance` apart, unless their normals differ by over 30°. So small faces keep a sample.
+    pub fn sparse(&self, distance: f64) -> Self {
+        let (mut covered, mut kept) = (vec![false; self.samples.len()], Vec::new());
+        for (place, sample) in self.samples.iter().enumerate() {
+            if !covered[place] {
+                kept.push(*sample);
+                self.index.each_within(sample.point, distance, |other, _| {
+                    covered[other as usize] |= dot(sample.normal, self.samples[other as usize].normal).abs() > 0.866;
+                });
+            }
+        }
+        Self::new(&kept)
+    }
+
+    /// The `points` that are within `reach` of a sample, each with the normal of the nearest.
+    pub fn over(&self, points: &[Point], reach: f64) -> Self {
+        let borrow = |&point: &Point| {
+            let nearest = self.nearest(point, reach, |sample| !sample.rim)?;
+            Some(Sample { point, ..self.samples[nearest] })
+        };
+        Self::new(&points.par_iter().filter_map(borrow).collect::<Vec<_>>())
+    }
+
+    /// At most `count` samples, evenly spread.
+    pub fn some(&self, count: usize) -> Vec<Sample> {
+        spread(&self.samples, count).copied().collect()
+    }
+
+    /// The place of the nearest sample within `reach` that is `wanted`.
+    #[inline]
+    pub fn nearest(&self, point: Point, reach: f64, wanted: impl Fn(&Sample) -> bool) -> Option<usize> {
+        let (mut least, mut found) = (f64::INFINITY, None);
+        self.index.each_within(point, reach, |place, squared| {
+            if squared < least && wanted(&self.samples[place as usize]) {
+                (least, found) = (squared, Some(place as usize));
+            }
+        });
+        found
+    }
+
+    /// The place of the nearest sample within `reach` that has a like normal.
+    #[inline]
+    pub fn partner(&self, sample: &Sample, reach: f64) -> Option<usize> {
+        self.nearest(sample.point, reach, |other| dot(other.normal, sample.normal).abs() > ALIKE)
+    }
+}
+
+/// How planes fit a cloud's neighbourhoods of one radius.
+#[derive(Clone, Copy)]
+pub(super) struct Flatness {
+    pub radius: f64,
+    /// The usual deviation from the plane.
+    pub noise: f64,
+}
+
+impl Flatness {
+    /// At the smallest of a few radii that rises clear of the noise of both clouds, which were thinned to `voxel`.
+    pub fn of(clouds: [&Index; 2], voxel: f64) -> Self {
+        let at = |voxels: f64| {
+            let radius = voxels * voxel;
+            let [a, b] = clouds.map(|cloud| noise(cloud, radius));
+            Self { radius, noise: a.max(b) }
+        };
+        let (tried, roughness) = ([2.5, 3.5, 5.0].map(at), |fit: &Self| fit.noise / fit.radius);
+        let least = 0.14;
+        tried.into_iter().find(|fit| roughness(fit) < least).unwrap_or(tried[0])
+    }
+}
+
+fn noise(cloud: &Index, radius: f64) -> f64 {
+    let deviation = |&point: &Point| {
+        let mut near = Vec::new();
+        cloud.each_within(point, radius, |place, _| near.push(place));
+        (near.len() >= SUPPORT).then(|| principal_axes(cloud.points(), point, &near).0.values[0].sqrt())
+    };
+    median(spread(cloud.points(), 500).filter_map(deviation))
+}
+
+/// Two unit vectors that make a right-handed frame after the unit `normal`.
+pub(crate) fn tangents(normal: Point) -> [Point; 2] {
+    let helper = if normal[0].abs() < 0.7 { [1.0, 0.0, 0.0] } else { [0.0, 1.0, 0.0] };
+    let first = unit(cross(normal, helper)).unwrap_or(helper);
+    [first, cross(normal, first)]
+}
