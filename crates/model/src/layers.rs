@@ -135,7 +135,7 @@ impl Shared {
         if pass.measured.is_none() {
             return relu(x);
         }
-        let (y, moments) = ops::batch_norm_relu(x, pass.get(self.norm.scale), pass.get(self.norm.shift), copies);
+        let (y, moments) = ops::batch_norm([x, pass.get(self.norm.scale), pass.get(self.norm.shift)], copies, Activation::Relu);
         pass.record(self.mean, self.variance, moments);
         y
     }

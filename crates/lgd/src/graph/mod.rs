@@ -12,6 +12,7 @@ mod pyramid;
 mod scaling;
 mod stage;
 
+pub use edge::Edge;
 pub use pyramid::Pyramid;
 
 /// The points themselves, and two levels that each keep about a quarter.
@@ -36,8 +37,8 @@ pub struct Links {
     pub targets: Vec<u32>,
     /// Links a row.
     pub fan: usize,
-    /// `[rows, fan, EDGE_FEATURES]`.
-    pub features: Vec<f32>,
+    /// `[rows, fan]`.
+    pub features: Vec<Edge>,
 }
 
 /// The rows of one level.
@@ -69,6 +70,11 @@ pub struct Graph {
 impl Links {
     fn empty(fan: usize) -> Self {
         Self { fan, ..Self::default() }
+    }
+
+    /// The features as `[rows, fan, EDGE_FEATURES]`.
+    pub fn values(&self) -> Vec<f32> {
+        self.features.iter().flat_map(Edge::values).collect()
     }
 
     fn append(&mut self, other: &Self, first_target: usize) {

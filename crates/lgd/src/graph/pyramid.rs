@@ -5,7 +5,7 @@ use sfd_cloud::{Index, Point, vectorised};
 
 use super::edge::{End, Kind};
 use super::stage::{Stage, TASK};
-use super::{DOWN_EDGES, EDGE_FEATURES, EDGES, Graph, LEVELS, Level, Links, MIN_POINTS, POINT_FEATURES, UP_EDGES};
+use super::{DOWN_EDGES, EDGES, Graph, LEVELS, Level, Links, MIN_POINTS, POINT_FEATURES, UP_EDGES};
 use crate::Error;
 
 /// A cloud's levels, with their neighbours and point features. Edge features are left until a graph is asked for.
@@ -87,13 +87,13 @@ impl Pyramid {
 }
 
 fn links<const FAN: usize>((from, places): (&Stage, &[u32]), targets: &[[u32; FAN]], to: &Stage, kind: Kind) -> Links {
-    let mut features = vec![0.0; places.len() * FAN * EDGE_FEATURES];
-    let rows = features.par_chunks_mut(FAN * EDGE_FEATURES).zip(places).zip(targets).with_min_len(TASK);
+    let mut features = bytemuck::zeroed_vec(places.len() * FAN);
+    let rows = features.par_chunks_mut(FAN).zip(places).zip(targets).with_min_len(TASK);
     rows.for_each(|((features, &place), targets)| {
         vectorised(
             #[inline(always)]
             || {
-                for (features, &target) in features.as_chunks_mut().0.iter_mut().zip(targets) {
+                for (features, &target) in features.iter_mut().zip(targets) {
                     *features = End(from, place as usize).link_to(End(to, target as usize), kind);
                 }
             },

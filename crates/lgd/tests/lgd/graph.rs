@@ -23,9 +23,9 @@ fn assert_well_formed(graph: &Graph) {
     let bounded = |values: &[f32]| values.iter().all(|value| value.abs() <= 4.0);
     for (links, from, to) in all_links(graph) {
         assert_eq!(links.targets.len(), graph.levels[from].rows() * links.fan);
-        assert_eq!(links.features.len(), links.targets.len() * EDGE_FEATURES);
+        assert_eq!(links.features.len(), links.targets.len());
         assert!(links.targets.iter().all(|&target| (target as usize) < graph.levels[to].rows()));
-        assert!(bounded(&links.features) && bounded(&graph.levels[from].features));
+        assert!(bounded(&links.values()) && bounded(&graph.levels[from].features));
     }
     let rows = graph.levels[0].rows();
     assert_eq!([graph.rows.len(), graph.spacing.len(), graph.steps.len()], [rows, rows, rows * EDGES]);
@@ -41,7 +41,7 @@ fn views(graph: &Graph, rows: usize) -> Vec<Vec<f32>> {
         for level in 0..LEVELS {
             views[row as usize].extend(&graph.levels[level].features[place * POINT_FEATURES..][..POINT_FEATURES]);
             for (links, ..) in links.iter().filter(|links| links.1 == level) {
-                views[row as usize].extend(links.features.chunks(links.fan * EDGE_FEATURES).nth(place).unwrap());
+                views[row as usize].extend(links.features[place * links.fan..][..links.fan].iter().flat_map(Edge::values));
             }
             place = graph.up.get(level).map_or(0, |up| up.targets[place * up.fan] as usize);
         }
@@ -158,7 +158,7 @@ fn a_patch_is_a_piece_of_the_graph() {
     let links = |graph: &Graph, place: usize| -> Vec<(u32, Vec<f32>)> {
         let Links { targets, features, .. } = &graph.levels[0].links;
         let link =
-            |i: usize| (graph.rows[targets[i] as usize], features[i * EDGE_FEATURES..][..EDGE_FEATURES].to_vec());
+            |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());
         (place * EDGES..(place + 1) * EDGES).map(link).collect()
     };
     for (place, row) in patch.rows.iter().enumerate() {

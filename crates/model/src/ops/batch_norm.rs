@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use burn::prelude::*;
-use burn::tensor::activation::relu;
 use rayon::prelude::*;
 
 use super::kernel::{self, Buffer, Kernel};
 use super::matrix::{BLOCK, Matrix, View, pieces};
 use super::simd::{self, vectorised};
-use super::tensor;
+use super::{Activation, tensor};
 
 /// Added to a variance before its root is taken, as in PyTorch.
 pub const EPSILON: f32 = 1e-5;
@@ -22,26 +21,27 @@ pub struct Moments {
     pub variance: Tensor<2>,
 }
 
-/// Normalises `x` as if row `i` were there `copies[i]` times, then scales, shifts and clips at 0.
-pub fn batch_norm_relu(x: Tensor<2>, scale: Tensor<2>, shift: Tensor<2>, copies: &Arc<[f32]>) -> (Tensor<2>, Moments) {
+/// Normalises `x` as if row `i` were there `copies[i]` times, then scales, shifts and activates.
+pub fn batch_norm([x, scale, shift]: [Tensor<2>; 3], copies: &Arc<[f32]>, activation: Activation) -> (Tensor<2>, Moments) {
     if !kernel::is_on_cpu(&x) {
-        return plain([x, scale, shift], copies);
+        return plain([x, scale, shift], copies, activation);
     }
     let total = total(copies);
     let (mean, variance) = moments(Buffer::of(&x).view(), copies, total);
     let row = |values: &[f32]| tensor(values.to_vec(), values.len(), &Device::flex());
     let moments = Moments::new(row(&mean), row(&variance), total);
     let inverse_deviation = variance.iter().map(|variance| (variance + EPSILON).sqrt().recip()).collect();
-    (kernel::run(BatchNorm { copies: copies.clone(), total, mean, inverse_deviation }, [x, scale, shift]), moments)
+    let kernel = BatchNorm { copies: copies.clone(), total, mean, inverse_deviation, floor: activation.floor() };
+    (kernel::run(kernel, [x, scale, shift]), moments)
 }
 
-pub(super) fn plain([x, scale, shift]: [Tensor<2>; 3], copies: &[f32]) -> (Tensor<2>, Moments) {
+pub(super) fn plain([x, scale, shift]: [Tensor<2>; 3], copies: &[f32], activation: Activation) -> (Tensor<2>, Moments) {
     let total = total(copies);
     let share = tensor(copies.to_vec(), 1, &x.device()) / total;
     let mean = (x.clone() * share.clone()).sum_dim(0);
     let centred = x - mean.clone();
     let variance = (centred.clone().square() * share).sum_dim(0);
-    let y = relu(centred * (scale / (variance.clone() + EPSILON).sqrt()) + shift);
+    let y = activation.apply(centred * (scale / (variance.clone() + EPSILON).sqrt()) + shift);
     (y, Moments::new(mean, variance, total))
 }
 
@@ -98,6 +98,7 @@ struct BatchNorm {
     total: f64,
     mean: Vec<f32>,
     inverse_deviation: Vec<f32>,
+    floor: f32,
 }
 
 impl BatchNorm {
@@ -108,14 +109,14 @@ impl BatchNorm {
 
 impl Kernel<3> for BatchNorm {
     fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
-        let (width, gain) = (x.width, self.gain(scale));
+        let (width, gain, floor) = (x.width, self.gain(scale), self.floor);
         Matrix::by_blocks(x.rows, width, |rows, out| {
             vectorised! {
                 let (mean, gain, shift) = (&self.mean[..width], &gain[..width], &shift.row(0)[..width]);
                 for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
                     let x = &x.row(row)[..width];
                     for c in 0..width {
-                        out[c] = simd::relu((x[c] - mean[c]) * gain[c] + shift[c]);
+                        out[c] = simd::larger(floor, (x[c] - mean[c]) * gain[c] + shift[c]);
                     }
                 }
             }
@@ -123,7 +124,7 @@ impl Kernel<3> for BatchNorm {
     }
 
     fn backward(&self, [x, scale, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
-        let (width, gain) = (x.width, self.gain(scale));
+        let (width, gain, floor) = (x.width, self.gain(scale), self.floor);
         let sums = sum_rows(
             x.rows,
             2 * width,
@@ -133,7 +134,7 @@ impl Kernel<3> for BatchNorm {
                 let (centred, mean) = (&mut centred[..width], &self.mean[..width]);
                 let (x, y, gradient) = (&x.row(row)[..width], &output.row(row)[..width], &gradient.row(row)[..width]);
                 for c in 0..width {
-                    let passed = simd::gate(y[c], gradient[c]);
+                    let passed = simd::gate(y[c] - floor, gradient[c]);
                     plain[c] += passed;
                     centred[c] += passed * (x[c] - mean[c]);
                 }
@@ -151,7 +152,7 @@ impl Kernel<3> for BatchNorm {
                     let copies = self.copies[row];
                     for c in 0..width {
                         let through_moments = copies * (level[c] + (x[c] - mean[c]) * slope[c]);
-                        out[c] = gain[c] * (simd::gate(y[c], gradient[c]) - through_moments);
+                        out[c] = gain[c] * (simd::gate(y[c] - floor, gradient[c]) - through_moments);
                     }
                 }
             }

@@ -7,7 +7,11 @@ use burn::tensor::activation;
 
 use super::kernel::{self, Kernel};
 use super::matrix::{Matrix, View, add_product, set_product};
+use super::panels::{COLUMNS, Lanes, Panels};
 use super::simd::{self, vectorised};
+
+/// Six rows of sums fill AVX2's registers.
+const ROWS: usize = 6;
 
 /// What follows a linear map.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +22,17 @@ pub enum Activation {
     Relu,
 }
 
+impl Activation {
+    /// The lowest value that it lets through.
+    pub(super) fn floor(self) -> f32 {
+        if self == Self::Relu { 0.0 } else { f32::NEG_INFINITY }
+    }
+
+    pub(super) fn apply(self, x: Tensor<2>) -> Tensor<2> {
+        if self == Self::Relu { activation::relu(x) } else { x }
+    }
+}
+
 /// `activation(x · weight + addend)`: `[rows, in] · [in, out]`, plus a bias `[1, out]` or a residual `[rows, out]`.
 pub fn linear(x: Tensor<2>, weight: Tensor<2>, addend: Tensor<2>, activation: Activation) -> Tensor<2> {
     let inputs = [x, weight, addend];
@@ -25,25 +40,14 @@ pub fn linear(x: Tensor<2>, weight: Tensor<2>, addend: Tensor<2>, activation: Ac
 }
 
 pub(super) fn plain([x, weight, addend]: [Tensor<2>; 3], activation: Activation) -> Tensor<2> {
-    let y = x.matmul(weight) + addend;
-    if activation == Activation::Relu { activation::relu(y) } else { y }
+    activation.apply(x.matmul(weight) + addend)
 }
 
 struct Linear(Activation);
 
 impl Kernel<3> for Linear {
     fn forward(&self, [x, weight, addend]: [View; 3]) -> Matrix {
-        let width = weight.width;
-        Matrix::by_blocks(x.rows, width, |rows, out| {
-            set_product(out, x.slice(rows.clone()), weight);
-            let floor = if self.0 == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
-            vectorised! {
-                for width;
-                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
-                    add_and_clip(out, &addend.row(row.min(addend.rows - 1))[..width], floor);
-                }
-            }
-        })
+        clipped_product(x, weight, addend, self.0.floor())
     }
 
     fn backward(&self, [x, weight, addend]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
@@ -62,9 +66,7 @@ impl Kernel<3> for Linear {
         let is_residual = addend.rows == x.rows;
         let passed = (is_residual || self.0 == Activation::Relu).then(|| Matrix::by_blocks(x.rows, width, pass));
         let gradient = passed.as_ref().map_or(gradient, Matrix::view);
-        let transposed = weight.transposed().to_matrix();
-        let of_x =
-            Matrix::by_blocks(x.rows, x.width, |rows, out| set_product(out, gradient.slice(rows), transposed.view()));
+        let of_x = clipped_product(gradient, weight.transposed(), Matrix::zeros(1, x.width).view(), f32::NEG_INFINITY);
         let of_weight = Matrix::sum_of_parts(x.rows, |rows| {
             let mut sum = Matrix::zeros(x.width, width);
             add_product(&mut sum.values, width, x.slice(rows.clone()).transposed(), gradient.slice(rows));
@@ -75,9 +77,60 @@ impl Kernel<3> for Linear {
     }
 }
 
-#[inline(always)]
-fn add_and_clip(out: &mut [f32], addend: &[f32], floor: f32) {
-    out.iter_mut().zip(addend).for_each(|(out, addend)| *out = simd::larger(floor, *out + addend));
+/// `max(floor, x · weight + addend)`, where `addend` has one row or one for each.
+fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matrix {
+    let width = weight.width;
+    if Panels::suit(weight) {
+        let product = Product { x, weight: Panels::new(weight), addend, floor };
+        return Matrix::by_blocks(x.rows, width, |rows, out| product.fill(rows, out.as_chunks_mut().0));
+    }
+    let weight = weight.contiguous();
+    Matrix::by_blocks(x.rows, width, |rows, out| {
+        set_product(out, x.slice(rows.clone()), View::new(&weight, width));
+        vectorised! {
+            for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
+                let terms = out.iter_mut().zip(addend.row(row.min(addend.rows - 1)));
+                terms.for_each(|(out, addend)| *out = simd::larger(floor, *out + addend));
+            }
+        }
+    })
+}
+
+struct Product<'a> {
+    x: View<'a>,
+    weight: Panels,
+    addend: View<'a>,
+    floor: f32,
+}
+
+impl Product<'_> {
+    fn fill(&self, rows: Range<usize>, out: &mut [Lanes]) {
+        let (parts, whole) = (self.addend.width / COLUMNS, rows.len() / ROWS * ROWS);
+        vectorised! {
+            for part in 0..parts {
+                for row in (0..whole).step_by(ROWS) {
+                    self.tile::<ROWS>(rows.start + row, part, &mut out[row * parts..]);
+                }
+                for row in whole..rows.len() {
+                    self.tile::<1>(rows.start + row, part, &mut out[row * parts..]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile<const N: usize>(&self, first: usize, part: usize, out: &mut [Lanes]) {
+        let (addend, parts) = (self.addend.values().as_chunks().0, self.addend.width / COLUMNS);
+        let mut sums = [[0.0; COLUMNS]; N];
+        for (row, sums) in sums.iter_mut().enumerate() {
+            *sums = addend[(first + row).min(self.addend.rows - 1) * parts + part];
+        }
+        let sums = self.weight.add_to(sums, self.x.slice(first..first + N).values(), part);
+        for (row, mut sums) in sums.into_iter().enumerate() {
+            sums.iter_mut().for_each(|sum| *sum = simd::larger(self.floor, *sum));
+            out[row * parts + part] = sums;
+        }
+    }
 }
 
 fn column_sums(x: View) -> Matrix {

@@ -1,5 +1,6 @@
 //! Row-major matrices in main memory, for the fused kernels.
 
+use std::borrow::Cow;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -110,6 +111,15 @@ impl<'a> View<'a> {
         &self.values[row * self.row_stride..][..self.width]
     }
 
+    /// `N` values of a row, from `column` on.
+    pub fn lanes<const N: usize>(&self, row: usize, column: usize) -> [f32; N] {
+        let from = &self.values[row * self.row_stride + column * self.column_stride..];
+        match from.first_chunk() {
+            Some(adjacent) if self.column_stride == 1 => *adjacent,
+            _ => std::array::from_fn(|lane| from[lane * self.column_stride]),
+        }
+    }
+
     /// All rows, which must lie end to end.
     #[inline(always)]
     pub fn values(&self) -> &'a [f32] {
@@ -129,6 +139,11 @@ impl<'a> View<'a> {
     pub fn transposed(self) -> Self {
         let Self { values, rows, width, row_stride, column_stride } = self;
         Self { values, rows: width, width: rows, row_stride: column_stride, column_stride: row_stride }
+    }
+
+    /// All rows end to end, copied only if they do not lie so.
+    pub fn contiguous(self) -> Cow<'a, [f32]> {
+        if (self.row_stride, self.column_stride) == (self.width, 1) { self.values().into() } else { self.to_matrix().values.into() }
     }
 
     pub fn to_matrix(self) -> Matrix {

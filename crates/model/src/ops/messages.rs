@@ -1,6 +1,5 @@
 //! Message passing: a message along each link, pooled at once so that it is never stored.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use burn::prelude::*;
@@ -8,11 +7,12 @@ use burn::tensor::activation::relu;
 use sfd_lgd::graph::{EDGE_FEATURES, Links};
 
 use super::kernel::{self, Kernel};
-use super::matrix::{Matrix, View, add_product, pieces, set_product};
+use super::matrix::{Matrix, View, add_product, pieces};
+use super::panels::{COLUMNS, Lanes, Panels};
 use super::simd::{self, vectorised};
 use super::{take, tensor};
 
-/// Rows whose messages are held at once, in the first levels of cache.
+/// Rows whose links' gradients are held at once, in the first levels of cache.
 const ROWS: usize = 16;
 
 /// The maximum and the mean, `[rows, 2 × width]`, of `relu(own[i] + theirs[j] + features[i, j] · weight)` over the
@@ -25,7 +25,7 @@ pub fn messages(own: Tensor<2>, theirs: Tensor<2>, weight: Tensor<2>, links: &Ar
 
 pub(super) fn plain([own, theirs, weight]: [Tensor<2>; 3], links: &Links) -> Tensor<2> {
     let [rows, width] = own.dims();
-    let along = tensor(links.features.clone(), EDGE_FEATURES, &own.device()).matmul(weight);
+    let along = tensor(links.values(), EDGE_FEATURES, &own.device()).matmul(weight);
     let sent = (along + take(theirs, links.targets.iter().copied())).reshape([rows, links.fan, width]);
     let messages = relu(sent + own.reshape([rows, 1, width]));
     Tensor::cat(vec![messages.clone().max_dim(1), messages.mean_dim(1)], 2).reshape([rows, 2 * width])
@@ -33,97 +33,118 @@ pub(super) fn plain([own, theirs, weight]: [Tensor<2>; 3], links: &Links) -> Ten
 
 struct Messages(Arc<Links>);
 
-impl Messages {
-    fn links_of(&self, rows: &Range<usize>) -> (View<'_>, &[u32]) {
-        let links = rows.start * self.0.fan..rows.end * self.0.fan;
-        (View::new(&self.0.features, EDGE_FEATURES).slice(links.clone()), &self.0.targets[links])
+/// What messages are made from, in runs of columns.
+struct Sender<'a> {
+    links: &'a Links,
+    own: &'a [Lanes],
+    theirs: &'a [Lanes],
+    weight: Panels,
+    parts: usize,
+}
+
+impl<'a> Sender<'a> {
+    fn new(links: &'a Links, [own, theirs, weight]: [View<'a>; 3]) -> Self {
+        let [own, theirs] = [own, theirs].map(|all| all.values().as_chunks().0);
+        Self { links, own, theirs, weight: Panels::new(weight), parts: weight.width / COLUMNS }
+    }
+
+    /// Unpacks the features of the links from `row`.
+    #[inline(always)]
+    fn describe(&self, row: usize, features: &mut [f32]) {
+        let edges = &self.links.features[row * self.links.fan..][..self.links.fan];
+        features.as_chunks_mut().0.iter_mut().zip(edges).for_each(|(values, edge)| *values = edge.values());
+    }
+
+    /// Calls `hear` with each of the row's links, its target, and one run of its message before the ReLU.
+    #[inline(always)]
+    fn send(&self, row: usize, part: usize, features: &[f32], hear: impl FnMut(usize, usize, Lanes)) {
+        match self.links.fan {
+            fan if fan.is_multiple_of(4) => self.send_by::<4>(row, part, features, hear),
+            fan if fan.is_multiple_of(6) => self.send_by::<6>(row, part, features, hear),
+            _ => self.send_by::<1>(row, part, features, hear),
+        }
+    }
+
+    #[inline(always)]
+    fn send_by<const N: usize>(&self, row: usize, part: usize, features: &[f32], mut hear: impl FnMut(usize, usize, Lanes)) {
+        let (own, fan) = (self.own[row * self.parts + part], self.links.fan);
+        for (group, targets) in self.links.targets[row * fan..][..fan].as_chunks::<N>().0.iter().enumerate() {
+            let mut sums = [own; N];
+            for link in 0..N {
+                simd::add(&mut sums[link], &self.theirs[targets[link] as usize * self.parts + part]);
+            }
+            let messages = self.weight.add_to(sums, &features[group * N * EDGE_FEATURES..], part);
+            for link in 0..N {
+                hear(group * N + link, targets[link] as usize, messages[link]);
+            }
+        }
     }
 }
 
-/// Columns whose running maximum and sum stay in registers. Other widths than its multiples take the plain form.
-const COLUMNS: usize = 16;
-
-type Lanes = [f32; COLUMNS];
-
 impl Kernel<3> for Messages {
-    fn forward(&self, [own, theirs, weight]: [View; 3]) -> Matrix {
-        let (width, fan) = (own.width, self.0.fan);
-        let [own, theirs] = [own, theirs].map(|all| all.values().as_chunks::<COLUMNS>().0);
-        Matrix::by_blocks(self.0.targets.len() / fan, 2 * width, |block, out| {
-            let mut along = Matrix::zeros(ROWS * fan, width);
-            for (rows, out) in pieces(block, ROWS).zip(out.chunks_mut(ROWS * 2 * width)) {
-                let (features, targets) = self.links_of(&rows);
-                set_product(&mut along.values, features, weight);
-                vectorised! {
-                    for width;
-                    let parts = width / COLUMNS;
-                    let links = along.values.as_chunks().0.chunks_exact(fan * parts).zip(targets.chunks_exact(fan));
-                    for ((row, out), (along, targets)) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(2 * parts)).zip(links) {
-                        for part in 0..parts {
-                            let (own, mut largest, mut sum) = (own[row * parts + part], [0.0; COLUMNS], [0.0; COLUMNS]);
-                            for (along, &target) in along.chunks_exact(parts).zip(targets) {
-                                let message = add(along[part], theirs[target as usize * parts + part], own);
-                                for c in 0..COLUMNS {
-                                    largest[c] = simd::larger(message[c], largest[c]);
-                                    sum[c] += simd::relu(message[c]);
-                                }
+    fn forward(&self, inputs: [View; 3]) -> Matrix {
+        let sender = Sender::new(&self.0, inputs);
+        let (parts, fan) = (sender.parts, self.0.fan);
+        Matrix::by_blocks(inputs[0].rows, 2 * inputs[0].width, |rows, out| {
+            let mut features = vec![0.0; fan * EDGE_FEATURES];
+            vectorised! {
+                for (row, out) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(2 * parts)) {
+                    sender.describe(row, &mut features);
+                    for part in 0..parts {
+                        let (mut largest, mut sum) = ([0.0; COLUMNS], [0.0; COLUMNS]);
+                        sender.send(row, part, &features, #[inline(always)] |_, _, message| {
+                            for c in 0..COLUMNS {
+                                largest[c] = simd::larger(message[c], largest[c]);
+                                sum[c] += simd::relu(message[c]);
                             }
-                            (out[part], out[parts + part]) = (largest, scaled(sum, 1.0 / fan as f32));
-                        }
+                        });
+                        (out[part], out[parts + part]) = (largest, scaled(sum, 1.0 / fan as f32));
                     }
                 }
             }
         })
     }
 
-    fn backward(&self, [own, theirs, weight]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
-        let (count, sources, width, fan) = (own.rows, theirs.rows, own.width, self.0.fan);
-        let [own, theirs, output, gradient] =
-            [own, theirs, output, gradient].map(|all| all.values().as_chunks::<COLUMNS>().0);
-        let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(count, width, |span, out| {
-            let (mut of_theirs, mut of_weight) = (Matrix::zeros(sources, width), Matrix::zeros(EDGE_FEATURES, width));
-            let mut along = Matrix::zeros(ROWS * fan, width);
+    fn backward(&self, inputs @ [own, theirs, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
+        let sender = Sender::new(&self.0, inputs);
+        let (width, parts, fan) = (own.width, sender.parts, self.0.fan);
+        let [output, gradient] = [output, gradient].map(|all| all.values().as_chunks::<COLUMNS>().0);
+        let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(own.rows, width, |span, out| {
+            let (mut of_theirs, mut of_weight) = (Matrix::zeros(theirs.rows, width), Matrix::zeros(EDGE_FEATURES, width));
+            let [mut features, mut of_links] = [EDGE_FEATURES, width].map(|width| Matrix::zeros(ROWS * fan, width));
             for (rows, out) in pieces(span, ROWS).zip(out.chunks_mut(ROWS * width)) {
-                let (features, targets) = self.links_of(&rows);
-                set_product(&mut along.values, features, weight);
-                // Each link's term is replaced by its gradient.
+                let links = 0..rows.len() * fan;
                 vectorised! {
-                    for width;
-                    let (parts, of_theirs) = (width / COLUMNS, of_theirs.values.as_chunks_mut::<COLUMNS>().0);
-                    let links = along.values.as_chunks_mut().0.chunks_exact_mut(fan * parts).zip(targets.chunks_exact(fan));
-                    for ((row, out), (along, targets)) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(parts)).zip(links) {
+                    let of_theirs = of_theirs.values.as_chunks_mut::<COLUMNS>().0;
+                    let of_links = of_links.values.as_chunks_mut().0.chunks_exact_mut(fan * parts);
+                    let scratch = features.values.chunks_exact_mut(fan * EDGE_FEATURES).zip(of_links);
+                    for ((row, out), (features, of_links)) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(parts)).zip(scratch) {
+                        sender.describe(row, features);
                         for part in 0..parts {
-                            let (own, largest) = (own[row * parts + part], output[2 * row * parts + part]);
+                            let largest = output[2 * row * parts + part];
                             let (mut unclaimed, mut of_own) = (gradient[2 * row * parts + part], [0.0; COLUMNS]);
                             let of_mean = scaled(gradient[(2 * row + 1) * parts + part], 1.0 / fan as f32);
-                            for (along, &target) in along.chunks_exact_mut(parts).zip(targets) {
-                                let place = target as usize * parts + part;
-                                let (mut message, mut of_target) = (add(along[part], theirs[place], own), of_theirs[place]);
+                            sender.send(row, part, features, #[inline(always)] |link, target, message| {
+                                let (mut of_link, mut of_target) = ([0.0; COLUMNS], of_theirs[target * parts + part]);
                                 for c in 0..COLUMNS {
                                     let claimed = simd::claim(&mut unclaimed[c], message[c] == largest[c]);
-                                    message[c] = simd::gate(message[c], claimed + of_mean[c]);
-                                    of_own[c] += message[c];
-                                    of_target[c] += message[c];
+                                    of_link[c] = simd::gate(message[c], claimed + of_mean[c]);
+                                    of_own[c] += of_link[c];
+                                    of_target[c] += of_link[c];
                                 }
-                                (along[part], of_theirs[place]) = (message, of_target);
-                            }
+                                (of_links[link * parts + part], of_theirs[target * parts + part]) = (of_link, of_target);
+                            });
                             out[part] = of_own;
                         }
                     }
                 }
-                add_product(&mut of_weight.values, width, features.transposed(), along.view().slice(0..features.rows));
+                let [features, of_links] = [&features, &of_links].map(|all| all.view().slice(links.clone()));
+                add_product(&mut of_weight.values, width, features.transposed(), of_links);
             }
             [of_theirs, of_weight]
         });
         [of_own, of_theirs, of_weight]
     }
-}
-
-#[inline(always)]
-fn add(mut a: Lanes, b: Lanes, c: Lanes) -> Lanes {
-    simd::add(&mut a, &b);
-    simd::add(&mut a, &c);
-    a
 }
 
 #[inline(always)]

@@ -13,13 +13,14 @@ mod matrix;
 mod messages;
 mod mix;
 mod offset;
+mod panels;
 mod ragged_max;
 mod simd;
 #[cfg(test)]
 mod tests;
 
 pub use attention::{Sequences, attention};
-pub use batch_norm::{EPSILON, Moments, batch_norm_relu};
+pub use batch_norm::{EPSILON, Moments, batch_norm};
 pub use dropout::{Dropout, dropout};
 pub use layer_norm::layer_norm;
 pub use linear::{Activation, linear};

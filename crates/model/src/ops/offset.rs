@@ -24,7 +24,7 @@ pub(super) struct Offset {
 impl Offset {
     pub fn plain(&self, [query, keys]: [Tensor<2>; 2]) -> Tensor<2> {
         let ([rows, width], fan, device) = (keys.dims(), self.links.fan, keys.device());
-        let features = tensor(self.links.features.clone(), EDGE_FEATURES, &device).reshape([rows, fan, EDGE_FEATURES]);
+        let features = tensor(self.links.values(), EDGE_FEATURES, &device).reshape([rows, fan, EDGE_FEATURES]);
         let theirs = take(keys.clone(), self.links.targets.iter().copied()).reshape([rows, fan, width]);
         let described = Tensor::cat(vec![features, theirs - keys.reshape([rows, 1, width])], 2);
         let weights = (described * query.reshape([rows, 1, EDGE_FEATURES + width])).sum_dim(2);
@@ -34,10 +34,9 @@ impl Offset {
 
     /// The features, target and step of each link from `row`.
     #[inline(always)]
-    fn links(&self, row: usize) -> impl Iterator<Item = (&[f32; EDGE_FEATURES], usize, [f32; 3])> {
-        let features = self.links.features.as_chunks().0;
+    fn links(&self, row: usize) -> impl Iterator<Item = ([f32; EDGE_FEATURES], usize, [f32; 3])> {
         let links = row * self.links.fan..(row + 1) * self.links.fan;
-        links.map(move |link| (&features[link], self.links.targets[link] as usize, self.steps[link]))
+        links.map(#[inline(always)] move |link| (self.links.features[link].values(), self.links.targets[link] as usize, self.steps[link]))
     }
 }
 
@@ -49,7 +48,7 @@ impl Kernel<2> for Offset {
                     let (for_features, for_keys) = query.row(row).split_at(EDGE_FEATURES);
                     let own = simd::dot(for_keys, keys.row(row));
                     for (features, target, step) in self.links(row) {
-                        let weight = simd::dot(for_features, features) + simd::dot(for_keys, keys.row(target)) - own;
+                        let weight = simd::dot(for_features, &features) + simd::dot(for_keys, keys.row(target)) - own;
                         simd::add_scaled(out, &step, weight / self.links.fan as f32);
                     }
                 }
@@ -66,7 +65,7 @@ impl Kernel<2> for Offset {
                     let (for_keys, mut of_weights) = (&query.row(row)[EDGE_FEATURES..], 0.0);
                     for (features, target, step) in self.links(row) {
                         let of_weight = (0..3).map(|axis| step[axis] * gradient.row(row)[axis]).sum::<f32>() / self.links.fan as f32;
-                        simd::add_scaled(of_for_features, features, of_weight);
+                        simd::add_scaled(of_for_features, &features, of_weight);
                         simd::add_scaled(of_for_keys, keys.row(target), of_weight);
                         simd::add_scaled(of_keys.row_mut(target), for_keys, of_weight);
                         of_weights += of_weight;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::prelude::*;
 use rand::RngExt;
 use sfd_cloud::{Random, seeded};
-use sfd_lgd::graph::{EDGE_FEATURES, Links};
+use sfd_lgd::graph::{EDGE_FEATURES, Edge, Links};
 
 use super::*;
 
@@ -79,10 +79,10 @@ fn copies(rows: usize) -> Arc<[f32]> {
 fn links(rows: usize, sources: usize, fan: usize) -> Arc<Links> {
     let mut random = seeded(2, "links");
     let mut targets: Vec<u32> = (0..rows * fan).map(|_| random.random_range(0..sources as u32)).collect();
-    let mut features = numbers(rows * fan * EDGE_FEATURES, &mut random);
+    let mut features = Vec::from_iter(numbers(rows * fan * EDGE_FEATURES, &mut random).as_chunks().0.iter().copied().map(Edge::new));
     // A repeated link makes the maximum a tie.
     targets[1] = targets[0];
-    features.copy_within(..EDGE_FEATURES, EDGE_FEATURES);
+    features[1] = features[0];
     Arc::new(Links { targets, fan, features })
 }
 
@@ -90,21 +90,22 @@ fn links(rows: usize, sources: usize, fan: usize) -> Arc<Links> {
 fn linear_with_a_bias_or_a_residual() {
     for (rows, activation) in ROWS.into_iter().flat_map(|rows| [(rows, Activation::Relu), (rows, Activation::Identity)])
     {
-        for addend in [1, rows] {
+        for (addend, [inputs, width]) in [1, rows].into_iter().flat_map(|addend| [(addend, [9, 21]), (addend, [32, 48])]) {
             let fused = |[x, weight, addend]: [Tensor<2>; 3]| linear(x, weight, addend, activation);
-            check([[rows, 9], [9, 21], [addend, 21]], &fused, &|inputs| linear::plain(inputs, activation));
+            check([[rows, inputs], [inputs, width], [addend, width]], &fused, &|inputs| linear::plain(inputs, activation));
         }
     }
 }
 
 #[test]
 fn batch_norm_and_its_moments() {
-    for rows in ROWS {
+    for (rows, activation) in [(7, Activation::Relu), (1100, Activation::Relu), (300, Activation::Identity)] {
         let (shapes, copies) = ([[rows, 19], [1, 19], [1, 19]], copies(rows));
-        let fused = |[x, scale, shift]: [Tensor<2>; 3]| batch_norm_relu(x, scale, shift, &copies);
-        check(shapes, &|inputs| fused(inputs).0, &|inputs| batch_norm::plain(inputs, &copies).0);
+        let fused = |inputs| batch_norm(inputs, &copies, activation);
+        let plain = |inputs| batch_norm::plain(inputs, &copies, activation);
+        check(shapes, &|inputs| fused(inputs).0, &|inputs| plain(inputs).0);
         let inputs = matrices(shapes, &mut seeded(3, "moments"));
-        let (actual, expected) = (fused(inputs.clone()).1, batch_norm::plain(inputs, &copies).1);
+        let (actual, expected) = (fused(inputs.clone()).1, plain(inputs).1);
         assert_close("the mean", &values(actual.mean), &values(expected.mean));
         assert_close("the variance", &values(actual.variance), &values(expected.variance));
     }
@@ -114,7 +115,7 @@ fn batch_norm_and_its_moments() {
 fn tracked_variance_is_unbiased_over_the_copies() {
     let row = |value: f32| tensor(vec![value], 1, &Device::flex());
     let (_, moments) =
-        batch_norm_relu(tensor(vec![0.0, 4.0], 1, &Device::flex()), row(1.0), row(0.0), &[3.0, 1.0].into());
+        batch_norm([tensor(vec![0.0, 4.0], 1, &Device::flex()), row(1.0), row(0.0)], &[3.0, 1.0].into(), Activation::Relu);
     assert_eq!((values(moments.mean), values(moments.variance)), (vec![1.0], vec![4.0]));
 }
 
@@ -186,7 +187,7 @@ fn dropout_has_its_rate_and_follows_its_seed() {
 
 #[test]
 fn messages_within_and_between_levels() {
-    for (rows, width, fan) in [(7, 16, 16), (1100, 32, 16), (45, 48, 6), (30, 64, 12)] {
+    for (rows, width, fan) in [(7, 16, 16), (1100, 32, 16), (45, 48, 6), (30, 64, 12), (9, 16, 5)] {
         let links = links(rows, 23, fan);
         let fused = |[own, theirs, weight]: [Tensor<2>; 3]| messages(own, theirs, weight, &links);
         check([[rows, width], [23, width], [EDGE_FEATURES, width]], &fused, &|inputs| messages::plain(inputs, &links));
