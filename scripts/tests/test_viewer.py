@@ -1,0 +1,138 @@
+"""The page that `sfd view` writes, driven in headless Chromium."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+FLAGS = ["--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--disable-background-networking"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture
+def view(sfd, browser):
+    """Opens a file's page, and checks afterwards that it logged no error and asked for nothing but itself."""
+    page, errors, requests = browser.new_page(viewport={"width": 640, "height": 300}), [], []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("request", lambda request: requests.append(request.url))
+    address = Path("page.html").resolve().as_uri()
+
+    def open_page(*arguments):
+        sfd("view", *arguments, "--out", "page.html")
+        page.goto(address)
+        return page
+
+    yield open_page
+    page.close()
+    assert not errors and set(requests) == {address}
+
+
+def drawing(page):
+    page.evaluate("new Promise(requestAnimationFrame)")
+    png = page.screenshot(clip=page.locator("canvas").bounding_box(), style="#status { display: none }")
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+
+
+def changed(before, after):
+    return (np.abs(before - after).max(axis=2) > 30).sum()
+
+
+def coloured(picture, colour):
+    return (np.abs(picture - colour).max(axis=2) < 25).sum()
+
+
+def counts(page):
+    figures = zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts())
+    return {name: float(text.split()[0].replace(",", "").rstrip("%")) for name, text in figures}
+
+
+def test_the_controls_change_the_drawing(view, box):
+    red, ink, yellow = (226, 26, 34), (20, 26, 36), (255, 198, 26)
+    np.save("box.npy", box)
+    page = view("box.npy")
+    first = drawing(page)
+    assert coloured(first, red) > 200
+
+    page.get_by_label("Threshold").press("End")
+    bare = drawing(page)
+    assert counts(page)["Sharp"] == 0 and coloured(bare, red) == 0
+
+    for name, colour in [("Corners", yellow), ("Creases", ink)]:
+        assert coloured(drawing(page), colour) > 30
+        page.get_by_label(name).uncheck()
+        assert coloured(drawing(page), colour) == 0
+
+    def drag():
+        page.mouse.move(450, 150)
+        page.mouse.down()
+        page.mouse.move(480, 160)
+        page.mouse.up()
+
+    for action in [
+        lambda: page.locator("#modes").get_by_text("LGD").click(),
+        lambda: page.locator("#modes").get_by_text("Score").click(),
+        drag,
+        lambda: page.mouse.wheel(0, -400),
+        lambda: page.get_by_label("Hide the near walls").check(),
+        lambda: page.get_by_label("Cut the top").fill("0.5"),
+        lambda: page.get_by_label("Up is").select_option(label="y"),
+    ]:
+        before = drawing(page)
+        action()
+        assert changed(before, drawing(page)) > 300
+
+
+def test_counts_are_of_the_whole_cloud_though_the_page_is_thinned(sfd, view, box):
+    truth = (np.array([1, 0.6, 0.3]) - np.abs(box) < 0.03).sum(axis=1) > 1
+    np.savetxt("box.csv", np.column_stack([box, truth]), delimiter=",", header="x,y,z,label", comments="")
+    sfd("eval", "box.csv", "--out", "scored", "--threshold", "0.3")
+    found = json.loads(sfd("detect", "box.csv", "--out", "found.csv", "--json", "--threshold", "0.3"))
+    score = np.genfromtxt("found.csv", delimiter=",", names=True)["sharp_score"]
+    page = view("scored/box.ply", "--max-points", "3000")
+    assert f"3,000 of 10,000 points are shown, with all {found['sharp']:,}" in page.inner_text("#shown")
+
+    def check_counts(sharp):
+        expected = [(sharp & truth).sum(), (~sharp & truth).sum(), (sharp & ~truth).sum()]
+        assert [counts(page)[name] for name in ["Hits", "Misses", "False alarms"]] == expected
+
+    check_counts(score > 0.3)
+    page.get_by_label("Threshold").fill("80")
+    check_counts(score > 0.8)
+    page.get_by_label("Creases").uncheck()
+    picture = drawing(page)
+    assert coloured(picture, (0, 158, 115)) > 100 and coloured(picture, (51, 64, 232)) > 10
+
+
+def test_a_survey_with_bad_rows_looks_the_same_and_keeps_its_coordinates(view, box):
+    survey = box[:3000] + [512_345, 5_412_345, 300]
+    pictures = []
+    for points in [box[:3000], np.vstack([survey, [[np.nan] * 3, [0, 0, 0]]])]:
+        np.save("cloud.npy", points)
+        page = view("cloud.npy")
+        pictures.append(drawing(page))
+    assert changed(*pictures) < 0.1 * changed(pictures[0], 255)
+    page.locator("canvas").dblclick()
+    picked = np.array(page.inner_text("#status").split(","), float)
+    assert np.abs(survey - picked).max(axis=1).min() < 2e-6
+
+
+def test_a_hostile_name_stays_text(view, box):
+    name = "<!--<script>\"'&amp;<img src=x onerror=document.body.remove()>{three}.npy"
+    np.save(name, box[:500])
+    page = view(name)
+    assert page.inner_text("h1") == page.title() == name
+    assert page.locator("img").count() == 0 and changed(drawing(page), 255) > 5000
