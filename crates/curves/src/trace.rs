@@ -1,8 +1,21 @@
 //! The whole method, a step a line.
 
-use sfd_cloud::{Point, Wireframe};
+use std::collections::HashSet;
 
-use crate::Error;
+use rayon::prelude::*;
+use sfd_cloud::{Curve, Index, Point, Wireframe};
+
+use crate::joints::join;
+use crate::tidy::tidy;
+use crate::votes::{self, Votes};
+use crate::{Error, corners, draw, faces, grow};
+
+/// Connected creases must be this many tolerances long together: more where there is more noise to make false ones.
+const LEAST_CREASE: f64 = 13.0;
+/// The same for rims.
+const LEAST_RIM: f64 = 25.0;
+/// Faces that turn by less than this are one face. It is well under 18°, since the angle is only an estimate.
+const FLAT: f64 = 8f64.to_radians();
 
 /// A detector's output, with one entry an input row. Rows may be repeated, or not finite.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +45,36 @@ pub struct Filter {
 pub fn trace(evidence: &Evidence, filter: &Filter) -> Result<Wireframe, Error> {
     filter.check()?;
     evidence.check()?;
-    Ok(Wireframe::default())
+    let (cloud, _) = Index::distinct(evidence.points);
+    let rim_votes = Votes::for_rims(&cloud, evidence);
+    let Wireframe { mut corners, mut curves } = creases(&cloud, evidence, &votes::index(&rim_votes.all));
+    curves.extend(rims(&rim_votes));
+
+    curves.retain(|curve| filter.keeps(curve));
+    let ends = curves.iter().flat_map(|curve| [curve.points[0], curve.points[curve.points.len() - 1]]);
+    let ends: HashSet<_> = ends.map(|end| end.map(f64::to_bits)).collect();
+    corners.retain(|corner| ends.contains(&corner.map(f64::to_bits)));
+    Ok(Wireframe { corners, curves })
+}
+
+fn creases(cloud: &Index, evidence: &Evidence, rims: &Index) -> Wireframe {
+    let votes = Votes::for_creases(cloud, evidence);
+    let tolerance = votes.tolerance;
+    let mut pieces = tidy(grow::pieces(&votes), tolerance, LEAST_CREASE * tolerance);
+    pieces.par_iter_mut().for_each(|piece| faces::refine(piece, cloud, tolerance));
+    pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > FLAT));
+    let (pieces, joints) = join(pieces, tolerance);
+    let corners = corners::corners(&joints, &pieces, rims);
+    Wireframe {
+        curves: [draw::curves(&pieces, &joints, tolerance, false), corners::rungs(&corners, &pieces)].concat(),
+        corners: corners.iter().map(|joint| joint.at.into()).collect(),
+    }
+}
+
+fn rims(votes: &Votes) -> Vec<Curve> {
+    let tolerance = votes.tolerance;
+    let (pieces, joints) = join(tidy(grow::pieces(votes), tolerance, LEAST_RIM * tolerance), tolerance);
+    draw::curves(&pieces, &joints, tolerance, true)
 }
 
 impl Evidence<'_> {
@@ -61,5 +103,9 @@ impl Filter {
             return Err(Error::Length(self.min_length));
         }
         Ok(())
+    }
+
+    fn keeps(&self, curve: &Curve) -> bool {
+        curve.angle_deg.is_none_or(|angle| angle >= self.min_angle_deg) && curve.length() >= self.min_length
     }
 }

@@ -9,7 +9,7 @@ use sfd_lgd::{Lgd, Variant};
 use crate::error::At;
 use crate::split::{self, Lists};
 use crate::store::{self, Manifest};
-use crate::{Error, Noise, Result, Sample, Sampling, Split};
+use crate::{Creases, Error, Noise, Result, Sample, Sampling, Split};
 
 const AUTHORS_COLUMNS: [&str; 7] = ["x", "y", "z", "w0", "w1", "w2", "label"];
 
@@ -128,6 +128,22 @@ impl Dataset {
             Layout::Prepared(_) => store::read_cloud(file, id),
             _ => Sample::read(file, &self.options),
         }
+    }
+
+    /// The true creases and corners of a cloud. Only a prepared set has them.
+    pub fn creases(&self, id: &str) -> Result<Creases> {
+        let whole = self.path.canonicalize().at(&self.path)?;
+        let root = whole.ancestors().find(|folder| folder.join(store::MANIFEST).is_file());
+        let (Some(root), Layout::Prepared(_)) = (root, self.layout) else {
+            return Err(Error::at(&self.path, "has labels but no true curves; a set from `sfd prepare` has both"));
+        };
+        let path = store::creases_path(root, id);
+        if !path.is_file() {
+            let cure = "run its `sfd prepare` command again, which adds them";
+            return Err(Error::at(&self.path, format!("holds no true curves for {id:?}: {cure}")));
+        }
+        let creases: Creases = store::read_json(&path)?;
+        if creases.diagonal > 0.0 { Ok(creases) } else { Err(Error::at(&path, "it is damaged (no diagonal)")) }
     }
 
     /// In the authors' layout, refuses stored descriptors that `lgd` does not give, judging by the level's first cloud.

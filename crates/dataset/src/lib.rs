@@ -4,6 +4,7 @@
 
 mod abc;
 mod bvh;
+mod creases;
 mod dataset;
 mod dice;
 mod error;
@@ -20,6 +21,7 @@ mod store;
 mod synthetic;
 mod vector;
 
+pub use creases::Creases;
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use noise::Noise;

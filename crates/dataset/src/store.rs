@@ -10,10 +10,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::{Error, Noise, Recipe, Result, Sample};
+use crate::{Creases, Error, Noise, Recipe, Result, Sample};
 
 pub(crate) const FORMAT: u64 = 1;
 pub(crate) const MANIFEST: &str = "sfd-dataset.json";
+pub(crate) const CREASES: &str = "creases";
 
 /// `x y z`, the offset to the crease, `boundary`, `sharp`.
 const COLUMNS: usize = 8;
@@ -51,6 +52,14 @@ impl Manifest {
 
 pub(crate) fn cloud_path(root: &Path, noise: Noise, id: &str) -> PathBuf {
     root.join(noise.folder()).join(format!("{id}.npy"))
+}
+
+pub(crate) fn creases_path(root: &Path, id: &str) -> PathBuf {
+    root.join(CREASES).join(format!("{id}.json"))
+}
+
+pub(crate) fn write_creases(path: &Path, creases: &Creases) -> Result<()> {
+    write(path, &serde_json::to_vec(creases).at(path)?)
 }
 
 pub(crate) fn write_cloud(path: &Path, sample: &Sample) -> Result<()> {

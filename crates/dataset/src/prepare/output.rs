@@ -13,7 +13,7 @@ use super::{Progress, Report};
 use crate::error::At;
 use crate::sampling::Draft;
 use crate::split::{self, Lists};
-use crate::store::{self, FORMAT, MANIFEST, Manifest};
+use crate::store::{self, CREASES, FORMAT, MANIFEST, Manifest};
 use crate::{Error, Recipe, Result, Sample};
 
 /// A model's cloud, or the reason for leaving the model out.
@@ -52,7 +52,7 @@ impl<'a> Output<'a> {
             None => return refuse(format!("is not empty, and has no {MANIFEST} to show that it is a prepared set")),
         }
         let levels = manifest.recipe.noise.iter().map(|noise| root.join(noise.folder()));
-        for folder in levels.chain([root.join(split::FOLDER), root.to_owned()]) {
+        for folder in levels.chain([root.join(CREASES), root.join(split::FOLDER), root.to_owned()]) {
             fs::create_dir_all(&folder).at(&folder)?;
             for path in store::entries(&folder)?.iter().filter(|path| is_half_written(path)) {
                 fs::remove_file(path).at(path)?;
@@ -66,9 +66,10 @@ impl<'a> Output<'a> {
         self.ids.len()
     }
 
-    /// Whether an earlier run wrote all of a model's levels.
+    /// Whether an earlier run wrote all of a model's files.
     pub fn has(&self, id: &str) -> bool {
-        self.manifest.recipe.noise.iter().all(|&noise| store::cloud_path(&self.root, noise, id).is_file())
+        let clouds = self.manifest.recipe.noise.iter().map(|&noise| store::cloud_path(&self.root, noise, id));
+        clouds.chain([store::creases_path(&self.root, id)]).all(|path| path.is_file())
     }
 
     pub fn skip(&mut self, id: &str, reason: impl Into<String>) {
@@ -97,6 +98,7 @@ impl<'a> Output<'a> {
                     let mut random = seeded(*seed, &format!("{id}/{noise}"));
                     store::write_cloud(&path(noise), &draft.at(noise, &mut random))?;
                 }
+                store::write_creases(&store::creases_path(&self.root, id), &draft.creases)?;
                 Ok(Ok((Tally::of(&draft.clean), false)))
             };
             let outcomes: Vec<_> = batch.par_iter().map(prepare).collect::<Result<_>>()?;
@@ -139,7 +141,8 @@ impl<'a> Output<'a> {
 
     /// Leaves the folder free for a run with mended input, if no cloud was written to it.
     pub fn abandon(&self) {
-        let folders = self.manifest.recipe.noise.iter().map(|noise| noise.folder()).chain([split::FOLDER.into()]);
+        let levels = self.manifest.recipe.noise.iter().map(|noise| noise.folder());
+        let folders = levels.chain([CREASES, split::FOLDER].map(String::from));
         // Only an empty folder can be removed this way. The caller has a better error to report than these.
         let _ = (folders.into_iter().try_for_each(|folder| fs::remove_dir(self.root.join(folder))))
             .and_then(|()| fs::remove_file(self.root.join(MANIFEST)));

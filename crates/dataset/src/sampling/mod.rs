@@ -7,7 +7,7 @@ use sfd_cloud::{Mesh, Point, Random};
 
 use crate::scan::{Errors, Subject, simulate};
 use crate::shape::{Edge, Shape};
-use crate::{Noise, Recipe, Sample, Sampling, Vector};
+use crate::{Creases, Noise, Recipe, Sample, Sampling, Vector};
 
 /// How far from a crease, in spacings, a point still has an offset to it.
 pub(crate) const REACH: f64 = 4.0;
@@ -15,6 +15,7 @@ pub(crate) const REACH: f64 = 4.0;
 /// A labelled cloud before its noise.
 pub(crate) struct Draft {
     pub clean: Sample,
+    pub creases: Creases,
     /// What a noise level is a percentage of.
     pub length: f64,
     /// How a scan errs. Other clouds get the same Gaussian noise on each axis.
@@ -42,7 +43,7 @@ pub(crate) fn draft(shape: &Shape, recipe: &Recipe, random: &mut Random) -> Resu
                 .ok_or("a scanner sees too little of it".into());
         }
     };
-    Ok(Draft { clean, length: shape.extent().1, errors: None })
+    Ok(Draft { clean, creases: Creases::of(shape), length: shape.extent().1, errors: None })
 }
 
 /// Refuses a mesh that cannot be sampled, and centres one so far from the origin that 32 bits would blur it.

@@ -9,7 +9,7 @@ use super::view::{Hit, View};
 use crate::bvh::Segments;
 use crate::sampling::{REACH, offset};
 use crate::shape::{Edge, Shape};
-use crate::{Sample, Vector};
+use crate::{Creases, Sample, Vector};
 
 /// The local spacing is that of a disc with this many points, enough to hold several scan lines.
 const DISC: usize = 24;
@@ -26,8 +26,9 @@ struct Seen<'a> {
     spacings: Vec<f64>,
 }
 
-/// The labelled noise-free cloud, and its median spacing. `hits` are those of `views`, thinned by `coarsening`.
-pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64) -> (Sample, f64) {
+/// The labelled noise-free cloud, the creases that it shows, and its median spacing.
+/// `hits` are those of `views`, thinned by `coarsening`.
+pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64) -> (Sample, Creases, f64) {
     let points = positions(hits);
     let index = Index::new(&points);
     let spacings = index.map_neighbours(DISC + 1, |row, disc| {
@@ -48,7 +49,12 @@ pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64
         to_crease.push(offset(nearest));
     }
     let sample = Sample { points, sharp, boundary: Some(boundary), to_crease: Some(to_crease), ..Sample::default() };
-    (sample, median(seen.spacings.into_iter()))
+    let mut shown = Creases::of(shape);
+    for corners in [&mut shown.corners, &mut shown.corners_without_facets] {
+        corners.retain(|&corner| !off_crease(&corner.into()));
+    }
+    shown.segments = creases.ends.iter().map(|ends| ends.map(Point::from)).collect();
+    (sample, shown, median(seen.spacings.into_iter()))
 }
 
 fn positions(hits: &[Hit]) -> Vec<Point> {

@@ -40,7 +40,7 @@ pub(crate) fn simulate(
         let thinning = if survey.stereo { Thinning::Random(1.0) } else { Thinning::draw(random) };
         let views = cast(&survey, shape, &surface, (count - strays) as f64 * thinning.surplus(), random)?;
         let hits = thinning.apply(&views, count - strays, random);
-        let (mut clean, spacing) = labels::label(shape, &views, &hits, thinning.surplus().sqrt());
+        let (mut clean, creases, spacing) = labels::label(shape, &views, &hits, thinning.surplus().sqrt());
         let errors = Errors::draw(&survey, &views, &hits, !matches!(thinning, Thinning::Voxels(_)), random);
         errors::add_strays(&mut clean, &views, strays, spacing, random);
         let length = match subject {
@@ -48,7 +48,7 @@ pub(crate) fn simulate(
             // A room's diagonal says nothing about its scanner. This makes 1.2% one to two spacings.
             _ => spacing / 0.012 * random.scale(0.9, 2.2),
         };
-        Some(Draft { clean, length, errors: Some(errors) })
+        Some(Draft { clean, creases, length, errors: Some(errors) })
     })
 }
 

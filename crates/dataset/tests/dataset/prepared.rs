@@ -61,3 +61,23 @@ fn a_set_opens_whole_or_by_level_and_names_its_damage() {
     put(set.join("sfd-dataset.json"), r#"{"format": 2}"#);
     assert_refused(open(set), "newer");
 }
+
+#[test]
+fn a_set_without_true_curves_opens_and_gains_them_when_prepared_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let set = folder.path().join("set");
+    put(folder.path().join("cube.obj"), CUBE);
+    let prepare = || prepare::meshes(folder.path(), None, &recipe(Sampling::Surface, 200), &set, QUIET).unwrap();
+    prepare();
+    for path in ["", "noise_medium", "noise_none/cube.npy"] {
+        let creases = open(&set.join(path)).unwrap().creases("cube").unwrap();
+        assert_eq!((creases.corners.len(), creases.segments.len(), creases.diagonal), (8, 12, 3f64.sqrt()));
+    }
+
+    let whole = contents(&set);
+    fs::remove_dir_all(set.join("creases")).unwrap();
+    assert_eq!(load(&set, Noise::NONE, "cube").points.len(), 200);
+    assert_refused(open(&set).unwrap().creases("cube"), "run its `sfd prepare` command again");
+    prepare();
+    assert!(contents(&set) == whole);
+}

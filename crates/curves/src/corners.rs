@@ -1,0 +1,49 @@
+//! Which joints are corners, and the creases between corners that are too short to trace.
+
+use sfd_cloud::{Curve, CurveShape, Index, Point};
+
+use crate::joints::Joint;
+use crate::piece::Piece;
+
+/// Two long and certain creases at a right angle have a firmness of nearly 2.
+const LEAST_FIRMNESS: f64 = 1.15;
+/// A kink of less than this may be part of a rounded turn, and counts for less.
+const CLEAR_TURN: f64 = 70f64.to_radians();
+/// The longest crease, in spacings, that is inferred instead of traced.
+const LONGEST_RUNG: f64 = 5.0;
+
+/// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
+pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &Index) -> Vec<&'a Joint> {
+    let firmness = |piece: &Piece| piece.strength() * piece.length() / (piece.length() + 4.0);
+    let is_corner = |joint: &&Joint| {
+        let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
+        if let [tie] = joint.ties[..] {
+            // A crease that stops anywhere else has nearly always been lost, and has not ended.
+            let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
+            return is_at_rim && firmness > LEAST_FIRMNESS / 2.0;
+        }
+        let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
+        !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS
+    };
+    joints.iter().filter(is_corner).collect()
+}
+
+/// Where two creases meet at an angle, a third must leave. On a thin plate it goes straight to the corner below.
+pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece]) -> Vec<Curve> {
+    let elbows: Vec<_> = corners.iter().filter_map(|joint| Some((joint, joint.outward(pieces)?))).collect();
+    let index = Index::new(&elbows.iter().map(|elbow| elbow.0.at.into()).collect::<Vec<Point>>());
+    let nearest = index.map_neighbours(2, |_, near| near[near.len() - 1] as usize);
+    let rung = |(own, &other): (usize, &usize)| {
+        let ((from, [a, b]), (to, [c, d])) = (elbows[own], elbows[other]);
+        let way = (to.at - from.at) / from.ties[0].spacing;
+        let is_square = [a, b, c, d].iter().all(|crease| crease.dot(&way).abs() < 0.5 * way.norm());
+        (own < other && nearest[other] == own && way.norm() < LONGEST_RUNG && is_square).then(|| Curve {
+            shape: CurveShape::Line,
+            closed: false,
+            boundary: false,
+            angle_deg: Some((a.angle(&-b) + c.angle(&-d)).to_degrees() / 2.0),
+            points: vec![from.at.into(), to.at.into()],
+        })
+    };
+    nearest.iter().enumerate().filter_map(rung).collect()
+}

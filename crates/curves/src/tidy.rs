@@ -1,0 +1,112 @@
+//! Mending broken pieces, and sweeping away scraps.
+
+use crate::fillets::rounded;
+use crate::joints::{Joined, join};
+use crate::piece::{Piece, closeness};
+use crate::primitive::Primitive;
+
+/// Each round can double the length of a mended piece.
+const ROUNDS: usize = 8;
+/// A piece that leads nowhere must be this many spacings long.
+const SPUR: f64 = 3.5;
+/// Length counts towards a group's worth as far as its strength is above this.
+const DOUBT: f64 = 0.3;
+
+/// The pieces worth keeping. A connected group must be `least` spacings long, and longer if it is faint.
+pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Piece> {
+    let joined = |pieces| join(pieces, tolerance);
+    // A short piece is more easily an accident.
+    pieces.retain(|piece| piece.strength() > 0.25 + 0.8 / piece.length());
+    for _ in 0..ROUNDS {
+        let before = pieces.len();
+        pieces = mended(joined(without_spurs(joined(pieces))), tolerance);
+        if pieces.len() == before {
+            break;
+        }
+    }
+    without_islands(joined(rounded(joined(pieces), tolerance)), least)
+}
+
+fn kept(pieces: Vec<Piece>, keep: &[bool]) -> Vec<Piece> {
+    pieces.into_iter().zip(keep).filter_map(|(piece, &keep)| keep.then_some(piece)).collect()
+}
+
+/// Drops short pieces that lead nowhere.
+fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
+    let mut keep = vec![true; pieces.len()];
+    for joint in joints {
+        if let [tie] = joint.ties[..] {
+            keep[tie.piece] = pieces[tie.piece].length() > SPUR;
+        }
+    }
+    kept(pieces, &keep)
+}
+
+/// Drops each group of connected pieces that is short, or of which the detector was unsure.
+fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
+    let mut groups = Groups::new(pieces.len());
+    for pair in joints.iter().flat_map(|joint| joint.ties.windows(2)) {
+        groups.unite(pair[0].piece, pair[1].piece);
+    }
+    let mut worth = vec![0.0; pieces.len()];
+    for (number, piece) in pieces.iter().enumerate() {
+        // A whole circle is seldom an accident.
+        let bonus = if piece.closed { 2.0 } else { 1.0 };
+        worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
+    }
+    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > least).collect();
+    kept(pieces, &keep)
+}
+
+/// Makes one piece of two that meet end to end, if one line or circle fits them as well.
+fn mended((mut pieces, joints): Joined, tolerance: f64) -> Vec<Piece> {
+    let (mut keep, mut changed) = (vec![true; pieces.len()], vec![false; pieces.len()]);
+    for joint in joints {
+        let [a, b] = joint.ties[..] else { continue };
+        if b.end.is_none() || changed[a.piece] || changed[b.piece] {
+            continue;
+        }
+        let (a, b) = (a.piece, b.piece);
+        if a == b {
+            pieces[a].close();
+        } else if let Some(both) = as_one(&pieces[a], &pieces[b], tolerance) {
+            (pieces[a], keep[b], changed[a], changed[b]) = (both, false, true, true);
+        }
+    }
+    kept(pieces, &keep)
+}
+
+fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {
+    let votes = [&a.votes[..], &b.votes].concat();
+    let points = votes.iter().map(|vote| (vote.at, vote.weight));
+    let fits = |primitive: &Primitive| {
+        [a, b].iter().all(|piece| {
+            let fit = |primitive: &Primitive| piece.mean(|vote| closeness(primitive, vote, tolerance));
+            fit(primitive) > fit(&piece.primitive) - 0.1 - 1.5 / piece.votes.len() as f64
+        })
+    };
+    let primitive = Primitive::line(points.clone()).filter(fits).or_else(|| Primitive::circle(points).filter(fits))?;
+    Some(Piece::new(primitive, &votes))
+}
+
+/// Sets of numbers that can be united.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    fn of(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn unite(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.of(a), self.of(b));
+        self.0[b] = a;
+    }
+}

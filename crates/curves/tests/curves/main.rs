@@ -1,0 +1,7 @@
+//! The tracer, fed by a detector that knows the truth.
+
+mod files;
+mod invariance;
+mod oracle;
+mod scoring;
+mod shapes;
