@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use burn::prelude::*;
+use burn::tensor::f16;
 use pytorch_reader::PytorchReader;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -14,7 +15,7 @@ use crate::spec::{Architecture, Spec};
 use crate::weights::{Array, Arrays};
 
 /// Raised when a file's meaning changes, SFD-Local's inputs included.
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 /// The one metadata key. Several would be written in random order.
 const KEY: &str = "sfd";
 
@@ -36,6 +37,25 @@ pub enum CheckpointError {
     Misfit(String),
 }
 
+/// How finely a file stores matrices. Vectors, which are few and include tiny variances, always keep 32 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Precision {
+    /// 32 bits.
+    #[default]
+    Single,
+    /// 16 bits.
+    Half,
+}
+
+impl Precision {
+    /// The array in 16 bits, if it should be and its values fit.
+    pub(crate) fn halved(self, array: &Array) -> Option<Vec<u8>> {
+        let fits =
+            self == Self::Half && array.shape.len() > 1 && array.values.iter().all(|value| value.abs() < 65_000.0);
+        fits.then(|| array.values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect())
+    }
+}
+
 /// The contents of a checkpoint file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
@@ -55,7 +75,7 @@ impl Checkpoint {
 
     /// The model, on `device`.
     pub fn model(&self, device: &Device) -> Result<Model, CheckpointError> {
-        let mut model = Model::new(self.spec.clone(), 0, device).map_err(CheckpointError::Misfit)?;
+        let mut model = Model::build(self.spec.clone(), None, device).map_err(CheckpointError::Misfit)?;
         model.weights = model.weights.filled_from(&self.arrays, "").map_err(CheckpointError::Misfit)?;
         Ok(model)
     }
@@ -83,9 +103,14 @@ impl Checkpoint {
         }
         let mut arrays = Arrays::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
-            if view.dtype() == Dtype::F32 {
-                arrays.insert(name.into(), array(view.data(), view.shape()));
-            }
+            let values = match view.dtype() {
+                Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
+                Dtype::F16 => {
+                    view.data().as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32()).collect()
+                }
+                _ => continue,
+            };
+            arrays.insert(name.into(), Array { shape: view.shape().to_vec(), values });
         }
         Ok(Self {
             training: metadata["training"].clone(),
@@ -101,7 +126,8 @@ impl Checkpoint {
         let mut arrays = Arrays::new();
         for (name, tensor) in reader.tensors().iter().filter(|(_, tensor)| tensor.dtype() == pytorch_reader::DType::F32)
         {
-            arrays.insert(name.clone(), array(&tensor.read().map_err(|error| damaged(&error))?, tensor.shape()));
+            let values = bytemuck::pod_collect_to_vec(&tensor.read().map_err(|error| damaged(&error))?);
+            arrays.insert(name.clone(), Array { shape: tensor.shape().to_vec(), values });
         }
         Ok(Self {
             spec: Architecture::SfdNet(NetSettings::default()).into(),
@@ -112,21 +138,22 @@ impl Checkpoint {
 
     /// The bytes of a safetensors file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_bytes_with(Precision::Single, &[])
+    }
+
+    /// The same in any precision, and with some `counters`, which are integer zeros.
+    pub(crate) fn to_bytes_with(&self, precision: Precision, counters: &[String]) -> Vec<u8> {
         let mut metadata = serde_json::json!(self.spec);
         metadata["format_version"] = FORMAT_VERSION.into();
         metadata["training"] = self.training.clone();
-        let views = self.arrays.iter().map(|(name, Array { shape, values })| {
-            (
-                name,
-                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
-                    .expect("an array has its shape"),
-            )
+        let halves: Vec<_> = self.arrays.values().map(|array| precision.halved(array)).collect();
+        let arrays = self.arrays.iter().zip(&halves).map(|((name, Array { shape, values }), half)| match half {
+            Some(bytes) => (name, TensorView::new(Dtype::F16, shape.clone(), bytes)),
+            None => (name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))),
         });
+        let counters = counters.iter().map(|name| (name, TensorView::new(Dtype::I64, Vec::new(), &[0; 8])));
+        let views = arrays.chain(counters).map(|(name, view)| (name, view.expect("an array has its shape")));
         safetensors::serialize(views, Some(HashMap::from([(KEY.into(), metadata.to_string())])))
             .expect("the header is small")
     }
-}
-
-fn array(bytes: &[u8], shape: &[usize]) -> Array {
-    Array { shape: shape.to_vec(), values: bytemuck::pod_collect_to_vec(bytes) }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use burn::prelude::*;
-use burn::tensor::activation::relu;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use sfd_cloud::Random;
@@ -14,7 +13,7 @@ use crate::weights::{Entry, Id, Role, Weights};
 
 /// How a linear layer starts.
 #[derive(Clone, Copy)]
-pub(crate) enum Init {
+pub enum Init {
     /// PyTorch's default: weights and biases uniform within `1 / sqrt(inputs)`.
     Default,
     /// Xavier-normal weights and zero biases.
@@ -24,21 +23,25 @@ pub(crate) enum Init {
 }
 
 /// Makes layers, and collects their tensors.
-pub(crate) struct Builder {
-    pub weights: Weights,
+pub struct Builder {
+    pub(crate) weights: Weights,
     /// Every layer with a batch norm, for folding.
-    pub shared: Vec<Shared>,
-    pub random: Random,
-    pub device: Device,
+    pub(crate) shared: Vec<Shared>,
+    /// Without it all values are zero, since they are about to be loaded.
+    pub(crate) random: Option<Random>,
+    pub(crate) device: Device,
 }
 
 impl Builder {
     fn add(&mut self, name: String, role: Role, [rows, width]: [usize; 2], value: impl Fn(&mut Random) -> f32) -> Id {
-        let values = (0..rows * width).map(|_| value(&mut self.random)).collect();
+        let values = match &mut self.random {
+            Some(random) => (0..rows * width).map(|_| value(random)).collect(),
+            None => vec![0.0; rows * width],
+        };
         self.weights.push(Entry { name, role, tensor: ops::tensor(values, width, &self.device) })
     }
 
-    pub fn matrix(&mut self, name: String, inputs: usize, outputs: usize, init: Init) -> Id {
+    pub(crate) fn matrix(&mut self, name: String, inputs: usize, outputs: usize, init: Init) -> Id {
         let xavier = (2.0 / (inputs + outputs) as f32).sqrt();
         self.add(name, Role::Matrix, [inputs, outputs], |random| match init {
             Init::Default => random.random_range(-1.0..1.0) / (inputs as f32).sqrt(),
@@ -57,11 +60,13 @@ impl Builder {
         Linear { weight, bias }
     }
 
+    /// A layer norm, named like a linear layer.
     pub fn norm(&mut self, prefix: &str, width: usize) -> Norm {
         let scale = self.add(format!("{prefix}weight"), Role::Vector, [1, width], |_| 1.0);
         Norm { scale, shift: self.add(format!("{prefix}bias"), Role::Vector, [1, width], |_| 0.0) }
     }
 
+    /// A linear layer and a batch norm, with these prefixes.
     pub fn shared(&mut self, linear: &str, norm: &str, inputs: usize, outputs: usize, init: Init) -> Shared {
         let shared = Shared {
             linear: self.linear(linear, inputs, outputs, init),
@@ -82,19 +87,28 @@ impl Builder {
             })
             .collect()
     }
+
+    /// SFD-Net's head, on `width` numbers a point.
+    pub fn head(&mut self, width: usize, dropout: f32) -> Head {
+        let hidden = self.shared("conv1.", "bn1.", width, width, Init::Default);
+        Head { hidden, dropout, logits: self.linear("conv2.", width, 2, Init::Default) }
+    }
 }
 
+/// A linear map with a bias.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Linear {
-    pub weight: Id,
-    pub bias: Id,
+pub struct Linear {
+    pub(crate) weight: Id,
+    bias: Id,
 }
 
 impl Linear {
+    /// `[rows, in]` to `[rows, out]`.
     pub fn forward(self, pass: &Pass, x: Tensor<2>) -> Tensor<2> {
         ops::linear(x, pass.get(self.weight), pass.get(self.bias), Activation::Identity)
     }
 
+    /// The same, and a ReLU.
     pub fn forward_relu(self, pass: &Pass, x: Tensor<2>) -> Tensor<2> {
         ops::linear(x, pass.get(self.weight), pass.get(self.bias), Activation::Relu)
     }
@@ -102,12 +116,13 @@ impl Linear {
 
 /// A norm's scale and shift. On its own it is a layer norm.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Norm {
+pub struct Norm {
     scale: Id,
     shift: Id,
 }
 
 impl Norm {
+    /// Normalises each row.
     pub fn forward(self, pass: &Pass, x: Tensor<2>) -> Tensor<2> {
         ops::layer_norm(x, pass.get(self.scale), pass.get(self.shift))
     }
@@ -115,7 +130,8 @@ impl Norm {
 
 /// PointNet's shared layer: linear, batch norm, ReLU.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shared {
+pub struct Shared {
+    /// Its first step.
     pub linear: Linear,
     norm: Norm,
     mean: Id,
@@ -123,29 +139,52 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    /// All three steps, on rows that each stand for some `copies`.
     pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
         match pass.measured {
             None => self.linear.forward_relu(pass, x),
-            Some(_) => self.activate(pass, self.linear.forward(pass, x), copies),
+            Some(_) => self.finish(pass, self.linear.forward(pass, x), copies, Activation::Relu),
         }
     }
 
+    /// The same without the ReLU.
+    pub fn normalised(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+        self.finish(pass, self.linear.forward(pass, x), copies, Activation::Identity)
+    }
+
     /// Everything after the linear map.
-    pub fn activate(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+    pub fn finish(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>, activation: Activation) -> Tensor<2> {
         if pass.measured.is_none() {
-            return relu(x);
+            return activation.apply(x);
         }
-        let (y, moments) = ops::batch_norm([x, pass.get(self.norm.scale), pass.get(self.norm.shift)], copies, Activation::Relu);
+        let (y, moments) =
+            ops::batch_norm([x, pass.get(self.norm.scale), pass.get(self.norm.shift)], copies, activation);
         pass.record(self.mean, self.variance, moments);
         y
     }
 
     /// Moves the batch norm, with its running statistics, into the linear map.
-    pub fn fold(self, weights: &mut Weights) {
+    pub(crate) fn fold(self, weights: &mut Weights) {
         let get = |id| weights[id].clone();
         let gain = get(self.norm.scale) / (get(self.variance) + EPSILON).sqrt();
         let bias = (get(self.linear.bias) - get(self.mean)) * gain.clone() + get(self.norm.shift);
         weights[self.linear.weight] = get(self.linear.weight) * gain;
         weights[self.linear.bias] = bias;
+    }
+}
+
+/// A shared layer, dropout, and the logits of plain and sharp.
+#[derive(Clone, Copy, Debug)]
+pub struct Head {
+    hidden: Shared,
+    dropout: f32,
+    logits: Linear,
+}
+
+impl Head {
+    /// `[points, width]` to `[points, 2]`.
+    pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+        let hidden = ops::dropout(self.hidden.forward(pass, x, copies), pass.draw(self.dropout));
+        self.logits.forward(pass, hidden)
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
-use sfd_lgd::graph::{EDGE_FEATURES, Graph, LEVELS, Links, POINT_FEATURES};
+use sfd_lgd::graph::{EDGE_FEATURES, EDGES, Edge, Graph, LEVELS, Links, POINT_FEATURES};
 
+use crate::chunks::padded_size;
 use crate::layers::{Builder, Init, Linear, Norm};
 use crate::ops::{self, Activation};
 use crate::pass::Pass;
@@ -50,16 +51,33 @@ pub struct Linked {
     down: Vec<Arc<Links>>,
     up: Vec<Arc<Links>>,
     steps: Arc<Vec<[f32; 3]>>,
+    /// The rows of level 0 that are no padding.
+    points: usize,
 }
 
-impl From<Graph> for Linked {
-    fn from(graph: Graph) -> Self {
-        let levels = graph.levels.into_iter();
+impl Linked {
+    /// The graph as it is.
+    pub fn new(graph: Graph) -> Self {
+        let (points, levels) = (graph.rows.len(), graph.levels.into_iter());
         let (features, within) = levels
             .map(|level| (ops::tensor(level.features, POINT_FEATURES, &Device::flex()), Arc::new(level.links)))
             .unzip();
         let [down, up] = [graph.down, graph.up].map(|links| links.into_iter().map(Arc::new).collect());
-        Self { features, within, down, up, steps: Arc::new(graph.steps) }
+        Self { features, within, down, up, steps: Arc::new(graph.steps), points }
+    }
+
+    /// With each level's rows rounded up to one of a few sizes, by rows to which no real one links.
+    pub fn padded(mut graph: Graph) -> Self {
+        let sizes: Vec<usize> = graph.levels.iter().map(|level| padded_size(level.rows())).collect();
+        graph.levels.iter_mut().zip(&sizes).for_each(|(level, size)| level.features.resize(size * POINT_FEATURES, 0.0));
+        graph.steps.resize(sizes[0] * EDGES, [0.0; 3]);
+        let within = graph.levels.iter_mut().map(|level| &mut level.links).zip(&sizes);
+        for (links, size) in within.chain(graph.down.iter_mut().zip(&sizes[1..])).chain(graph.up.iter_mut().zip(&sizes))
+        {
+            links.targets.resize(size * links.fan, 0);
+            links.features.resize(size * links.fan, Edge::new([0.0; EDGE_FEATURES]));
+        }
+        Self::new(graph)
     }
 }
 
@@ -136,8 +154,18 @@ impl SfdLocal {
         let hidden = self.hidden.forward_relu(pass, self.norm.forward(pass, coarser.expect("there are levels")));
         let [logits, query, keys] =
             [self.logits, self.query, self.keys].map(|layer| layer.forward(pass, hidden.clone()));
-        (logits, ops::offset(query, keys, &input.within[0], &input.steps))
+        let offsets = ops::offset(query, keys, &input.within[0], &input.steps);
+        (logits.narrow(0, 0, input.points), offsets.narrow(0, 0, input.points))
     }
+}
+
+/// A rim must be likelier than a crease by the inverse of this to halve its score.
+pub(crate) const RIM_WEIGHT: f32 = 0.4;
+
+/// Under heavy noise an open rim and a thin plate's edge look alike, and the threshold is low enough to pass both.
+/// This leaves a score alone where the crease is the likelier, and takes it away where the rim is far likelier.
+pub fn unless_rim(sharp: f32, boundary: f32) -> f32 {
+    sharp.powi(3) / (sharp.powi(2) + (RIM_WEIGHT * boundary).powi(2) + f32::MIN_POSITIVE)
 }
 
 /// One round of messages, and the residual update that they lead to.

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use burn::prelude::*;
 use burn::tensor::activation::sigmoid;
 use sfd_cloud::{Random, seeded};
+use sfd_lgd::graph::Graph;
 
+use crate::backbone::Backbone;
+use crate::chunks::{Packed, Row};
 use crate::layers::{Builder, Shared};
 use crate::local::{Linked, SfdLocal};
 use crate::loss::{Loss, Target};
-use crate::net::{Packed, SfdNet};
+use crate::net::SfdNet;
 use crate::ops::values;
 use crate::pass::Pass;
 use crate::spec::{Architecture, Spec};
@@ -17,7 +20,7 @@ use crate::weights::{Id, Role, Weights};
 
 /// What a network is given. It must be of the network's own kind.
 pub enum Input {
-    /// Chunks, for SFD-Net.
+    /// Chunks, for SFD-Net and the plug-in backbones.
     Chunks(Packed),
     /// Linked points, for SFD-Local.
     Graph(Linked),
@@ -34,8 +37,8 @@ pub struct Output {
 }
 
 enum Network {
-    Net(SfdNet),
-    Local(SfdLocal),
+    Chunks(Arc<dyn Backbone>),
+    Local(Box<SfdLocal>),
 }
 
 /// A model that can be trained and saved. Clones share their memory.
@@ -64,16 +67,17 @@ pub struct Backward {
 impl Model {
     /// An untrained model. The same seed gives the same weights on every device.
     pub fn new(spec: Spec, seed: u64, device: &Device) -> Result<Self, String> {
+        Self::build(spec, Some(seeded(seed, "weights")), device)
+    }
+
+    /// Without a generator, the weights are all zero.
+    pub(crate) fn build(spec: Spec, random: Option<Random>, device: &Device) -> Result<Self, String> {
         spec.model.check()?;
-        let mut builder = Builder {
-            weights: Weights::default(),
-            shared: Vec::new(),
-            random: seeded(seed, "weights"),
-            device: device.clone(),
-        };
+        let mut builder = Builder { weights: Weights::default(), shared: Vec::new(), random, device: device.clone() };
         let network = match &spec.model {
-            Architecture::SfdNet(settings) => Network::Net(SfdNet::new(&mut builder, settings)),
-            Architecture::SfdLocal(settings) => Network::Local(SfdLocal::new(&mut builder, settings)),
+            Architecture::SfdNet(settings) => Network::Chunks(Arc::new(SfdNet::new(&mut builder, settings))),
+            Architecture::PlugIn(settings) => Network::Chunks(settings.constructor()?(&mut builder, settings.inputs)),
+            Architecture::SfdLocal(settings) => Network::Local(Box::new(SfdLocal::new(&mut builder, settings))),
         };
         Ok(Self {
             spec,
@@ -89,11 +93,31 @@ impl Model {
         &self.device
     }
 
+    /// The input for `chunks` of finite rows, all of one size.
+    ///
+    /// # Panics
+    /// If the network does not take chunks.
+    pub fn pack(&self, chunks: &[Vec<Row>]) -> Input {
+        let Network::Chunks(backbone) = &*self.network else { panic!("{} takes no chunks", self.spec.model.name()) };
+        let packed = backbone.pack(chunks);
+        Input::Chunks(if self.is_on_cpu() { packed } else { packed.padded() })
+    }
+
+    /// SFD-Local's input.
+    pub fn link(&self, graph: Graph) -> Input {
+        Input::Graph(if self.is_on_cpu() { Linked::new(graph) } else { Linked::padded(graph) })
+    }
+
+    /// Whether it runs on the CPU.
+    pub fn is_on_cpu(&self) -> bool {
+        self.device == Device::flex()
+    }
+
     fn forward(&self, pass: &mut Pass, input: &Input) -> Output {
         let columns = |x: Tensor<2>| [0, 1].map(|column| x.clone().narrow(1, column, 1));
         match (&*self.network, input) {
-            (Network::Net(network), Input::Chunks(chunks)) => {
-                let [plain, sharp] = columns(network.forward(pass, chunks, &self.device));
+            (Network::Chunks(network), Input::Chunks(chunks)) => {
+                let [plain, sharp] = columns(network.forward(pass, chunks));
                 Output { sharp: sharp - plain, boundary: None, offset: None }
             }
             (Network::Local(network), Input::Graph(graph)) => {
@@ -109,7 +133,7 @@ impl Model {
     pub fn backward(&self, input: &Input, targets: &[Target], loss: &Loss, dropout: Option<Random>) -> Backward {
         let tracked =
             self.weights.map(|entry| entry.tensor.clone().autodiff().set_require_grad(entry.role != Role::Statistic));
-        let mut pass = Pass::training(&tracked, dropout);
+        let mut pass = Pass::training(&tracked, &self.device, dropout);
         let output = self.forward(&mut pass, input);
         let loss = loss.of(&output, targets);
         let mut found = loss.backward();
@@ -149,19 +173,15 @@ pub struct Prediction {
 }
 
 impl Frozen {
-    /// What it is.
-    pub fn spec(&self) -> &Spec {
-        &self.0.spec
-    }
-
-    /// Where it runs.
-    pub fn device(&self) -> &Device {
-        &self.0.device
+    /// What it is, where it runs, and how its input is made. Its weights are the folded ones.
+    pub fn model(&self) -> &Model {
+        &self.0
     }
 
     /// Runs the network.
     pub fn predict(&self, input: &Input) -> Prediction {
-        let Output { sharp, boundary, offset } = self.0.forward(&mut Pass::inference(&self.0.weights), input);
+        let Output { sharp, boundary, offset } =
+            self.0.forward(&mut Pass::inference(&self.0.weights, &self.0.device), input);
         Prediction {
             sharp: values(sigmoid(sharp)),
             boundary: boundary.map(sigmoid).map(values).unwrap_or_default(),

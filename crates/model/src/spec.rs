@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use sfd_lgd::Lgd;
 
+use crate::backbone::PlugInSettings;
+use crate::chunks::Chunking;
 use crate::local::LocalSettings;
 use crate::net::NetSettings;
 
@@ -14,30 +16,41 @@ pub enum Architecture {
     SfdNet(NetSettings),
     /// Ours, which sees each point's true neighbours.
     SfdLocal(LocalSettings),
+    /// Another network for chunks, with or without LGD.
+    PlugIn(PlugInSettings),
 }
 
 impl Architecture {
     /// Says which setting, if any, makes no sense.
     pub fn check(&self) -> Result<(), String> {
+        self.chunking().map_or(Ok(()), |chunking| chunking.check())?;
         match self {
             Self::SfdNet(settings) => settings.check(),
             Self::SfdLocal(settings) => settings.check(),
+            Self::PlugIn(settings) => settings.constructor().map(drop),
+        }
+    }
+
+    /// How a cloud is cut up for the network, unless it sees the whole.
+    pub fn chunking(&self) -> Option<Chunking> {
+        match self {
+            Self::SfdNet(settings) => Some(settings.chunking()),
+            Self::SfdLocal(_) => None,
+            Self::PlugIn(settings) => Some(settings.chunking()),
         }
     }
 
     /// The descriptor that the network takes as it is, if any.
     pub fn lgd(&self) -> Option<Lgd> {
-        match self {
-            Self::SfdNet(settings) => settings.lgd(),
-            Self::SfdLocal(_) => None,
-        }
+        self.chunking()?.lgd()
     }
 
     /// As a user writes it.
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &str {
         match self {
             Self::SfdNet(_) => "sfd-net",
             Self::SfdLocal(_) => "sfd-local",
+            Self::PlugIn(settings) => &settings.backbone,
         }
     }
 }

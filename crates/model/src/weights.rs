@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use burn::prelude::*;
 
-use crate::ops::{tensor, values};
+use crate::ops::{tensor, transposed, values};
 
 /// Tensors in main memory by name, in PyTorch's orientation: what files hold.
 pub type Arrays = BTreeMap<String, Array>;
@@ -87,12 +87,11 @@ impl Weights {
             if !shape.starts_with(&expected) || stored.len() != expected.iter().product::<usize>() {
                 return Err(format!("the tensor {name} has the shape {shape:?}, and the network needs {expected:?}"));
             }
-            if !stored.iter().all(|value| value.is_finite()) {
+            if !stored.iter().fold(true, |all, value| all & value.is_finite()) {
                 return Err(format!("the tensor {name} holds values that are not finite"));
             }
             let [rows, width] = entry.tensor.dims();
-            let row_major = values(tensor(stored.clone(), rows, &Device::flex()).transpose());
-            entry.tensor = tensor(row_major, width, &entry.tensor.device());
+            entry.tensor = tensor(transposed(stored, rows), width, &entry.tensor.device());
         }
         Ok(filled)
     }

@@ -1,11 +1,11 @@
-//! SFD-Net on a whole cloud, by the paper's protocol: shuffled, and cut into chunks.
+//! SFD-Net or a plug-in backbone on a whole cloud, by the paper's protocol: shuffled, and cut into chunks.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use sfd_cloud::{Point, is_finite, seeded};
-use sfd_model::{Device, Frozen, Input, NetSettings, Packed, Row, normalised_rows};
+use sfd_model::{Chunking, Frozen, Row, normalised_rows};
 
 use crate::{Detection, Error, Options};
 
@@ -14,43 +14,62 @@ const CHUNKS_ON_GPU: usize = 32;
 /// Interpolation needs this many.
 const FEWEST_POINTS: usize = 3;
 
+/// A cloud's usable rows, shuffled.
+pub(crate) struct Shuffled {
+    /// Each one's row in the cloud.
+    pub rows: Vec<usize>,
+    /// What the network is told about each.
+    pub points: Vec<Row>,
+}
+
+impl Shuffled {
+    pub fn new(chunking: &Chunking, points: &[Point], options: &Options) -> Result<Self, Error> {
+        let (usable, described) = network_rows(chunking, points, options)?;
+        let mut order: Vec<usize> = (0..usable.len()).collect();
+        if usable.len() > chunking.size {
+            order.shuffle(&mut seeded(options.seed, "chunks"));
+        }
+        let (rows, points) = order.into_iter().map(|index| (usable[index], described[index])).unzip();
+        Ok(Self { rows, points })
+    }
+}
+
+/// `values` in chunks of `size`, the last padded from itself.
+pub(crate) fn cut<T: Copy>(values: &[T], size: usize) -> Vec<Vec<T>> {
+    values.chunks(size).map(|chunk| chunk.iter().copied().cycle().take(size).collect()).collect()
+}
+
 pub(crate) fn score(
     model: &Frozen,
-    settings: &NetSettings,
-    points: &[Point],
+    chunking: &Chunking,
+    cloud: &[Point],
     options: &Options,
 ) -> Result<Detection, Error> {
-    let (usable, rows) = network_rows(settings, points, options)?;
-    let mut order: Vec<usize> = (0..rows.len()).collect();
-    if rows.len() > settings.chunk {
-        order.shuffle(&mut seeded(options.seed, "chunks"));
-    }
+    let (Shuffled { rows, points }, size) = (Shuffled::new(chunking, cloud, options)?, chunking.size);
     let done = AtomicUsize::new(0);
-    let predict = |batch: &[usize]| {
-        let padded = |chunk: &[usize]| chunk.iter().cycle().take(settings.chunk).map(|&row| rows[row]).collect();
-        let chunks: Vec<Vec<Row>> = batch.chunks(settings.chunk).map(padded).collect();
-        let mut scores = model.predict(&Input::Chunks(Packed::new(&chunks, settings))).sharp;
+    let predict = |batch: &[Row]| {
+        let mut scores = model.predict(&model.model().pack(&cut(batch, size))).sharp;
         scores.truncate(batch.len());
         options.report(done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len(), rows.len());
         scores
     };
-    let scores: Vec<f32> = if *model.device() == Device::flex() {
+    let scores: Vec<f32> = if model.model().is_on_cpu() {
         // A thread that waits starts other chunks meanwhile, so they come in waves that bound the memory.
-        let waves = order.chunks(8 * rayon::current_num_threads() * settings.chunk);
-        waves.flat_map(|wave| wave.par_chunks(settings.chunk).flat_map_iter(predict).collect::<Vec<_>>()).collect()
+        let waves = points.chunks(16 * rayon::current_num_threads() * size);
+        waves.flat_map(|wave| wave.par_chunks(size).flat_map_iter(predict).collect::<Vec<_>>()).collect()
     } else {
-        order.chunks(CHUNKS_ON_GPU * settings.chunk).flat_map(predict).collect()
+        points.chunks(CHUNKS_ON_GPU * size).flat_map(predict).collect()
     };
     let mut detection =
-        Detection { score: vec![0.0; points.len()], boundary: vec![false; points.len()], ..Detection::default() };
-    order.iter().zip(scores).for_each(|(&row, score)| detection.score[usable[row]] = score);
+        Detection { score: vec![0.0; cloud.len()], boundary: vec![false; cloud.len()], ..Detection::default() };
+    rows.iter().zip(scores).for_each(|(&row, score)| detection.score[row] = score);
     Ok(detection)
 }
 
 /// The finite rows' numbers, and what the network is told about each.
-fn network_rows(settings: &NetSettings, points: &[Point], options: &Options) -> Result<(Vec<usize>, Vec<Row>), Error> {
+fn network_rows(chunking: &Chunking, points: &[Point], options: &Options) -> Result<(Vec<usize>, Vec<Row>), Error> {
     let computed;
-    let descriptor = match (settings.lgd(), options.descriptor) {
+    let descriptor = match (chunking.lgd(), options.descriptor) {
         (None, _) => None,
         (Some(_), Some(given)) if given.len() == points.len() => Some(given),
         (Some(_), Some(given)) => return Err(Error::DescriptorRows { found: given.len(), expected: points.len() }),

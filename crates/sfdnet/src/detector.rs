@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sfd_cloud::{Cloud, Point};
 use sfd_lgd::Lgd;
-use sfd_model::{Architecture, Device, Frozen, Model, Spec};
+use sfd_model::{Device, Frozen, Model, Spec};
 
 use crate::{Error, chunks, load_model, neighbourhoods};
 
@@ -21,6 +21,9 @@ pub struct Options<'a> {
     pub threshold: Option<f32>,
     /// For SFD-Local: look at the cloud as if its points were this far apart, and so find only coarser features.
     pub scale: Option<f64>,
+    /// For SFD-Local: points around the cloud that are looked at but not labelled, so that a cut is no boundary.
+    /// [`Mosaic`](crate::Mosaic) finds them.
+    pub margin: &'a [Point],
     /// For SFD-Net: each row's LGD, if it is known already.
     pub descriptor: Option<&'a [[f32; 3]]>,
     /// For SFD-Net: decides which points share a chunk.
@@ -59,7 +62,7 @@ impl Detector {
 
     /// What the model is.
     pub fn spec(&self) -> &Spec {
-        self.model.spec()
+        &self.model.model().spec
     }
 
     /// The descriptor that [`Options::descriptor`] would have to be, if the model can use one.
@@ -75,9 +78,9 @@ impl Detector {
     /// Labels a cloud, with options.
     pub fn detect_with(&self, points: &[Point], options: &Options) -> Result<Detection, Error> {
         self.check(options)?;
-        let mut detection = match &self.spec().model {
-            Architecture::SfdNet(settings) => chunks::score(&self.model, settings, points, options)?,
-            Architecture::SfdLocal(_) => neighbourhoods::score(&self.model, points, options)?,
+        let mut detection = match self.spec().model.chunking() {
+            Some(chunking) => chunks::score(&self.model, &chunking, points, options)?,
+            None => neighbourhoods::score(&self.model, points, options)?,
         };
         if !detection.score.iter().all(|score| score.is_finite()) {
             return Err(Error::NotFinite);
@@ -89,9 +92,9 @@ impl Detector {
 
     /// Refuses options that would fail on any cloud.
     pub fn check(&self, options: &Options) -> Result<(), Error> {
-        match (options.threshold, options.scale, &self.spec().model) {
+        match (options.threshold, options.scale, self.spec().model.chunking()) {
             (Some(threshold), ..) if !(0.0..=1.0).contains(&threshold) => Err(Error::Threshold(threshold)),
-            (_, Some(_), Architecture::SfdNet(_)) => Err(Error::ScaleUnsupported),
+            (_, Some(_), Some(_)) => Err(Error::ScaleUnsupported),
             (_, Some(scale), _) if !(scale > 0.0 && scale.is_finite()) => Err(sfd_lgd::Error::Scale(scale).into()),
             _ => Ok(()),
         }

@@ -22,6 +22,8 @@ pub enum Error {
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]
     ScaleUnsupported,
+    #[error("the cloud has {found} points, and inputs for ONNX are made for at most {limit}; cut it up first")]
+    TooLargeForOnnx { found: usize, limit: usize },
     #[error("the descriptor has {found} rows, and the cloud {expected}")]
     DescriptorRows { found: usize, expected: usize },
     #[error("the model gave scores that are not finite; its weights or the given descriptor are out of range")]

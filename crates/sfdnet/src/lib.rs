@@ -16,12 +16,14 @@ mod detector;
 mod error;
 mod models;
 mod neighbourhoods;
+mod onnx;
 
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use models::{BEST, DEFAULT_MODEL, load_model};
+pub use onnx::OnnxInputs;
 pub use sfd_cloud::{Cloud, Curve, CurveShape, Point, Wireframe};
 pub use sfd_curves::{Filter, Format as CurveFormat};
 pub use sfd_io::{Document, ReadOptions, read, write};
-pub use sfd_lgd::{Lgd, Variant};
+pub use sfd_lgd::{Lgd, Mosaic, Outline, Variant};
 pub use sfd_model::{Backend, Device};

@@ -5,11 +5,11 @@ use sfd_cloud::Point;
 use sfd_cloud::vector::{add, scale, sub};
 use sfd_lgd::graph::Pyramid;
 use sfd_lgd::{Support, tiles};
-use sfd_model::{Device, Frozen, Input};
+use sfd_model::{Frozen, unless_rim};
 
 use crate::{Detection, Error, Options};
 
-/// Points that a tile owns. With its margin it takes about 2 GB.
+/// Points that a tile owns. With its margin it takes about 1 GB.
 const TILE: usize = 300_000;
 /// A GPU holds every link's message at once.
 const TILE_ON_GPU: usize = 40_000;
@@ -24,8 +24,11 @@ struct Verdict {
 }
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
-    let support = Support::new(points, options.scale)?;
-    let tile = if *model.device() == Device::flex() { TILE } else { TILE_ON_GPU };
+    let support = match options.margin {
+        [] => Support::new(points, options.scale)?,
+        margin => Support::new(&[points, margin].concat(), options.scale)?,
+    };
+    let tile = if model.model().is_on_cpu() { TILE } else { TILE_ON_GPU };
     let verdicts = judge(model, &support.points, tile, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
     let blend =
@@ -53,8 +56,8 @@ fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Re
         options.report(done, points.len());
         let mut graph = Pyramid::new(&tile.rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>())?.graph();
         let noise = graph.noise();
-        let (rows, spacing) = (std::mem::take(&mut graph.rows), std::mem::take(&mut graph.spacing));
-        let prediction = model.predict(&Input::Graph(graph.into()));
+        let (rows, spacing) = (graph.rows.clone(), std::mem::take(&mut graph.spacing));
+        let prediction = model.predict(&model.model().link(graph));
         for (place, &row) in rows.iter().enumerate().filter(|&(_, &row)| (row as usize) < tile.core) {
             verdicts[tile.rows[row as usize] as usize] = Verdict {
                 sharp: unless_rim(prediction.sharp[place], prediction.boundary[place]),
@@ -68,12 +71,6 @@ fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Re
     Ok(verdicts)
 }
 
-/// Under heavy noise an open rim and a thin plate's edge look alike, and the threshold is low enough to pass both.
-/// This leaves a score alone where the crease is the likelier, and takes it away where the rim is far likelier.
-fn unless_rim(sharp: f32, boundary: f32) -> f32 {
-    sharp.powi(3) / (sharp.powi(2) + (0.4 * boundary).powi(2) + f32::MIN_POSITIVE)
-}
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
@@ -85,7 +82,7 @@ mod tests {
         let mut random = sfd_cloud::seeded(0, "roof");
         let on_roof = |[x, y, noise]: [f64; 3]| [12.0 * x, y, (y - 0.5).abs() + 0.02 * noise];
         let points: Vec<Point> = (0..30_000).map(|_| on_roof(random.random())).collect();
-        let model = crate::load_model("scan".as_ref(), &Device::flex()).unwrap().frozen();
+        let model = crate::load_model("scan".as_ref(), &crate::Device::flex()).unwrap().frozen();
         let [whole, tiled] = [30_000, 11_000].map(|tile| judge(&model, &points, tile, &Options::default()).unwrap());
         assert!(tiles(&points, 11_000).all(|tile| tile.rows.len() < 25_000));
         let seam = whole.iter().zip(&tiled).map(|(a, b)| (a.sharp - b.sharp).abs()).fold(0.0, f32::max);

@@ -1,33 +1,31 @@
 //! SFD-Net: a PointNet++ with two Transformers, computed on distinct rows only.
 
-mod packed;
-mod sampling;
 mod settings;
 mod transformer;
 
-pub use packed::{Packed, Row, normalised_rows};
-pub use settings::{BranchSettings, Inputs, LevelSettings, NetSettings};
+pub use settings::{BranchSettings, LevelSettings, NetSettings};
+pub(crate) use transformer::LAYERS as TRANSFORMER_LAYERS;
 
 use burn::prelude::*;
 
-use self::packed::Groups;
 use self::settings::last;
 use self::transformer::Transformer;
-use crate::layers::{Builder, Init, Linear, Shared};
+use crate::backbone::Backbone;
+use crate::chunks::{Groups, Inputs, Packed, Plan, Row};
+use crate::layers::{Builder, Head, Init, Shared};
 use crate::ops::{self, Activation};
 use crate::pass::Pass;
 
 pub(crate) struct SfdNet {
-    channels: usize,
+    inputs: Inputs,
+    plans: Vec<Plan>,
     /// For each level, each branch's layers.
     abstractions: Vec<Vec<Vec<Shared>>>,
     /// Coarsest first.
     propagations: Vec<Vec<Shared>>,
     transformer1: Option<Transformer>,
     transformer2: Option<Transformer>,
-    head: Shared,
-    head_dropout: f32,
-    logits: Linear,
+    head: Head,
 }
 
 impl SfdNet {
@@ -52,27 +50,29 @@ impl SfdNet {
         let mut transformer =
             |name, width, heads| Transformer::new(builder, name, width, heads, settings.transformer_dropout);
         Self {
-            channels: widths[0],
+            inputs: settings.inputs,
+            plans: settings.plans(),
             abstractions,
             propagations,
             transformer1: settings.transformer1.then(|| transformer("transformer1", widths[1], settings.heads[0])),
             transformer2: settings
                 .transformer2
                 .then(|| transformer("transformer2", last(&settings.decoder[0]), settings.heads[1])),
-            head: builder.shared("conv1.", "bn1.", width, width, Init::Default),
-            head_dropout: settings.head_dropout,
-            logits: builder.linear("conv2.", width, 2, Init::Default),
+            head: builder.head(width, settings.head_dropout),
         }
     }
+}
 
-    /// The logits of plain and sharp, `[points, 2]`.
-    pub fn forward(&self, pass: &mut Pass, input: &Packed, device: &Device) -> Tensor<2> {
-        let Packed { features, tiers, levels } = input;
-        let mut x = ops::tensor(features.clone(), self.channels, device);
+impl Backbone for SfdNet {
+    fn pack(&self, chunks: &[Vec<Row>]) -> Packed {
+        Packed::new(chunks, self.inputs, &self.plans)
+    }
+
+    fn forward(&self, pass: &mut Pass, Packed { features, tiers, levels }: &Packed) -> Tensor<2> {
+        let mut x = pass.tensor(features, self.inputs.channels());
         let mut skips = Vec::new();
         for (index, (branches, level)) in self.abstractions.iter().zip(levels).enumerate() {
-            let [points, centroids] =
-                [index, index + 1].map(|tier| ops::tensor(tiers[tier].positions.clone(), 3, device));
+            let [points, centroids] = [index, index + 1].map(|tier| pass.tensor(&tiers[tier].positions, 3));
             let points = Tensor::cat(vec![x.clone(), points], 1);
             let pooled = branches
                 .iter()
@@ -94,8 +94,7 @@ impl SfdNet {
                 x = transformer.forward(pass, x, sequences);
             }
         }
-        let x = ops::dropout(self.head.forward(pass, x, &tiers[0].sequences.copies), pass.draw(self.head_dropout));
-        self.logits.forward(pass, x)
+        self.head.forward(pass, x, &tiers[0].sequences.copies)
     }
 }
 
@@ -110,7 +109,8 @@ fn pool(pass: &mut Pass, layers: &[Shared], points: &Tensor<2>, centroids: &Tens
         first.forward(pass, points.clone()),
         ops::linear(centroids.clone(), offset_weight, no_bias, Activation::Identity),
     ];
-    let members = layers[0].activate(pass, ops::mix(Tensor::cat(table, 0), &groups.members), &groups.copies);
+    let members =
+        layers[0].finish(pass, ops::mix(Tensor::cat(table, 0), &groups.members), &groups.copies, Activation::Relu);
     let members = layers[1..].iter().fold(members, |x, layer| layer.forward(pass, x, &groups.copies));
     ops::ragged_max(members, &groups.spans)
 }

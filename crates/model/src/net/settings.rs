@@ -1,8 +1,9 @@
 //! The shape of an SFD-Net. The defaults are the paper's.
 
 use serde::{Deserialize, Serialize};
-use sfd_lgd::{Lgd, Variant};
+use sfd_lgd::Variant;
 
+use crate::chunks::{Chunking, Inputs, Neighbourhood, Plan};
 use crate::spec::require;
 
 /// Everything that decides what an SFD-Net computes, but for its weights.
@@ -32,18 +33,6 @@ pub struct NetSettings {
     pub decoder: Vec<Vec<usize>>,
     /// The abstraction levels, finest first.
     pub levels: Vec<LevelSettings>,
-}
-
-/// A network's input channels.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Inputs {
-    /// `x y z`.
-    Xyz,
-    /// `x y z` and the mean of LGD's three scales.
-    MeanLgd,
-    /// `x y z w0 w1 w2`.
-    Lgd,
 }
 
 /// One set abstraction level.
@@ -99,10 +88,32 @@ impl Default for NetSettings {
 }
 
 impl NetSettings {
-    /// The descriptor that the network needs, if any.
-    pub fn lgd(&self) -> Option<Lgd> {
-        let sizes = self.descriptor_sizes.unwrap_or(self.descriptor.sizes());
-        (self.inputs != Inputs::Xyz).then_some(Lgd { variant: self.descriptor, sizes })
+    /// The usual single-scale PointNet++ for segmentation, which is this network with other levels and no Transformer.
+    pub(crate) fn pointnet(inputs: Inputs) -> Self {
+        let level = |centroids, radius, width: usize| LevelSettings {
+            centroids,
+            branches: vec![BranchSettings { radius, size: 32, widths: vec![width, width, 2 * width] }],
+        };
+        Self {
+            inputs,
+            transformer1: false,
+            transformer2: false,
+            levels: vec![level(1024, 0.1, 32), level(256, 0.2, 64), level(64, 0.4, 128), level(16, 0.8, 256)],
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn chunking(&self) -> Chunking {
+        Chunking::new(self.chunk, self.inputs, self.descriptor, self.descriptor_sizes)
+    }
+
+    pub(super) fn plans(&self) -> Vec<Plan> {
+        let ball = |&BranchSettings { radius, size, .. }: &BranchSettings| Neighbourhood::Ball { radius, size };
+        let plan = |level: &LevelSettings| Plan {
+            centroids: level.centroids,
+            branches: level.branches.iter().map(ball).collect(),
+        };
+        self.levels.iter().map(plan).collect()
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
@@ -114,7 +125,6 @@ impl NetSettings {
                 && (1..=8).contains(&level.branches.len())
                 && level.branches.iter().all(is_branch)
         };
-        require((2..=16_384).contains(&self.chunk), "model.chunk must be from 2 to 16384")?;
         require(
             (1..=8).contains(&self.levels.len()) && self.levels.iter().all(is_level),
             "model.levels needs 1 to 8 levels of 3 to 16384 centroids, whose branches have a radius, a size and widths from 1 to 4096",
@@ -129,28 +139,13 @@ impl NetSettings {
                 && (!self.transformer2 || divides(self.heads[1], last(&self.decoder[0]))),
             "model.heads must divide the Transformers' widths",
         )?;
-        require(
-            self.descriptor_sizes.is_none_or(|[small, medium, large]| 3 <= small && small < medium && medium < large),
-            "model.descriptor_sizes must rise from at least 3",
-        )?;
         let rates = [self.transformer_dropout, self.head_dropout];
         require(rates.iter().all(|rate| (0.0..1.0).contains(rate)), "a dropout rate must be at least 0 and under 1")
     }
 }
 
-impl Inputs {
-    /// Numbers a point.
-    pub fn channels(self) -> usize {
-        match self {
-            Self::Xyz => 3,
-            Self::MeanLgd => 4,
-            Self::Lgd => 6,
-        }
-    }
-}
-
 impl LevelSettings {
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.branches.iter().map(|branch| last(&branch.widths)).sum()
     }
 }

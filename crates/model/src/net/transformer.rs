@@ -6,7 +6,7 @@ use crate::layers::{Builder, Init, Linear, Norm};
 use crate::ops::{Sequences, attention, dropout};
 use crate::pass::Pass;
 
-const LAYERS: usize = 2;
+pub(crate) const LAYERS: usize = 2;
 
 pub(super) struct Transformer {
     layers: Vec<Layer>,

@@ -18,7 +18,7 @@ const QUERIES: usize = 64;
 /// Rows, cut into consecutive sequences.
 #[derive(Clone, Debug)]
 pub struct Sequences {
-    /// The rows of each sequence.
+    /// The rows of each sequence. Any after the last are padding, whose results mean nothing.
     pub spans: Arc<[Range<usize>]>,
     /// How many identical rows each row stands for.
     pub copies: Arc<[f32]>,
@@ -41,8 +41,8 @@ pub(super) struct Attention {
 impl Attention {
     pub fn plain(&self, x: Tensor<2>) -> Tensor<2> {
         let Sequences { spans, copies } = &self.sequences;
-        let (count, longest) = (spans.len(), spans.iter().map(Range::len).max().unwrap_or(1));
-        let (width, device) = (x.dims()[1] / 3, x.device());
+        let (count, longest) = (spans.len(), spans.iter().map(Range::len).max().unwrap_or(1).next_multiple_of(32));
+        let (rows, width, device) = (x.dims()[0], x.dims()[1] / 3, x.device());
         let depth = width / self.heads;
         let slots = || {
             spans
@@ -64,7 +64,8 @@ impl Attention {
             map = ((dropout.mask_like(&map) - 1.0) * single + 1.0) * map;
         }
         let results = map.matmul(values).swap_dims(1, 2).reshape([count * longest, width]);
-        take(results, slots().enumerate().filter_map(|(slot, row)| row.map(|_| slot as u32)))
+        let filled = slots().enumerate().filter_map(|(slot, row)| row.map(|_| slot as u32));
+        take(results, filled.chain(std::iter::repeat(0)).take(rows))
     }
 
     /// A matrix of `width` columns, filled by `fill(head, its sequence's rows)`, sequences in parallel.

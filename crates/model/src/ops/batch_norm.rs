@@ -22,7 +22,11 @@ pub struct Moments {
 }
 
 /// Normalises `x` as if row `i` were there `copies[i]` times, then scales, shifts and activates.
-pub fn batch_norm([x, scale, shift]: [Tensor<2>; 3], copies: &Arc<[f32]>, activation: Activation) -> (Tensor<2>, Moments) {
+pub fn batch_norm(
+    [x, scale, shift]: [Tensor<2>; 3],
+    copies: &Arc<[f32]>,
+    activation: Activation,
+) -> (Tensor<2>, Moments) {
     if !kernel::is_on_cpu(&x) {
         return plain([x, scale, shift], copies, activation);
     }

@@ -143,7 +143,11 @@ impl<'a> View<'a> {
 
     /// All rows end to end, copied only if they do not lie so.
     pub fn contiguous(self) -> Cow<'a, [f32]> {
-        if (self.row_stride, self.column_stride) == (self.width, 1) { self.values().into() } else { self.to_matrix().values.into() }
+        if (self.row_stride, self.column_stride) == (self.width, 1) {
+            self.values().into()
+        } else {
+            self.to_matrix().values.into()
+        }
     }
 
     pub fn to_matrix(self) -> Matrix {

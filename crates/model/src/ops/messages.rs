@@ -52,7 +52,9 @@ impl<'a> Sender<'a> {
     #[inline(always)]
     fn describe(&self, row: usize, features: &mut [f32]) {
         let edges = &self.links.features[row * self.links.fan..][..self.links.fan];
-        features.as_chunks_mut().0.iter_mut().zip(edges).for_each(|(values, edge)| *values = edge.values());
+        for (values, edge) in features.as_chunks_mut().0.iter_mut().zip(edges) {
+            *values = edge.values();
+        }
     }
 
     /// Calls `hear` with each of the row's links, its target, and one run of its message before the ReLU.
@@ -66,7 +68,13 @@ impl<'a> Sender<'a> {
     }
 
     #[inline(always)]
-    fn send_by<const N: usize>(&self, row: usize, part: usize, features: &[f32], mut hear: impl FnMut(usize, usize, Lanes)) {
+    fn send_by<const N: usize>(
+        &self,
+        row: usize,
+        part: usize,
+        features: &[f32],
+        mut hear: impl FnMut(usize, usize, Lanes),
+    ) {
         let (own, fan) = (self.own[row * self.parts + part], self.links.fan);
         for (group, targets) in self.links.targets[row * fan..][..fan].as_chunks::<N>().0.iter().enumerate() {
             let mut sums = [own; N];
@@ -110,7 +118,8 @@ impl Kernel<3> for Messages {
         let (width, parts, fan) = (own.width, sender.parts, self.0.fan);
         let [output, gradient] = [output, gradient].map(|all| all.values().as_chunks::<COLUMNS>().0);
         let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(own.rows, width, |span, out| {
-            let (mut of_theirs, mut of_weight) = (Matrix::zeros(theirs.rows, width), Matrix::zeros(EDGE_FEATURES, width));
+            let (mut of_theirs, mut of_weight) =
+                (Matrix::zeros(theirs.rows, width), Matrix::zeros(EDGE_FEATURES, width));
             let [mut features, mut of_links] = [EDGE_FEATURES, width].map(|width| Matrix::zeros(ROWS * fan, width));
             for (rows, out) in pieces(span, ROWS).zip(out.chunks_mut(ROWS * width)) {
                 let links = 0..rows.len() * fan;

@@ -42,6 +42,11 @@ pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().iter().collect()
 }
 
+/// The transpose of rows of this `width`.
+pub(crate) fn transposed(values: &[f32], width: usize) -> Vec<f32> {
+    matrix::View::new(values, width).transposed().to_matrix().values
+}
+
 /// `x[rows]`. On a GPU `gather` adds up its gradient with atomics, where `select` would loop over the rows.
 fn take(x: Tensor<2>, rows: impl IntoIterator<Item = u32>) -> Tensor<2> {
     let rows: Vec<i32> = rows.into_iter().map(|row| row as i32).collect();

@@ -36,7 +36,10 @@ impl Offset {
     #[inline(always)]
     fn links(&self, row: usize) -> impl Iterator<Item = ([f32; EDGE_FEATURES], usize, [f32; 3])> {
         let links = row * self.links.fan..(row + 1) * self.links.fan;
-        links.map(#[inline(always)] move |link| (self.links.features[link].values(), self.links.targets[link] as usize, self.steps[link]))
+        links.map(
+            #[inline(always)]
+            move |link| (self.links.features[link].values(), self.links.targets[link] as usize, self.steps[link]),
+        )
     }
 }
 

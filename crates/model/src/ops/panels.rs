@@ -8,9 +8,13 @@ pub const COLUMNS: usize = 16;
 /// That many values of one row.
 pub type Lanes = [f32; COLUMNS];
 
+/// Lanes on a cache line of their own.
+#[repr(align(64))]
+struct Line(Lanes);
+
 /// A matrix cut into runs of [`COLUMNS`] columns, each run's rows lying end to end.
 pub struct Panels {
-    lanes: Vec<Lanes>,
+    lanes: Vec<Line>,
     depth: usize,
 }
 
@@ -21,7 +25,7 @@ impl Panels {
     }
 
     pub fn new(matrix: View) -> Self {
-        let run = |part: usize| (0..matrix.rows).map(move |row| matrix.lanes(row, part * COLUMNS));
+        let run = |part: usize| (0..matrix.rows).map(move |row| Line(matrix.lanes(row, part * COLUMNS)));
         Self { lanes: (0..matrix.width / COLUMNS).flat_map(run).collect(), depth: matrix.rows }
     }
 
@@ -37,7 +41,7 @@ impl Panels {
             for row in 0..N {
                 let value = each[row][step];
                 for column in 0..COLUMNS {
-                    sums[row][column] = value.mul_add(run[step][column], sums[row][column]);
+                    sums[row][column] = value.mul_add(run[step].0[column], sums[row][column]);
                 }
             }
         }

@@ -16,7 +16,7 @@ pub fn ragged_max(x: Tensor<2>, groups: &Arc<[Range<usize>]>) -> Tensor<2> {
 }
 
 pub(super) fn plain(x: Tensor<2>, groups: &[Range<usize>]) -> Tensor<2> {
-    let (longest, width) = (groups.iter().map(Range::len).max().unwrap_or(1), x.dims()[1]);
+    let (longest, width) = (groups.iter().map(Range::len).max().unwrap_or(1).next_power_of_two(), x.dims()[1]);
     let padded = groups.iter().flat_map(|group| group.clone().cycle().take(longest));
     let members = take(x, padded.map(|row| row as u32)).reshape([groups.len(), longest, width]);
     members.max_dim(1).reshape([groups.len(), width])

@@ -79,7 +79,8 @@ fn copies(rows: usize) -> Arc<[f32]> {
 fn links(rows: usize, sources: usize, fan: usize) -> Arc<Links> {
     let mut random = seeded(2, "links");
     let mut targets: Vec<u32> = (0..rows * fan).map(|_| random.random_range(0..sources as u32)).collect();
-    let mut features = Vec::from_iter(numbers(rows * fan * EDGE_FEATURES, &mut random).as_chunks().0.iter().copied().map(Edge::new));
+    let mut features =
+        Vec::from_iter(numbers(rows * fan * EDGE_FEATURES, &mut random).as_chunks().0.iter().copied().map(Edge::new));
     // A repeated link makes the maximum a tie.
     targets[1] = targets[0];
     features[1] = features[0];
@@ -90,9 +91,13 @@ fn links(rows: usize, sources: usize, fan: usize) -> Arc<Links> {
 fn linear_with_a_bias_or_a_residual() {
     for (rows, activation) in ROWS.into_iter().flat_map(|rows| [(rows, Activation::Relu), (rows, Activation::Identity)])
     {
-        for (addend, [inputs, width]) in [1, rows].into_iter().flat_map(|addend| [(addend, [9, 21]), (addend, [32, 48])]) {
+        for (addend, [inputs, width]) in
+            [1, rows].into_iter().flat_map(|addend| [(addend, [9, 21]), (addend, [32, 48])])
+        {
             let fused = |[x, weight, addend]: [Tensor<2>; 3]| linear(x, weight, addend, activation);
-            check([[rows, inputs], [inputs, width], [addend, width]], &fused, &|inputs| linear::plain(inputs, activation));
+            check([[rows, inputs], [inputs, width], [addend, width]], &fused, &|inputs| {
+                linear::plain(inputs, activation)
+            });
         }
     }
 }
@@ -114,8 +119,11 @@ fn batch_norm_and_its_moments() {
 #[test]
 fn tracked_variance_is_unbiased_over_the_copies() {
     let row = |value: f32| tensor(vec![value], 1, &Device::flex());
-    let (_, moments) =
-        batch_norm([tensor(vec![0.0, 4.0], 1, &Device::flex()), row(1.0), row(0.0)], &[3.0, 1.0].into(), Activation::Relu);
+    let (_, moments) = batch_norm(
+        [tensor(vec![0.0, 4.0], 1, &Device::flex()), row(1.0), row(0.0)],
+        &[3.0, 1.0].into(),
+        Activation::Relu,
+    );
     assert_eq!((values(moments.mean), values(moments.variance)), (vec![1.0], vec![4.0]));
 }
 

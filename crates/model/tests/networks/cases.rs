@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use sfd_cloud::{Point, seeded};
-use sfd_lgd::graph::Pyramid;
+use sfd_lgd::graph::{Graph, Pyramid};
 use sfd_model::ops::{tensor, values};
 use sfd_model::*;
 
@@ -19,6 +19,18 @@ pub fn small_net() -> NetSettings {
         decoder: vec![vec![12], vec![10, 10], vec![8]],
         levels: vec![level(48, 0.15, 6), level(24, 0.3, 8), level(6, 0.6, 10)],
         ..NetSettings::default()
+    }
+}
+
+pub fn plug_in(backbone: &str) -> Architecture {
+    Architecture::PlugIn(PlugInSettings { backbone: backbone.into(), ..PlugInSettings::default() })
+}
+
+/// Sixty points, in the form that `model` takes on its device.
+pub fn sixty_points(model: &Model) -> Input {
+    match model.spec.model.chunking() {
+        Some(_) => model.pack(&[chunk(30, 0), chunk(30, 1)]),
+        None => model.link(wedge(60)),
     }
 }
 
@@ -45,13 +57,13 @@ pub fn chunk(rows: usize, seed: u64) -> Vec<Row> {
     [first].into_iter().chain((1..rows).map(|_| pool[random.random_range(0..pool.len())])).collect()
 }
 
-pub fn wedge(count: usize) -> Input {
+pub fn wedge(count: usize) -> Graph {
     let mut random = seeded(2, "wedge");
     let point = |_| -> Point {
         let [x, y, noise] = [(); 3].map(|()| random.random_range(-1.0..1.0f64));
         [x, y, x.abs() + 0.01 * noise]
     };
-    Input::Graph(Pyramid::new(&(0..count).map(point).collect::<Vec<_>>()).unwrap().graph().into())
+    Pyramid::new(&(0..count).map(point).collect::<Vec<_>>()).unwrap().graph()
 }
 
 pub fn targets(count: usize) -> Vec<Target> {

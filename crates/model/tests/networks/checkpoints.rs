@@ -64,3 +64,25 @@ fn the_threshold_follows_the_noise() {
     let threshold = Threshold { knots: vec![(0.2, 0.5), (1.0, 0.3)] };
     assert_eq!([0.0, 0.2, 0.6, 0.601, 5.0].map(|noise| threshold.at(noise)), [0.5, 0.5, 0.4, 0.4, 0.3]);
 }
+
+#[test]
+fn an_export_loads_again_in_either_precision() {
+    for architecture in [Architecture::SfdNet(small_net()), Architecture::SfdLocal(small_local()), plug_in("repsurf-u")]
+    {
+        let model = shaken(architecture, &Device::flex());
+        let error = |precision| {
+            let loaded = Checkpoint::from_bytes(&model.to_safetensors(precision)).unwrap().model(&Device::flex());
+            relative_error(&flattened(&loaded.unwrap().weights), &flattened(&model.weights))
+        };
+        assert_eq!(error(Precision::Single), 0.0);
+        assert!((1e-6..5e-4).contains(&error(Precision::Half)));
+    }
+}
+
+#[test]
+fn a_matrix_too_large_for_half_precision_keeps_its_values() {
+    let mut checkpoint = checkpoint();
+    checkpoint.arrays.get_mut("conv2.weight").unwrap().values[0] = 1e6;
+    let bytes = checkpoint.model(&Device::flex()).unwrap().to_safetensors(Precision::Half);
+    assert_eq!(Checkpoint::from_bytes(&bytes).unwrap().arrays["conv2.weight"].values[0], 1e6);
+}

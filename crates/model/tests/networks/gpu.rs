@@ -8,12 +8,10 @@ use crate::cases::*;
 fn compare(backend: Backend) {
     let hardware = backend.open().unwrap();
     println!("on {hardware}");
-    let chunks = Input::Chunks(Packed::new(&[chunk(30, 0), chunk(30, 1)], &small_net()));
-    for (architecture, input) in
-        [(Architecture::SfdNet(small_net()), chunks), (Architecture::SfdLocal(small_local()), wedge(60))]
-    {
+    for architecture in [Architecture::SfdNet(small_net()), Architecture::SfdLocal(small_local())] {
         let [cpu, gpu] = [&Device::flex(), &hardware.device].map(|device| {
             let mut model = shaken(architecture.clone(), device);
+            let input = sixty_points(&model);
             let step = model.backward(&input, &targets(60), &every_term(), None);
             model.track(&step, 0.5);
             [values(step.output.sharp), model.frozen().predict(&input).sharp, flattened(&step.gradients)]
@@ -24,7 +22,8 @@ fn compare(backend: Backend) {
         assert!(logits < 1e-3 && scores < 2e-4 && gradients < 1e-3);
 
         let dropout = Some(sfd_cloud::seeded(0, "dropout"));
-        let step = shaken(architecture, &hardware.device).backward(&input, &targets(60), &every_term(), dropout);
+        let model = shaken(architecture, &hardware.device);
+        let step = model.backward(&sixty_points(&model), &targets(60), &every_term(), dropout);
         assert!(flattened(&step.gradients).iter().all(|value| value.is_finite()));
     }
 }

@@ -7,7 +7,8 @@ use crate::cases::*;
 
 #[test]
 fn gradients_match_finite_differences() {
-    let (model, input) = (shaken(Architecture::SfdLocal(small_local()), &Device::flex()), wedge(300));
+    let (model, input) =
+        (shaken(Architecture::SfdLocal(small_local()), &Device::flex()), Input::Graph(Linked::new(wedge(300))));
     let run = |model: &Model| model.backward(&input, &targets(300), &every_term(), None);
     let gradients = run(&model).gradients;
     for entry in &gradients.entries {

@@ -1,5 +1,6 @@
 //! The networks as a whole: against a dense twin, against PyTorch, across devices and through files.
 
+mod backbones;
 mod cases;
 mod checkpoints;
 mod dense;
@@ -8,4 +9,5 @@ mod gpu;
 mod local;
 mod losses;
 mod packed;
+mod padding;
 mod pytorch;

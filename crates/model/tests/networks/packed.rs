@@ -31,7 +31,7 @@ fn inference_matches_dense() {
         chunks[2].fill(repeated);
         let model = shaken(Architecture::SfdNet(settings.clone()), &Device::flex());
         let expected = Dense { settings: &settings, weights: &model.weights, training: false }.forward(&chunks);
-        let actual = model.frozen().predict(&Input::Chunks(Packed::new(&chunks, &settings)));
+        let actual = model.frozen().predict(&model.pack(&chunks));
         assert!(largest_difference(&actual.sharp, &values(sigmoid(expected))) < 1e-5);
     }
 }
@@ -40,7 +40,7 @@ fn inference_matches_dense() {
 fn training_errors(settings: &NetSettings, chunks: &[Vec<Row>]) -> (f32, f64) {
     let model = shaken(Architecture::SfdNet(settings.clone()), &Device::flex());
     let (targets, loss) = (targets(3 * chunks[0].len()), Loss::default());
-    let actual = model.backward(&Input::Chunks(Packed::new(chunks, settings)), &targets, &loss, None);
+    let actual = model.backward(&model.pack(chunks), &targets, &loss, None);
 
     let weights = model.weights.map(|entry| entry.tensor.clone().autodiff().require_grad());
     let sharp = Dense { settings, weights: &weights, training: true }.forward(chunks);
@@ -73,7 +73,7 @@ fn the_papers_network_has_its_size() {
 #[test]
 fn a_step_is_the_same_on_any_number_of_threads() {
     let model = shaken(Architecture::SfdNet(small_net()), &Device::flex());
-    let input = Input::Chunks(Packed::new(&(0..16).map(|seed| chunk(60, seed)).collect::<Vec<_>>(), &small_net()));
+    let input = model.pack(&(0..16).map(|seed| chunk(60, seed)).collect::<Vec<_>>());
     let step = |threads, seed| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let dropout = Some(sfd_cloud::seeded(seed, "dropout"));

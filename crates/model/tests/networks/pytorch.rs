@@ -26,7 +26,7 @@ fn probabilities_logits_and_gradients_match_pytorch() {
         .map(|&[x, y, z, a, b, c, label]| ([x, y, z, a, b, c], Target { sharp: label == 1.0, ..Target::default() }))
         .unzip();
     let model = Checkpoint::read(&case.join("best_f1_model.pth")).unwrap().model(&Device::flex()).unwrap();
-    let input = Input::Chunks(Packed::new(&[rows], &NetSettings::default()));
+    let input = model.pack(&[rows]);
 
     let probabilities = largest_difference(&model.frozen().predict(&input).sharp, &expected("eval_probability"));
     let step = model.backward(&input, &targets, &Loss::default(), None);

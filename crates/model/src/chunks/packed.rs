@@ -3,54 +3,69 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sfd_cloud::Point;
-
-use super::sampling::Rows;
-use super::settings::{BranchSettings, Inputs, LevelSettings, NetSettings};
+use super::{Inputs, Row, Rows, nearest};
 use crate::ops::{Blend, Sequences};
 
-/// `x y z w0 w1 w2`.
-pub type Row = [f32; 6];
-
-/// A cloud's rows for SFD-Net: centred on its mean and divided by its largest radius. LGD stays as it is.
-pub fn normalised_rows(points: &[Point], descriptor: Option<&[[f32; 3]]>) -> Vec<Row> {
-    let mean: Point = [0, 1, 2].map(|axis| points.iter().map(|p| p[axis]).sum::<f64>() / points.len() as f64);
-    let centred = |point: &Point| [0, 1, 2].map(|axis| point[axis] - mean[axis]);
-    let length = |[x, y, z]: Point| (x * x + y * y + z * z).sqrt();
-    let radius = points.iter().map(centred).map(length).fold(f64::MIN_POSITIVE, f64::max);
-    let row = |(index, point)| {
-        let [x, y, z] = centred(point).map(|value| (value / radius) as f32);
-        let [w0, w1, w2] = descriptor.map_or([0.0; 3], |descriptor: &[[f32; 3]]| descriptor[index]);
-        [x, y, z, w0, w1, w2]
-    };
-    points.iter().enumerate().map(row).collect()
+/// What one level samples and groups.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// How many centroids a chunk gets, by farthest-point sampling.
+    pub centroids: usize,
+    /// Each gives every centroid a group.
+    pub branches: Vec<Neighbourhood>,
 }
 
-/// SFD-Net's input.
+/// The points around a centroid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Neighbourhood {
+    /// The first rows within a radius, padded with the first of them.
+    Ball {
+        /// In radii of the cloud.
+        radius: f64,
+        /// Members of a group.
+        size: usize,
+    },
+    /// This many of the nearest, or all that there are.
+    Nearest(usize),
+}
+
+/// The input of a network for chunks.
+#[derive(Clone)]
 pub struct Packed {
     /// `[points, channels]`.
-    pub(super) features: Vec<f32>,
+    pub features: Vec<f32>,
     /// The points, then each level's centroids.
-    pub(super) tiers: Vec<Tier>,
-    pub(super) levels: Vec<Level>,
+    pub tiers: Vec<Tier>,
+    /// `levels[l]` joins tiers `l` and `l + 1`.
+    pub levels: Vec<Level>,
 }
 
 /// The distinct rows of all chunks at one resolution.
-pub(super) struct Tier {
+#[derive(Clone)]
+pub struct Tier {
     /// `[rows, 3]`.
     pub positions: Vec<f32>,
+    /// Each chunk's rows, and the copies that each row stands for.
     pub sequences: Sequences,
 }
 
 /// How one tier is made from the finer one, and given back to it.
-pub(super) struct Level {
+#[derive(Clone)]
+pub struct Level {
+    /// The finer row that each centroid is.
+    pub picks: Blend<1>,
+    /// One for each of the plan's.
     pub branches: Vec<Groups>,
+    /// For each finer row, its three nearest centroids, weighted by the inverse of distance.
     pub interpolation: Blend<3>,
 }
 
-pub(super) struct Groups {
+/// Every centroid's group, end to end.
+#[derive(Clone)]
+pub struct Groups {
     /// Each member is its point less its centroid, in a table of the points followed by the centroids.
     pub members: Blend<2>,
+    /// How many identical members each stands for.
     pub copies: Arc<[f32]>,
     /// Each centroid's members.
     pub spans: Arc<[Range<usize>]>,
@@ -58,26 +73,16 @@ pub(super) struct Groups {
 
 impl Packed {
     /// `chunks` hold finite rows, and none is empty.
-    pub fn new(chunks: &[Vec<Row>], settings: &NetSettings) -> Self {
-        let mut features = Vec::new();
-        for &[x, y, z, w0, w1, w2] in chunks.iter().flatten() {
-            features.extend([x, y, z]);
-            match settings.inputs {
-                Inputs::Xyz => {}
-                Inputs::MeanLgd => features.push((w0 + w1 + w2) / 3.0),
-                Inputs::Lgd => features.extend([w0, w1, w2]),
-            }
-        }
-        let mut fine: Vec<Rows> =
-            chunks.iter().map(|rows| Rows::new(rows.iter().map(|row| [row[0], row[1], row[2]]))).collect();
+    pub fn new(chunks: &[Vec<Row>], inputs: Inputs, plans: &[Plan]) -> Self {
+        let mut fine: Vec<Rows> = chunks.iter().map(|rows| Rows::of(rows)).collect();
         let (mut tiers, mut levels) = (vec![Tier::new(&fine)], Vec::new());
-        for level in &settings.levels {
-            let coarse: Vec<Rows> = fine.iter().map(|rows| rows.farthest(level.centroids)).collect();
+        for plan in plans {
+            let coarse: Vec<Rows> = fine.iter().map(|rows| rows.farthest(plan.centroids)).collect();
             tiers.push(Tier::new(&coarse));
-            levels.push(Level::new(&fine, &coarse, level));
+            levels.push(Level::new(&fine, &coarse, plan));
             fine = coarse;
         }
-        Self { features, tiers, levels }
+        Self { features: inputs.features(chunks), tiers, levels }
     }
 }
 
@@ -103,26 +108,31 @@ impl Tier {
 }
 
 impl Level {
-    fn new(fine: &[Rows], coarse: &[Rows], settings: &LevelSettings) -> Self {
-        let coarse_spans = spans(coarse.iter().map(Rows::len));
+    fn new(fine: &[Rows], coarse: &[Rows], plan: &Plan) -> Self {
+        let [fine_spans, coarse_spans] = [fine, coarse].map(|tier| spans(tier.iter().map(Rows::len)));
+        let pick = |(chunk, row): (usize, usize)| [((fine_spans[chunk].start + coarse[chunk].picks[row]) as u32, 1.0)];
         let interpolation = each_row(fine).map(|(chunk, row)| {
             let terms = coarse[chunk].interpolation(fine[chunk].position(row));
             terms.map(|(centroid, weight)| ((coarse_spans[chunk].start + centroid) as u32, weight))
         });
         Self {
-            branches: settings.branches.iter().map(|branch| Groups::new(fine, coarse, branch)).collect(),
+            picks: each_row(coarse).map(pick).collect(),
+            branches: plan.branches.iter().map(|&branch| Groups::new(fine, coarse, branch)).collect(),
             interpolation: interpolation.collect(),
         }
     }
 }
 
 impl Groups {
-    fn new(fine: &[Rows], coarse: &[Rows], branch: &BranchSettings) -> Self {
+    fn new(fine: &[Rows], coarse: &[Rows], branch: Neighbourhood) -> Self {
         let (fine_spans, points) = (spans(fine.iter().map(Rows::len)), fine.iter().map(Rows::len).sum::<usize>());
         let (mut members, mut copies, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for (centroid, (chunk, row)) in each_row(coarse).enumerate() {
             let distances = fine[chunk].squared_distances(coarse[chunk].position(row));
-            let group = fine[chunk].group(&distances, branch.radius, branch.size);
+            let group = match branch {
+                Neighbourhood::Ball { radius, size } => fine[chunk].group(&distances, radius, size),
+                Neighbourhood::Nearest(count) => nearest(&distances, count).into_iter().map(|row| (row, 1)).collect(),
+            };
             sizes.push(group.len());
             for (member, count) in group {
                 members.push([((fine_spans[chunk].start + member) as u32, 1.0), ((points + centroid) as u32, -1.0)]);
@@ -130,5 +140,10 @@ impl Groups {
             }
         }
         Self { members: members.into(), copies: copies.into(), spans: spans(sizes) }
+    }
+
+    /// Each member's point alone.
+    pub fn points(&self) -> Blend<1> {
+        self.members.iter().map(|&[point, _]| [point]).collect()
     }
 }

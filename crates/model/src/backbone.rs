@@ -1,0 +1,74 @@
+//! Networks that LGD plugs into: ours, and any that a program registers.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, RwLock};
+
+use burn::prelude::*;
+use serde::{Deserialize, Serialize};
+use sfd_lgd::Variant;
+
+use crate::chunks::{Chunking, Inputs, Packed, Row};
+use crate::layers::Builder;
+use crate::net::{NetSettings, SfdNet};
+use crate::pass::Pass;
+use crate::repsurf::RepSurf;
+
+/// A network that labels chunks of points. It holds layers, and their weights come with each [`Pass`].
+pub trait Backbone: Send + Sync {
+    /// Everything that needs no weights, for chunks of equal size. It runs while the batch before is on the device.
+    fn pack(&self, chunks: &[Vec<Row>]) -> Packed;
+
+    /// The logits of plain and sharp, `[points, 2]`.
+    fn forward(&self, pass: &mut Pass, input: &Packed) -> Tensor<2>;
+}
+
+/// Makes a backbone's layers for points with these inputs.
+pub type Constructor = fn(&mut Builder, Inputs) -> Arc<dyn Backbone>;
+
+static BACKBONES: LazyLock<RwLock<BTreeMap<String, Constructor>>> = LazyLock::new(|| {
+    let pointnet: Constructor = |builder, inputs| Arc::new(SfdNet::new(builder, &NetSettings::pointnet(inputs)));
+    let repsurf: Constructor = |builder, inputs| Arc::new(RepSurf::new(builder, inputs));
+    RwLock::new([("pointnet++".into(), pointnet), ("repsurf-u".into(), repsurf)].into())
+});
+
+/// Lets settings and checkpoints in this process name a backbone.
+pub fn register_backbone(name: &str, constructor: Constructor) {
+    BACKBONES.write().expect("nothing panics under the lock").insert(name.into(), constructor);
+}
+
+/// A backbone, and what it is fed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlugInSettings {
+    /// `pointnet++`, `repsurf-u`, or a name given to [`register_backbone`].
+    pub backbone: String,
+    /// The variant of LGD.
+    pub descriptor: Variant,
+    /// LGD's neighbourhood sizes, if not the variant's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub descriptor_sizes: Option<[usize; 3]>,
+    /// What each point brings besides its coordinates.
+    pub inputs: Inputs,
+    /// Points that the network sees at once.
+    pub chunk: usize,
+}
+
+impl Default for PlugInSettings {
+    fn default() -> Self {
+        let NetSettings { descriptor, descriptor_sizes, inputs, chunk, .. } = NetSettings::default();
+        Self { backbone: "pointnet++".into(), descriptor, descriptor_sizes, inputs, chunk }
+    }
+}
+
+impl PlugInSettings {
+    pub(crate) fn chunking(&self) -> Chunking {
+        Chunking::new(self.chunk, self.inputs, self.descriptor, self.descriptor_sizes)
+    }
+
+    pub(crate) fn constructor(&self) -> Result<Constructor, String> {
+        let known = BACKBONES.read().expect("nothing panics under the lock");
+        let names = || Vec::from_iter(known.keys().cloned()).join(", ");
+        let unknown = || format!("model.backbone is {:?}, and this program has only {}", self.backbone, names());
+        known.get(&self.backbone).copied().ok_or_else(unknown)
+    }
+}

@@ -1,0 +1,68 @@
+//! What an exported ONNX graph is fed.
+
+use std::io::{self, Seek, Write};
+
+use ndarray::ArrayView;
+use ndarray_npy::WriteNpyExt;
+use sfd_cloud::Point;
+use sfd_lgd::Support;
+use sfd_lgd::graph::Pyramid;
+use sfd_model::{Data, Named, graph_inputs};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::chunks::{Shuffled, cut};
+use crate::{Detector, Error, Options};
+
+/// SFD-Local's graph is not tiled here, and takes about 3 kB a point.
+const MOST_LINKED: usize = 1_000_000;
+
+/// A cloud as the arrays that a model's ONNX graph takes, by name.
+pub struct OnnxInputs(pub Vec<Named>);
+
+impl Detector {
+    /// The inputs with which the exported graph gives the scores of [`detect_with`](Self::detect_with).
+    /// For a network of chunks there is also `rows`, which says whose each score is.
+    pub fn onnx_inputs(&self, points: &[Point], options: &Options) -> Result<OnnxInputs, Error> {
+        self.check(options)?;
+        let Some(chunking) = self.spec().model.chunking() else {
+            if points.len() > MOST_LINKED {
+                return Err(Error::TooLargeForOnnx { found: points.len(), limit: MOST_LINKED });
+            }
+            let support = Support::new(points, options.scale)?;
+            return Ok(OnnxInputs(graph_inputs(points.len(), &support, &Pyramid::new(&support.points)?.graph())));
+        };
+        let Shuffled { rows, points } = Shuffled::new(&chunking, points, options)?;
+        let (chunks, size, inputs) = (cut(&points, chunking.size), chunking.size, chunking.inputs);
+        // Only a point's first place in a chunk counts, so the padding belongs to no row.
+        let rows = rows.into_iter().map(|row| row as i64).chain(std::iter::repeat(-1)).take(chunks.len() * size);
+        Ok(OnnxInputs(vec![
+            Named {
+                name: "points".into(),
+                shape: vec![chunks.len(), size, inputs.channels()],
+                data: Data::Floats(inputs.features(&chunks)),
+            },
+            Named { name: "rows".into(), shape: vec![chunks.len(), size], data: Data::Indices(rows.collect()) },
+        ]))
+    }
+}
+
+impl OnnxInputs {
+    /// Writes NumPy's `.npz`.
+    pub fn write_npz(&self, out: impl Write + Seek) -> io::Result<()> {
+        let mut archive = ZipWriter::new(out);
+        let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
+        for Named { name, shape, data } in &self.0 {
+            archive.start_file(format!("{name}.npy"), stored)?;
+            let written = match data {
+                Data::Floats(values) => {
+                    ArrayView::from_shape(&shape[..], values).map(|array| array.write_npy(&mut archive))
+                }
+                Data::Indices(values) => {
+                    ArrayView::from_shape(&shape[..], values).map(|array| array.write_npy(&mut archive))
+                }
+            };
+            written.expect("an array has its shape").map_err(io::Error::other)?;
+        }
+        Ok(archive.finish().map(drop)?)
+    }
+}

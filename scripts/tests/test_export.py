@@ -1,0 +1,64 @@
+"""Exported models in PyTorch and ONNX Runtime give the binary's scores."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import torch
+from safetensors.torch import load_file
+from sfdnet_torch import SfdNet
+
+SFD_NET = Path(__file__).parents[2] / "checkpoints" / "sfd-net.safetensors"
+
+
+def scores_and_inputs(sfd, model, points):
+    np.save("cloud.npy", points)
+    sfd("detect", "cloud.npy", "--out", "out.txt", "--model", model)
+    sfd("export", model, "--inputs", "cloud.npy", "--out", "inputs.npz")
+    return np.loadtxt("out.txt", usecols=3), dict(np.load("inputs.npz"))
+
+
+def by_row(scores, inputs, count):
+    rows, result = inputs["rows"], np.zeros(count)
+    result[rows[rows >= 0]] = scores[rows >= 0]
+    return result
+
+
+@pytest.mark.parametrize("half", [[], ["--half"]])
+def test_pytorch_loads_the_weights_strictly(sfd, box, half):
+    sfd("export", SFD_NET, "--out", "net.safetensors", *half)
+    model, weights = SfdNet().eval(), load_file("net.safetensors")
+    assert weights.keys() == model.state_dict().keys()
+    model.load_state_dict(weights, strict=True)
+    expected, inputs = scores_and_inputs(sfd, "net.safetensors", box[:1200])
+    with torch.no_grad():
+        scores = model(torch.from_numpy(inputs["points"])).softmax(-1)[..., 1].numpy()
+    error = np.abs(by_row(scores, inputs, 1200) - expected).max()
+    print("PyTorch", error)
+    assert expected.std() > 0.1 and error < 2e-4
+
+
+@pytest.mark.parametrize("count", [300, 2300])
+@pytest.mark.parametrize("model", [SFD_NET, "scan"])
+def test_onnx_runtime_gives_the_same_scores(sfd, box, model, count):
+    box[7] = np.nan
+    sfd("export", model, "--out", "model.onnx")
+    onnx.checker.check_model("model.onnx", full_check=True)
+    expected, inputs = scores_and_inputs(sfd, model, box[:count])
+    session = onnxruntime.InferenceSession("model.onnx")
+    (scores,) = session.run(["sharp_score"], {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})
+    error = np.abs((by_row(scores, inputs, count) if "rows" in inputs else scores) - expected).max()
+    print("ONNX Runtime", error)
+    assert expected.std() > 0.1 and error < 1e-3
+
+
+def test_half_precision_onnx_on_a_cloud_that_is_thinned(sfd, box):
+    twinned = np.r_[box[:1500], box[:1500] + 1e-5]
+    sfd("export", "scan", "--out", "half.safetensors", "--half")
+    sfd("export", "scan", "--out", "half.onnx", "--half")
+    expected, inputs = scores_and_inputs(sfd, "half.safetensors", twinned)
+    (scores,) = onnxruntime.InferenceSession("half.onnx").run(["sharp_score"], inputs)
+    assert len(inputs["features0"]) < 2000 and Path("half.onnx").stat().st_size < 600_000
+    assert np.abs(scores - expected).max() < 1e-3
