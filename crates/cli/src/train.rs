@@ -13,7 +13,7 @@ use crate::{Context, table};
 
 #[derive(Args)]
 pub struct Train {
-    /// A preset (paper, quick, scan, abc, finetune, calibrate), or a TOML file of changes to one
+    /// A preset (paper, plugin, quick, scan, abc, finetune, calibrate), or a TOML file of changes to one
     #[arg(value_name = "PRESET_OR_FILE")]
     source: PathBuf,
     /// A prepared set, the authors' layout or a folder of labelled files. May be repeated
@@ -47,14 +47,9 @@ impl Train {
             "{}: {name} with {parameters} parameters, {done} of {epochs} epochs done",
             folder.display()
         ));
-        let outcome = trainer.train(progress, &|Epoch { epoch, loss, validation, best }, seconds| {
+        let outcome = trainer.train(progress, &|figures @ Epoch { epoch, .. }, seconds| {
             let left = HumanDuration(start.elapsed().mul_f64((epochs - epoch) as f64 / (epoch - done) as f64));
-            console.status(format!(
-                "epoch {epoch}/{epochs}: loss {loss:.4}, validation macro F1 {:.2}, sharp F1 {:.2}{}, {seconds:.3} s a step, {left} left",
-                validation.macro_f1,
-                validation.f1,
-                if *best { " (best)" } else { "" },
-            ));
+            console.status(format!("epoch {epoch}/{epochs}: {figures}, {seconds:.3} s a step, {left} left"));
         })?;
 
         let best = outcome.history.iter().rfind(|epoch| epoch.best).map_or(0, |epoch| epoch.epoch);

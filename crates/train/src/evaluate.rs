@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sfd_cloud::{Cloud, Point};
 use sfd_dataset::{Dataset, Noise, Progress, Split, s3dis};
 use sfd_io::Document;
@@ -12,7 +12,7 @@ use crate::error::At;
 use crate::{Counts, Figures, Result};
 
 /// One line of a table: a noise level, a room, or several of them pooled.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// What was scored.
     pub name: String,
@@ -56,6 +56,17 @@ pub struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// A row for each of `levels`, over the clouds of `split` or else all of them.
     pub fn dataset(&self, dataset: &Dataset, levels: &[Noise], split: Option<Split>) -> Result<Vec<Row>> {
+        self.dataset_observed(dataset, levels, split, &|_, _, _| {})
+    }
+
+    /// The same, showing `observe` each cloud's level, scores and truth.
+    pub(crate) fn dataset_observed(
+        &self,
+        dataset: &Dataset,
+        levels: &[Noise],
+        split: Option<Split>,
+        observe: &dyn Fn(Noise, &[f32], &[bool]),
+    ) -> Result<Vec<Row>> {
         let level = |&noise: &Noise| {
             let ids = split.map_or_else(|| dataset.all_ids(noise), |split| dataset.ids(noise, split))?;
             let name = if dataset.has_known_noise() { noise.to_string() } else { "as given".into() };
@@ -66,7 +77,10 @@ impl Evaluator<'_> {
                 let options = Options { descriptor: sample.descriptor.as_deref(), ..self.options };
                 let label =
                     if dataset.has_known_noise() { format!("{id}_{}", name.trim_end_matches('%')) } else { id.clone() };
-                self.count(sample.points, &sample.sharp, &options, dataset.file(noise, id)?, &label)
+                let (counts, scores) =
+                    self.count(sample.points, &sample.sharp, &options, dataset.file(noise, id)?, &label)?;
+                observe(noise, &scores, &sample.sharp);
+                Ok(counts)
             };
             let counts: Vec<Counts> = ids.iter().enumerate().map(cloud).collect::<Result<_>>()?;
             Ok(Row::new(name, &counts))
@@ -86,7 +100,7 @@ impl Evaluator<'_> {
             cloud.notes.iter().for_each(|text| note(text));
             let truth = s3dis::proxy_labels(&cloud.points, &cloud.classes, neighbours);
             let options = Options { progress: Some(&report), ..self.options };
-            counts.push(self.count(cloud.points, &truth, &options, Path::new(&room.name), &room.name)?);
+            counts.push(self.count(cloud.points, &truth, &options, Path::new(&room.name), &room.name)?.0);
         }
         let each = rooms.iter().zip(&counts).map(|(room, &counts)| Row::new(&room.name, &[counts]));
         Ok(each.chain([Row::new("pooled", &counts)]).collect())
@@ -99,7 +113,7 @@ impl Evaluator<'_> {
         options: &Options,
         source: &Path,
         name: &str,
-    ) -> Result<Counts> {
+    ) -> Result<(Counts, Vec<f32>)> {
         let detection = self.detector.detect_with(&points, options).at(source)?;
         if let Some(folder) = self.labelled {
             let (mut cloud, path) = (Cloud::new(points), folder.join(format!("{name}.ply")));
@@ -109,6 +123,6 @@ impl Evaluator<'_> {
             sfd_io::check_output(source, &path)?;
             sfd_io::write(&path, &Document::new(cloud))?;
         }
-        Ok(Counts::of(detection.sharp.into_iter().zip(truth.iter().copied())))
+        Ok((Counts::of(detection.sharp.into_iter().zip(truth.iter().copied())), detection.score))
     }
 }

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::error::At;
 use crate::{Config, Error, Result};
 
-const PRESETS: [(&str, &str); 6] = [
+const PRESETS: [(&str, &str); 7] = [
     ("paper", include_str!("../../../configs/paper.toml")),
+    ("plugin", include_str!("../../../configs/plugin.toml")),
     ("quick", include_str!("../../../configs/quick.toml")),
     ("scan", include_str!("../../../configs/scan.toml")),
     ("abc", include_str!("../../../configs/abc.toml")),
@@ -40,13 +42,13 @@ impl Request {
         };
         table.insert("base".into(), base.into());
         merge(&mut table, changes);
-        parse(&table).at(&self.source)?;
+        parse::<Config>(&table).at(&self.source)?;
         for setting in &self.settings {
             let refuse = |cause: &str| Error::Setting(format!("--set {setting}: {cause}"));
             merge(&mut table, assignment(setting).ok_or_else(|| refuse("expected KEY=VALUE"))?);
-            parse(&table).map_err(|cause| refuse(&cause))?;
+            parse::<Config>(&table).map_err(|cause| refuse(&cause))?;
         }
-        let mut config = parse(&table).map_err(Error::Setting)?;
+        let mut config: Config = parse(&table).map_err(Error::Setting)?;
         if !self.data.is_empty() {
             config.data.sets.clone_from(&self.data);
         }
@@ -84,7 +86,7 @@ pub(crate) fn read(path: &Path) -> Result<Table> {
     text.parse().map_err(describe).at(path)
 }
 
-pub(crate) fn parse(table: &Table) -> std::result::Result<Config, String> {
+pub(crate) fn parse<T: DeserializeOwned>(table: &Table) -> std::result::Result<T, String> {
     table
         .clone()
         .try_into()
@@ -140,7 +142,7 @@ mod tests {
     fn every_preset_is_valid_and_survives_being_stored() {
         for (name, _) in PRESETS {
             let config = resolve(name, &[], None).unwrap();
-            assert_eq!(parse(&to_table(&config).unwrap().to_string().parse().unwrap()).unwrap(), config);
+            assert_eq!(parse::<Config>(&to_table(&config).unwrap().to_string().parse().unwrap()).unwrap(), config);
         }
         let paper = resolve("paper", &[], None).unwrap();
         assert_eq!((paper.model, paper.loss), (Architecture::SfdNet(NetSettings::default()), Loss::default()));

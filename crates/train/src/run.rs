@@ -14,7 +14,7 @@ use crate::{Config, Result, presets};
 const CONFIG: &str = "config.toml";
 const LOCK: &str = ".lock";
 /// Holds the optimiser's state and the history too, so that one rename saves an epoch. Its format version is the run's.
-pub(crate) const LATEST: &str = "latest.safetensors";
+pub const LATEST: &str = "latest.safetensors";
 
 /// A folder that this process alone trains in.
 pub(crate) struct Run {

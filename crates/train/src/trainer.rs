@@ -1,5 +1,6 @@
 //! The training loop.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Instant;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::seeded;
 use sfd_dataset::{Progress, Split};
 use sfd_model::ops::values;
-use sfd_model::{Checkpoint, Device, Model, Spec};
+use sfd_model::{Checkpoint, Device, Model, Spec, Tensor};
 use sfdnet::{BEST, Detector, Options, load_model};
 
 use crate::error::At;
@@ -20,6 +21,8 @@ use crate::{Config, Error, Evaluator, Figures, Request, Result, Row};
 
 /// Batches that may wait for the device: enough to last while the next pool of patches is cut.
 const PREFETCH: usize = 32;
+/// Losses stay on the device for this many steps, since reading one makes the host wait for all that is queued.
+const UNREAD_STEPS: usize = 50;
 
 /// What one epoch achieved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,13 @@ pub struct Epoch {
     pub validation: Figures,
     /// Whether no earlier epoch did as well.
     pub best: bool,
+}
+
+impl fmt::Display for Epoch {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (Figures { macro_f1, f1, .. }, best) = (self.validation, if self.best { " (best)" } else { "" });
+        write!(formatter, "loss {:.4}, validation macro F1 {macro_f1:.2}, sharp F1 {f1:.2}{best}", self.loss)
+    }
 }
 
 /// A finished run.
@@ -92,7 +102,7 @@ impl Trainer {
 
     /// Trains to the end, then tests. `on_epoch` also gets the seconds that a step took.
     pub fn train(mut self, progress: Progress, on_epoch: &(dyn Fn(&Epoch, f64) + Sync)) -> Result<Outcome> {
-        let feed = feed::open(&self.config, &self.sets, progress)?;
+        let feed = feed::open(&self.config, &self.model, &self.sets, progress)?;
         // Only now that the data is known to be usable does the folder count as a run.
         self.run.write_config(&self.config)?;
         let mut events = Events::create(&self.run.folder.join("events"))?;
@@ -132,21 +142,26 @@ impl Trainer {
         events: &mut Events,
         progress: Progress,
     ) -> Result<f64> {
-        let (config, mut total) = (&self.config, 0.0);
+        let (config, mut total, mut pending) = (&self.config, 0.0, Vec::new());
         for (step, batch) in (epoch * steps..(epoch + 1) * steps).zip(batches) {
             progress("training", step, Some(config.epochs * steps));
             let Batch { input, targets } = batch?;
             let dropout = seeded(config.seed, &format!("dropout {step}"));
             let backward = self.model.backward(&input, &targets, &config.loss, Some(dropout));
-            let loss = f64::from(values(backward.loss.clone())[0]);
-            if !loss.is_finite() {
-                return Err(self.diverged("the loss is"));
-            }
             let rate = config.optimizer.rate_at(step as f64 / steps as f64, config.epochs);
             self.optimizer.step(&mut self.model.weights, &backward.gradients, step + 1, rate);
             self.model.track(&backward, batch_norm_momentum(epoch));
-            events.write(step + 1, &[("train/loss", loss), ("train/rate", rate)]);
-            total += loss;
+            pending.push((backward.loss, (step + 1, rate)));
+            if pending.len() == UNREAD_STEPS || step + 1 == (epoch + 1) * steps {
+                let (losses, taken): (_, Vec<_>) = pending.drain(..).unzip();
+                for (loss, (step, rate)) in values(Tensor::cat(losses, 0)).into_iter().map(f64::from).zip(taken) {
+                    if !loss.is_finite() {
+                        return Err(self.diverged("the loss is"));
+                    }
+                    events.write(step, &[("train/loss", loss), ("train/rate", rate)]);
+                    total += loss;
+                }
+            }
         }
         Ok(total / steps as f64)
     }

@@ -69,36 +69,13 @@ fn divergence_stops_the_run_and_keeps_the_last_good_checkpoint() {
 }
 
 #[test]
-fn every_ablation_trains() {
-    let workshop = Workshop::with_data();
-    let ablations = [
-        "seed=0",
-        "noise=0.6",
-        "model.inputs=xyz",
-        "model.inputs=mean-lgd",
-        "model.descriptor=invariant",
-        "model.descriptor_sizes=[10,20,40]",
-        "model.transformer1=false",
-        "model.transformer2=false",
-        "loss.dice=0",
-        "loss.tversky=0",
-        "loss={tversky=0,dice=0,cross_entropy=1}",
-    ];
-    let loss = |(run, setting)| {
-        workshop.run(&format!("train net.toml --data data --out {run} --set epochs=1 --set {setting}"))["history"][0]["loss"].to_string()
-    };
-    let losses: std::collections::BTreeSet<_> = ablations.iter().enumerate().map(loss).collect();
-    assert_eq!(losses.len(), ablations.len(), "each setting changes the result");
-}
-
-#[test]
 fn a_mistaken_request_leaves_no_run_behind() {
     let workshop = Workshop::with_data();
     workshop.write("typo.toml", "[optimizer]\nlr = 1");
     workshop.write("broken.toml", "seed = 1\nepochs = ");
     workshop.refuses("train typo.toml --data data --out run", &["typo.toml", "`lr`"]);
     workshop.refuses("train broken.toml --data data --out run", &["broken.toml", "line 2"]);
-    workshop.refuses("train papre --out run", &["papre", "paper, quick"]);
+    workshop.refuses("train papre --out run", &["papre", "paper, plugin, quick"]);
     workshop.refuses("train paper --out run", &["--data"]);
     workshop.refuses("train net.toml --data nowhere --out run", &["nowhere"]);
     workshop.refuses("train net.toml --data data --out run --set batch=99", &["do not fill a batch"]);

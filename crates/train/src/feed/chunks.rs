@@ -1,4 +1,4 @@
-//! SFD-Net's batches, by the paper's recipe: each epoch, one chunk from each cloud.
+//! Batches for SFD-Net and the plug-in backbones, by the paper's recipe: each epoch, one chunk from each cloud.
 
 use std::f32::consts::TAU;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use sfd_cloud::{Random, seeded};
 use sfd_dataset::{Noise, Progress, Split};
-use sfd_model::{Input, Model, NetSettings, Packed, Row, Target, Threshold, normalised_rows};
+use sfd_model::{Model, Row, Target, Threshold, normalised_rows};
 
 use super::{Batch, Feed, Set};
 use crate::error::At;
@@ -18,7 +18,8 @@ use crate::{Config, Counts, Error, Result};
 type Labelled = Vec<(Row, bool)>;
 
 pub(super) struct Chunks {
-    settings: NetSettings,
+    model: Model,
+    size: usize,
     batch: usize,
     seed: u64,
     clouds: Vec<Labelled>,
@@ -26,11 +27,11 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    pub fn new(config: &Config, settings: &NetSettings, sets: &[Set], progress: Progress) -> Result<Self> {
+    pub fn new(config: &Config, model: &Model, size: usize, sets: &[Set], progress: Progress) -> Result<Self> {
         let load = |split| load(config, sets, split, progress);
         let (batch, seed) = (config.batch, config.seed);
         let mut feed =
-            Self { settings: settings.clone(), batch, seed, clouds: load(Split::Train)?, validation: Vec::new() };
+            Self { model: model.clone(), size, batch, seed, clouds: load(Split::Train)?, validation: Vec::new() };
         if feed.clouds.len() < batch {
             let count = feed.clouds.len();
             return Err(Error::Setting(format!(
@@ -49,13 +50,13 @@ impl Chunks {
         let turned = |([x, y, z, w0, w1, w2], sharp): (Row, bool)| {
             ([cos * x - sin * y, sin * x + cos * y, z, w0, w1, w2], sharp)
         };
-        (0..self.settings.chunk).map(|_| turned(cloud[random.random_range(0..cloud.len())])).collect()
+        (0..self.size).map(|_| turned(cloud[random.random_range(0..cloud.len())])).collect()
     }
 
     fn pack(&self, chunks: &[Labelled]) -> Batch {
         let rows: Vec<Vec<Row>> = chunks.iter().map(|chunk| chunk.iter().map(|point| point.0).collect()).collect();
         let targets = chunks.iter().flatten().map(|&(_, sharp)| Target { sharp, ..Target::default() }).collect();
-        Batch { input: Input::Chunks(Packed::new(&rows, &self.settings)), targets }
+        Batch { input: self.model.pack(&rows), targets }
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use sfd_dataset::{Dataset, Noise, Progress, Recipe, Sampling, Split, prepare};
 use sfd_io::ReadOptions;
-use sfd_model::{Architecture, Input, Labels, Model, Target, Threshold};
+use sfd_model::{Input, Labels, Model, Target, Threshold};
 
 use crate::error::At;
 use crate::{Config, Counts, Result};
@@ -27,10 +27,11 @@ pub(crate) trait Feed: Send + Sync {
     fn validate(&self, model: &Model) -> Result<(Threshold, Counts)>;
 }
 
-pub(crate) fn open(config: &Config, sets: &[Set], progress: Progress) -> Result<Box<dyn Feed>> {
-    Ok(match &config.model {
-        Architecture::SfdNet(settings) => Box::new(chunks::Chunks::new(config, settings, sets, progress)?),
-        Architecture::SfdLocal(_) => Box::new(patches::Patches::new(config, sets)?),
+/// `model` is only asked how its input is made.
+pub(crate) fn open(config: &Config, model: &Model, sets: &[Set], progress: Progress) -> Result<Box<dyn Feed>> {
+    Ok(match config.model.chunking() {
+        Some(chunking) => Box::new(chunks::Chunks::new(config, model, chunking.size, sets, progress)?),
+        None => Box::new(patches::Patches::new(config, model, sets)?),
     })
 }
 

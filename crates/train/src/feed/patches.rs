@@ -8,7 +8,7 @@ use sfd_cloud::{Bounds, Random, seeded};
 use sfd_dataset::{Noise, Sample, Sampling, Split};
 use sfd_lgd::Support;
 use sfd_lgd::graph::{Graph, Pyramid};
-use sfd_model::{Input, Labels, Model, Target, Threshold};
+use sfd_model::{Labels, Model, Target, Threshold};
 use sfdnet::Detector;
 
 use super::truth::Truth;
@@ -28,6 +28,7 @@ const JITTER: std::ops::Range<f64> = 0.7..1.3;
 type Patch = (Graph, Vec<Target>);
 
 pub(super) struct Patches {
+    model: Model,
     settings: PatchSettings,
     batch: usize,
     seed: u64,
@@ -70,7 +71,7 @@ impl Source {
 }
 
 impl Patches {
-    pub fn new(config: &Config, sets: &[Set]) -> Result<Self> {
+    pub fn new(config: &Config, model: &Model, sets: &[Set]) -> Result<Self> {
         let (settings, mut validation) = (config.patches.clone(), Vec::new());
         for set in Set::distinct(sets) {
             let source = Source::new(set, &config.noise, Split::Val)?;
@@ -86,7 +87,15 @@ impl Patches {
             }
         }
         let sources = sets.iter().map(|set| Source::new(set, &config.noise, Split::Train)).collect::<Result<_>>()?;
-        Ok(Self { settings, batch: config.batch, seed: config.seed, metric: config.metric, sources, validation })
+        Ok(Self {
+            model: model.clone(),
+            settings,
+            batch: config.batch,
+            seed: config.seed,
+            metric: config.metric,
+            sources,
+            validation,
+        })
     }
 
     /// The patches of one cloud, drawn from any set with equal chance.
@@ -156,7 +165,7 @@ impl Feed for Patches {
                 pool = self.pool(epoch, step)?;
             }
             let (graphs, targets): (Vec<Graph>, Vec<Vec<Target>>) = pool.drain(..self.batch).unzip();
-            Ok(Batch { input: Input::Graph(Graph::concat(&graphs).into()), targets: targets.concat() })
+            Ok(Batch { input: self.model.link(Graph::concat(&graphs)), targets: targets.concat() })
         }))
     }
 

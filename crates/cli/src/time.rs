@@ -1,0 +1,63 @@
+//! `sfd time`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{Args, ValueEnum};
+use sfd_train::Stopwatch;
+
+use crate::Context;
+use crate::batch::read;
+
+/// A GPU takes the whole cloud as one batch.
+const MOST_POINTS: usize = 50_000;
+
+#[derive(Args)]
+pub struct Time {
+    work: Work,
+    /// A cloud of at most 50,000 points
+    input: PathBuf,
+    /// How many times to take the median of
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    repeats: u16,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Work {
+    /// Scoring the cloud
+    Inference,
+    /// A training step on 16 chunks of it
+    Step,
+}
+
+impl Time {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let (points, name) = (read(context, &self.input)?.cloud.points, self.input.display());
+        ensure!(points.len() <= MOST_POINTS, "{name}: it has {} points, and the limit is {MOST_POINTS}", points.len());
+        let hardware = context.common.device.open()?;
+        let stopwatch =
+            Stopwatch::new(&points, self.repeats.into(), &hardware.device).with_context(|| name.to_string())?;
+        let seconds = match self.work {
+            Work::Inference => stopwatch.inference(),
+            Work::Step => stopwatch.step(),
+        };
+        let agreement = stopwatch.agreement()?;
+        let mut lines = vec![format!(
+            "{hardware}: {:.4} s, or {:.4} s given the indices",
+            seconds.with_indices, seconds.without_indices
+        )];
+        lines.extend(agreement.iter().map(|off| {
+            format!(
+                "{} differs from the CPU by {:.1e} in a score, and {:.1e} of the gradients",
+                off.model, off.scores, off.gradients
+            )
+        }));
+        let result = serde_json::json!({
+            "device": hardware.to_string(),
+            "seconds": seconds.with_indices,
+            "without_indices": seconds.without_indices,
+            "agreement": agreement,
+        });
+        context.console.result(&result, lines)
+    }
+}

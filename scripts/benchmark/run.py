@@ -1,0 +1,167 @@
+"""Times `sfd` beside its peers, on the same clouds and threads, and prints a table. It needs Linux and an idle machine."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Command, Measurement, in_turn
+
+HERE = Path(__file__).resolve().parent
+GROUPS = ["network", "small", "million", "ten-million", "features"]
+MILLION = 1_000_000
+# What a GPU must reach: the CPU's scores and gradients within these, and this many times PyTorch's speed.
+SCORES, GRADIENTS, SPEED = 2e-4, 0.02, 2
+
+Row = tuple[str, Measurement, dict[str, Measurement]]
+
+
+class Benchmark:
+    def __init__(self, arguments: argparse.Namespace, work: Path) -> None:
+        self.arguments, self.work, self.failures = arguments, work, list[str]()
+
+    def cloud(self, count: int, order: str = "shuffled", noise: float = 0) -> Path:
+        """Made by another process, since a child's peak memory is at least its parent's."""
+        path = self.work / f"{count}-{order}-{noise}.npy"
+        if not path.exists():
+            subprocess.run([sys.executable, HERE / "clouds.py", str(count), str(noise), order, path], check=True)
+        return path
+
+    def sfd(self, *words: str | Path) -> Command:
+        return [self.arguments.sfd, *words, "--device", self.arguments.device, "--json", "--quiet"]
+
+    def convert(self, command: str, cloud: Path, *more: str) -> Command:
+        return self.sfd(command, cloud, "--out", self.work / "out.ply", *more)
+
+    def peer(self, *words: str | Path) -> Command:
+        return [sys.executable, HERE / "peer.py", *words]
+
+    def time(self, sides: dict[str, Command], repeats: int | None = None) -> dict[str, Measurement]:
+        return in_turn(sides, self.arguments.threads, repeats or self.arguments.repeats, self.arguments.patience)
+
+    def network(self) -> Iterator[Row]:
+        cloud, device = self.cloud(10_000), self.arguments.device
+        repeats = str(self.arguments.repeats if device == "cpu" else 21)
+        for work, name in (
+            ("inference", "SFD-Net inference, 10,000 points"),
+            ("step", "SFD-Net training step, 16 × 500"),
+        ):
+            sides = {
+                "sfd": self.sfd("time", work, cloud, "--repeats", repeats),
+                "PyTorch": self.peer("pytorch", cloud, work, device, repeats),
+            }
+            ours, theirs = self.time(sides, 1).values()
+            ours.report["runs"] = theirs.report["runs"] = int(repeats)
+            yield name, ours, {"PyTorch": theirs}
+            if device != "cpu":
+                given = [
+                    Measurement(side.report["without_indices"], side.megabytes, side.report) for side in (ours, theirs)
+                ]
+                yield f"{name}, given the indices, on {ours.report['device']}", given[0], {"PyTorch": given[1]}
+                if theirs.seconds < SPEED * ours.seconds or given[1].seconds < SPEED * given[0].seconds:
+                    self.failures.append(f"{name}: under {SPEED} times PyTorch's speed")
+                for off in ours.report["agreement"]:
+                    print(f"against the CPU: {off}", file=sys.stderr)
+                    if None in off.values() or off["scores"] > SCORES or off["gradients"] > GRADIENTS:
+                        self.failures.append(f"{off['model']}: not the CPU's results")
+
+    def small(self) -> Iterator[Row]:
+        yield "`detect`, 10,000 points", self.time({"sfd": self.convert("detect", self.cloud(10_000))}, 11)["sfd"], {}
+
+    def million(self) -> Iterator[Row]:
+        eigen = self.work / "lgd_eigen"
+        flags = ["-O3", "-march=native", "-DNDEBUG", "-fopenmp", "-I/usr/include/eigen3"]
+        subprocess.run(["g++", *flags, HERE.parent / "reference" / "lgd_eigen.cpp", "-o", eigen], check=True)
+        for order in "shuffled", "ordered":
+            cloud = self.cloud(MILLION, order)
+            sides = {
+                "lgd": self.convert("lgd", cloud),
+                "lgd --variant authors": self.convert("lgd", cloud, "--variant", "authors"),
+                "detect": self.convert("detect", cloud),
+                "C++": self.peer("eigen", cloud, eigen),
+                "pgeof": self.peer("pgeof", cloud),
+            }
+            times = self.time(sides)
+            for command, peers in ("lgd", ["C++", "pgeof"]), ("lgd --variant authors", ["C++"]), ("detect", ["pgeof"]):
+                yield f"`{command}`, a million points, {order}", times[command], {peer: times[peer] for peer in peers}
+        noisy = self.convert("detect", self.cloud(MILLION, noise=0.125))
+        yield "`detect`, a million points, shuffled, with 0.125% noise", self.time({"sfd": noisy})["sfd"], {}
+
+    def ten_million(self) -> Iterator[Row]:
+        sides = {command: self.convert(command, self.cloud(10 * MILLION)) for command in ("lgd", "detect")}
+        for command, ours in self.time(sides).items():
+            yield f"`{command}`, ten million points, shuffled", ours, {}
+
+    def features(self) -> Iterator[Row]:
+        sys.path.insert(0, str(HERE.parent / "features"))
+        from peers import commands
+
+        cloud = self.cloud(200_000, noise=0.01)
+        for method, sides in commands(Path(self.arguments.sfd), cloud, self.arguments.threads, self.work).items():
+            times = self.time(dict(sides))
+            yield f"{method}, 200,000 points, shuffled", times.pop("sfd"), times
+
+
+def print_row(name: str, ours: Measurement, peers: dict[str, Measurement]) -> None:
+    def cell(side: Measurement) -> str:
+        return f"{side.seconds:.3g} s, {side.megabytes:.0f} MB ({side.report['runs']})"
+
+    others = [f"{peer} | {cell(theirs)} | {theirs.seconds / ours.seconds:.1f}×" for peer, theirs in peers.items()]
+    for other in others or [" | | "]:
+        print(f"| {name} | {cell(ours)} | {other} |", flush=True)
+
+
+def install_peers() -> None:
+    """Installs the Python peers in an environment of their own, and starts again in that."""
+    home = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "sfdnet" / "venv"
+    if not home.exists():
+        venv.create(home, with_pip=True)
+    python = home / "bin" / "python"
+    subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "requirements.txt"], check=True)
+    os.execv(python, [str(python), *sys.argv, "--installed"])
+
+
+def install_packages(packages: list[str]) -> None:
+    """The C++ peers' libraries, on Debian and its kin."""
+    if shutil.which("dpkg") and subprocess.run(["dpkg", "-s", *packages], capture_output=True, check=False).returncode:
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        subprocess.run([*apt, "update", "-qq"], check=True)
+        subprocess.run([*apt, "install", "--no-install-recommends", *packages], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, help="by default all on the CPU, and network on a GPU")
+    parser.add_argument("--sfd", default=shutil.which("sfd"), required=not shutil.which("sfd"), help="the binary")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--patience", type=float, default=20, help="seconds after which a side is not repeated")
+    parser.add_argument("--installed", action="store_true", help="use the peers that this Python and system have")
+    arguments = parser.parse_args()
+    groups = arguments.only or (GROUPS if arguments.device == "cpu" else ["network"])
+    if not arguments.installed:
+        if {"million", "features"} & set(groups):
+            install_packages(["g++", "libeigen3-dev", "libnanoflann-dev", *["libpcl-dev"] * ("features" in groups)])
+        install_peers()
+
+    # pgeof starts a thread for each processor that it may use.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
+    print(
+        "| work | `sfd`: time, memory (runs) | peer | the peer's | `sfd` is as fast |\n| --- | --- | --- | --- | --- |"
+    )
+    with tempfile.TemporaryDirectory() as work:
+        benchmark = Benchmark(arguments, Path(work))
+        for group in groups:
+            for row in getattr(benchmark, group.replace("-", "_"))():
+                print_row(*row)
+    sys.exit("\n".join(benchmark.failures) or None)
+
+
+if __name__ == "__main__":
+    main()
