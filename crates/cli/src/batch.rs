@@ -8,6 +8,7 @@ use serde::Serialize;
 use sfd_io::{Document, Format};
 
 use crate::Context;
+use crate::selection::Outside;
 
 #[derive(Args)]
 pub struct Files {
@@ -37,12 +38,21 @@ impl Files {
         context: &Context,
         change: impl Fn(&mut Document) -> Result<T>,
     ) -> Result<()> {
-        let convert = |input: &Path, output: &Path| -> Result<Done<T>> {
+        self.each_numbered(context, |_, document| change(document))
+    }
+
+    /// The same, telling `change` each file's place among the [`jobs`](Self::jobs).
+    pub fn each_numbered<T: Serialize + ToString>(
+        &self,
+        context: &Context,
+        mut change: impl FnMut(usize, &mut Document) -> Result<T>,
+    ) -> Result<()> {
+        let mut convert = |index: usize, input: &Path, output: &Path| -> Result<Done<T>> {
             sfd_io::check_output(input, output)?;
             let mut document = read(context, input)?;
             document.check_not_degrees()?;
             sfd_io::check_fits(output, &document)?;
-            let summary = change(&mut document).with_context(|| input.display().to_string())?;
+            let summary = change(index, &mut document).with_context(|| input.display().to_string())?;
             sfd_io::check_fits(output, &document)?
                 .iter()
                 .for_each(|note| context.console.warn(format!("{}: {note}", output.display())));
@@ -55,15 +65,16 @@ impl Files {
                 self.format.is_none(),
                 "--format is for folders; a file is written in the format of --out's extension"
             );
-            let done = convert(&self.input, &self.out)?;
+            let done = convert(0, &self.input, &self.out)?;
             return context.console.result(&done, [line(&done)]);
         }
 
         let (jobs, mut done, mut failed) = (self.jobs()?, Vec::new(), Vec::new());
         for (index, (input, output)) in jobs.iter().enumerate() {
             context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
-            match convert(input, output) {
+            match convert(index, input, output) {
                 Ok(file) => done.push(file),
+                Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
                 Err(error) => failed
                     .push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") })),
             }
@@ -71,11 +82,13 @@ impl Files {
         context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(line))?;
         failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
         ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
+        ensure!(!done.is_empty(), "{}: {Outside}", self.input.display());
         Ok(())
     }
 
     /// Each file of the input folder, with an output of its own.
-    fn jobs(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+    pub fn jobs(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        ensure!(self.input.is_dir(), "{}: it is not a folder", self.input.display());
         let inputs = sfd_io::files_in(&self.input)?;
         ensure!(!inputs.is_empty(), "{}: the folder holds no cloud or mesh", self.input.display());
         let is_writable = |path: &Path| Format::of(path).is_some_and(Format::is_writable);

@@ -6,17 +6,19 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use sfd_cloud::{Cloud, seeded};
+use sfd_cloud::{Cloud, Point, seeded};
 use sfd_io::Document;
 use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options};
 
 use crate::Context;
-use crate::batch::{Files, count_skipped, mention_skipped};
+use crate::adjacent::{Job, Pieces, Surroundings};
+use crate::batch::{count_skipped, mention_skipped};
+use crate::selection::Selection;
 
 #[derive(Args)]
 pub struct Detect {
     #[command(flatten)]
-    files: Files,
+    files: Pieces,
     #[command(flatten)]
     labelling: Labelling,
     /// Write only the sharp points
@@ -56,28 +58,47 @@ impl ModelOptions {
 pub struct Labelling {
     #[command(flatten)]
     pub model: ModelOptions,
+    #[command(flatten)]
+    pub selection: Selection,
     /// Points to sample on the surface of an STL, OBJ or OFF mesh
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(100..=50_000_000))]
     points: u32,
 }
 
 impl Labelling {
-    /// Labels the document's points, or first replaces a CAD mesh by samples of its surface.
-    pub fn label(
+    /// Labels the selected points of the document, or first replaces a CAD mesh by samples of its surface.
+    pub fn label(&self, context: &Context, model: &(Detector, Options), document: &mut Document) -> Result<Detection> {
+        self.label_among(context, model, document, Surroundings::default())
+    }
+
+    fn label_among(
         &self,
         context: &Context,
         (detector, options): &(Detector, Options),
         document: &mut Document,
+        Surroundings { margin, noise }: Surroundings,
     ) -> Result<Detection> {
+        self.sample(context, document)?;
+        let margin = self.selection.apply(document, margin, options.scale)?;
+        let descriptor = document.named_descriptor(&context.read_options());
+        let progress = |done, total| context.console.progress("detecting", done, Some(total));
+        let options = Options {
+            threshold: options.threshold.or(noise.map(|noise| detector.spec().threshold.at(noise))),
+            margin: &margin,
+            descriptor: descriptor.as_deref(),
+            progress: Some(&progress),
+            ..*options
+        };
+        Ok(detector.detect_with(&document.cloud.points, &options)?)
+    }
+
+    fn sample(&self, context: &Context, document: &mut Document) -> Result<()> {
         if let Some(mesh) = document.format.is_mesh().then(|| document.mesh()).flatten() {
             let samples = mesh.sample(self.points as usize, &mut seeded(context.seed(), "surface"));
             ensure!(!samples.is_empty(), "the mesh has no area");
             *document = Document::new(Cloud::new(samples));
         }
-        let descriptor = document.named_descriptor(&context.read_options());
-        let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        let options = Options { descriptor: descriptor.as_deref(), progress: Some(&progress), ..*options };
-        Ok(detector.detect_with(&document.cloud.points, &options)?)
+        Ok(())
     }
 }
 
@@ -94,26 +115,53 @@ struct Summary {
 impl Detect {
     pub fn run(self, context: &Context) -> Result<()> {
         let model = self.labelling.model.open(context)?;
-        self.files.each(context, |document| {
-            let detection = self.labelling.label(context, &model, document)?;
-            let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
-            let summary = Summary {
-                points: document.cloud.len(),
-                sharp: count(&detection.sharp),
-                boundary: count(&detection.boundary),
-                not_finite: count_skipped(document),
-                threshold: detection.threshold,
-                noise_in_spacings: detection.noise,
-            };
-            if self.colour {
-                document.colour_by(&detection.score);
-            }
-            detection.add_to(&mut document.cloud);
-            if self.sharp_only {
-                document.retain(&detection.sharp);
-            }
-            Ok(summary)
-        })
+        ensure!(
+            !self.files.adjacent || model.0.spec().model.chunking().is_none(),
+            "--adjacent needs an SFD-Local model such as `scan`, since {} must see a whole cloud at once",
+            model.0.spec().model.name()
+        );
+        self.files.each(context, &Detecting { command: &self, context, model })
+    }
+}
+
+struct Detecting<'a> {
+    command: &'a Detect,
+    context: &'a Context,
+    model: (Detector, Options<'static>),
+}
+
+impl Job for Detecting<'_> {
+    type Summary = Summary;
+
+    fn scale(&self) -> Option<f64> {
+        self.model.1.scale
+    }
+
+    fn points(&self, mut document: Document) -> Result<Vec<Point>> {
+        self.command.labelling.sample(self.context, &mut document)?;
+        self.command.labelling.selection.thin(&mut document);
+        Ok(document.cloud.points)
+    }
+
+    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
+        let detection = self.command.labelling.label_among(self.context, &self.model, document, surroundings)?;
+        let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
+        let summary = Summary {
+            points: document.cloud.len(),
+            sharp: count(&detection.sharp),
+            boundary: count(&detection.boundary),
+            not_finite: count_skipped(document),
+            threshold: detection.threshold,
+            noise_in_spacings: detection.noise,
+        };
+        if self.command.colour {
+            document.colour_by(&detection.score);
+        }
+        detection.add_to(&mut document.cloud);
+        if self.command.sharp_only {
+            document.retain(&detection.sharp);
+        }
+        Ok(summary)
     }
 }
 

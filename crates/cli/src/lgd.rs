@@ -5,22 +5,28 @@ use std::fmt;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use sfd_cloud::Point;
+use sfd_io::Document;
 use sfd_lgd::Variant;
 
 use crate::Context;
-use crate::batch::{Files, count_skipped, mention_skipped};
+use crate::adjacent::{Job, Pieces, Surroundings};
+use crate::batch::{count_skipped, mention_skipped};
+use crate::selection::Selection;
 
 #[derive(Args)]
 pub struct Lgd {
     #[command(flatten)]
-    files: Files,
+    files: Pieces,
+    #[command(flatten)]
+    selection: Selection,
     /// invariant ignores pose and size; authors is what the paper's checkpoints need
     #[arg(long, default_value_t)]
     variant: Variant,
 }
 
 #[derive(Serialize)]
-struct Summary {
+pub struct Summary {
     points: usize,
     not_finite: usize,
     variant: Variant,
@@ -28,10 +34,28 @@ struct Summary {
 
 impl Lgd {
     pub fn run(self, context: &Context) -> Result<()> {
-        self.files.each(context, |document| {
-            document.add_descriptor(&sfd_lgd::Lgd::new(self.variant).compute(&document.cloud.points)?);
-            Ok(Summary { points: document.cloud.len(), not_finite: count_skipped(document), variant: self.variant })
-        })
+        self.files.each(context, &(&self, context))
+    }
+}
+
+impl Job for (&Lgd, &Context) {
+    type Summary = Summary;
+
+    fn points(&self, mut document: Document) -> Result<Vec<Point>> {
+        self.0.selection.thin(&mut document);
+        Ok(document.cloud.points)
+    }
+
+    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
+        let (Lgd { selection, variant, .. }, context) = self;
+        let margin = selection.apply(document, surroundings.margin, None)?;
+        let (points, count) =
+            (document.cloud.len(), |done, total| context.console.progress("describing", done, Some(total)));
+        document.cloud.points.extend(margin);
+        let descriptor = sfd_lgd::Lgd::new(*variant).compute_with(&document.cloud.points, &count)?;
+        document.cloud.points.truncate(points);
+        document.add_descriptor(&descriptor[..points]);
+        Ok(Summary { points, not_finite: count_skipped(document), variant: *variant })
     }
 }
 

@@ -37,6 +37,16 @@ impl Bounds {
         }
     }
 
+    /// With each side moved out by `length`.
+    pub fn widened(self, length: f64) -> Self {
+        Self { min: self.min.map(|value| value - length), max: self.max.map(|value| value + length) }
+    }
+
+    /// Whether a point lies inside or on the box. One with a NaN does not.
+    pub fn holds(&self, point: Point) -> bool {
+        (0..3).all(|axis| (self.min[axis]..=self.max[axis]).contains(&point[axis]))
+    }
+
     /// The distance between opposite corners.
     pub fn diagonal(&self) -> f64 {
         (0..3).fold(0.0, |length: f64, axis| length.hypot(self.max[axis] - self.min[axis]))

@@ -13,6 +13,7 @@ mod search;
 mod simd;
 mod spacing;
 pub mod vector;
+mod voxels;
 mod wireframe;
 
 pub use bounds::{Bounds, is_finite};
@@ -25,6 +26,7 @@ pub use random::{Random, seeded};
 pub use search::Search;
 pub use simd::vectorised;
 pub use spacing::spacing;
+pub use voxels::one_per_voxel;
 pub use wireframe::{Curve, CurveShape, Wireframe};
 
 /// A position, in the units of its file.

@@ -1,5 +1,7 @@
 //! LGD: how evenly the normals around a point differ from its own, at three scales.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use sfd_cloud::vector::sub;
 use sfd_cloud::{Eigen, Index, Moments, Point, Symmetric, is_finite, vectorised};
 
@@ -24,6 +26,15 @@ impl Lgd {
 
     /// Three values for each row, from 0 to 2/3. Rows that are not finite take no part, and get NaN.
     pub fn compute(&self, points: &[Point]) -> Result<Vec<[f32; 3]>, Error> {
+        self.compute_with(points, &|_, _| {})
+    }
+
+    /// The same, telling `progress` now and then how much of how much work is done.
+    pub fn compute_with(
+        &self,
+        points: &[Point],
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Vec<[f32; 3]>, Error> {
         let [small, medium, large] = self.sizes;
         if !(3 <= small && small < medium && medium < large) {
             return Err(Error::Sizes(self.sizes));
@@ -34,28 +45,51 @@ impl Lgd {
             Variant::Authors => with_repeats(points),
         };
         Error::unless_enough(index.points().len(), large)?;
+        let passes = Passes { sizes: self.sizes, index: &index, done: AtomicUsize::new(0), progress };
         let values = match self.variant {
-            Variant::Invariant => self.invariant(&index),
-            Variant::Authors => self.authors(&index),
+            Variant::Invariant => passes.invariant(),
+            Variant::Authors => passes.authors(),
         };
         Ok(places.iter().map(|&place| values.get(place as usize).copied().unwrap_or([f32::NAN; 3])).collect())
     }
+}
 
-    fn invariant(&self, index: &Index) -> Vec<[f32; 3]> {
-        let normals =
-            self.normals(index, |covariances| Eigen::of(covariances).map(|eigen| eigen.axes[0].map(|x| x as f32)));
-        self.isotropies(index, &normals, Sign::TURNED, [1e-8, 1e-6])
+/// The two passes over a cloud: for the normals, and for how they differ.
+struct Passes<'a> {
+    sizes: [usize; 3],
+    index: &'a Index,
+    done: AtomicUsize,
+    progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
+impl Passes<'_> {
+    /// Places between two reports.
+    const STRETCH: usize = 1 << 15;
+
+    fn each_place<T: Send>(&self, each: impl Fn(usize, &[u32]) -> T + Sync) -> Vec<T> {
+        let points = self.index.points();
+        self.index.map_nearest(points, self.sizes[2], |place, near| {
+            if (place + 1).is_multiple_of(Self::STRETCH) {
+                (self.progress)(self.done.fetch_add(Self::STRETCH, Ordering::Relaxed), 2 * points.len());
+            }
+            each(place, near)
+        })
+    }
+
+    fn invariant(&self) -> Vec<[f32; 3]> {
+        let normals = self.normals(|covariances| Eigen::of(covariances).map(|eigen| eigen.axes[0].map(|x| x as f32)));
+        self.isotropies(&normals, Sign::TURNED, [1e-8, 1e-6])
     }
 
     /// Without epsilons, even the smallest differences between normals count, so these stay in double precision.
-    fn authors(&self, index: &Index) -> Vec<[f32; 3]> {
-        let normals = self.normals(index, |covariances| covariances.each_ref().map(signed_normal));
-        self.isotropies(index, &normals, Sign::KEPT, [0.0; 2])
+    fn authors(&self) -> Vec<[f32; 3]> {
+        let normals = self.normals(|covariances| covariances.each_ref().map(signed_normal));
+        self.isotropies(&normals, Sign::KEPT, [0.0; 2])
     }
 
-    fn normals<T: Send>(&self, index: &Index, solve: impl Fn([Symmetric; 3]) -> T + Sync) -> Vec<T> {
-        let points = index.points();
-        index.map_nearest(points, self.sizes[2], |place, near| {
+    fn normals<T: Send>(&self, solve: impl Fn([Symmetric; 3]) -> T + Sync) -> Vec<T> {
+        let points = self.index.points();
+        self.each_place(|place, near| {
             let offset = |other: u32| sub(points[other as usize], points[place]);
             let sums = vectorised(
                 #[inline(always)]
@@ -68,12 +102,11 @@ impl Lgd {
     /// Searches again, which costs a little time and saves holding every point's list.
     fn isotropies<T: Copy + Into<f64> + Sync>(
         &self,
-        index: &Index,
         normals: &[[[T; 3]; 3]],
         sign: Sign,
         [in_weights, in_trace]: [f64; 2],
     ) -> Vec<[f32; 3]> {
-        index.map_nearest(index.points(), self.sizes[2], |_, near| {
+        self.each_place(|_, near| {
             let spreads = [0, 1, 2].map(|size| {
                 let normal = |other: u32| normals[other as usize][size].map(Into::into);
                 normal_spread(&near[..self.sizes[size]], normal, sign, in_weights)

@@ -3,6 +3,8 @@
 mod descriptor;
 mod error;
 pub mod graph;
+mod mosaic;
+mod reach;
 mod signed_normal;
 mod spread;
 mod support;
@@ -12,6 +14,7 @@ mod variant;
 
 pub use descriptor::Lgd;
 pub use error::Error;
+pub use mosaic::{Mosaic, Outline};
 pub use support::Support;
 pub use tiles::{MARGIN, Tile, tiles, tiles_with_margin};
 pub use variant::Variant;

@@ -1,25 +1,16 @@
 //! Cutting a big cloud into pieces that can be scored one at a time.
-//!
-//! The work is done on cells of about 32 points. Distance is measured from cell to nearby cell in the local spacing,
-//! so a margin is wide where points are sparse, and an outlier does not draw the whole cloud into its tile.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::f64::consts::PI;
 use std::ops::Range;
 
-use sfd_cloud::vector::distance;
 use sfd_cloud::{Bounds, Index, Point};
+
+use crate::reach::{Reach, sample};
 
 /// The width of the margins of [`tiles`], in local spacings.
 pub const MARGIN: f64 = 60.0;
 
 /// Points in an average cell.
 const CELL: usize = 32;
-
-/// Cells that one step reaches. They hold more points than a graph's widest neighbourhood, so margins cross any gap
-/// that features see across.
-const STEP: usize = 56;
 
 /// Rows to score together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +33,7 @@ pub fn tiles_with_margin(points: &[Point], max_core: usize, margin: f64) -> impl
     let pieces = whole.is_none().then(|| {
         let mut cells = Cells::new(points);
         let mut groups = Vec::new();
-        cells.group((0..cells.centres.points().len() as u32).collect(), max_core, &mut groups);
+        cells.group((0..cells.reach.centres.points().len() as u32).collect(), max_core, &mut groups);
         groups.into_iter().flat_map(move |group| cells.tiles(&group, max_core, margin))
     });
     whole.into_iter().chain(pieces.into_iter().flatten())
@@ -50,21 +41,16 @@ pub fn tiles_with_margin(points: &[Point], max_core: usize, margin: f64) -> impl
 
 /// A sample of the cloud, and the rows nearest to each of its points.
 struct Cells {
-    centres: Index,
+    reach: Reach,
     /// All rows, cell after cell, and where each cell's begin.
     rows: Vec<u32>,
     starts: Vec<usize>,
-    steps: Vec<Vec<u32>>,
-    /// Spacings from the current tile. Infinite between tiles.
-    distances: Vec<f64>,
 }
 
 impl Cells {
     fn new(points: &[Point]) -> Self {
         let index = Index::new(points);
-        // A leaf is sorted along its longest side, so its middle point is central.
-        let sample: Vec<Point> = index.points().chunks(CELL).map(|leaf| leaf[leaf.len() / 2]).collect();
-        let (centres, _) = Index::distinct(&sample);
+        let (centres, _) = Index::distinct(&sample(&index, CELL));
         let owners = centres.map_nearest(index.points(), 1, |_, near| near[0] as usize);
 
         let count = centres.points().len();
@@ -76,25 +62,20 @@ impl Cells {
             starts[cell] -= 1;
             rows[starts[cell]] = row;
         }
-        let steps = centres.map_nearest(centres.points(), STEP, |_, near| near.to_vec());
-        Self { centres, rows, starts, steps, distances: vec![f64::INFINITY; count] }
+        Self { reach: Reach::new(centres, CELL), rows, starts }
     }
 
     fn span(&self, cell: u32) -> Range<usize> {
         self.starts[cell as usize]..self.starts[cell as usize + 1]
     }
 
-    fn centre(&self, cell: u32) -> Point {
-        self.centres.points()[cell as usize]
-    }
-
     /// Splits `cells` across their longest side, into groups of nearly equal size that fit.
     fn group(&self, mut cells: Vec<u32>, max_core: usize, groups: &mut Vec<Vec<u32>>) {
         let total: usize = cells.iter().map(|&cell| self.span(cell).len()).sum();
-        let bounds = cells.iter().map(|&cell| Bounds::at(self.centre(cell))).reduce(Bounds::join);
+        let bounds = cells.iter().map(|&cell| Bounds::at(self.reach.centre(cell))).reduce(Bounds::join);
         let Some(bounds) = bounds.filter(|_| total > max_core && cells.len() > 1) else { return groups.push(cells) };
         let axis = bounds.longest_axis();
-        cells.sort_by(|&a, &b| self.centre(a)[axis].total_cmp(&self.centre(b)[axis]));
+        cells.sort_by(|&a, &b| self.reach.centre(a)[axis].total_cmp(&self.reach.centre(b)[axis]));
 
         let parts = total.div_ceil(max_core);
         let mut taken = 0;
@@ -110,39 +91,12 @@ impl Cells {
 
     /// The tile of a group, or several if the group is one cell that does not fit.
     fn tiles(&mut self, group: &[u32], max_core: usize, margin: f64) -> impl Iterator<Item = Tile> + use<> {
-        let around = self.around(group, margin);
+        let around = self.reach.around(group, margin);
         let own: usize = group.iter().map(|&cell| self.span(cell).len()).sum();
         let rows: Vec<u32> =
             group.iter().chain(&around).flat_map(|&cell| &self.rows[self.span(cell)]).copied().collect();
         (0..own)
             .step_by(max_core)
             .map(move |start| Tile { rows: [&rows[start..], &rows[..start]].concat(), core: max_core.min(own - start) })
-    }
-
-    /// The other cells within `margin` spacings of a group, by Dijkstra's method.
-    fn around(&mut self, group: &[u32], margin: f64) -> Vec<u32> {
-        let spacings_a_step = ((STEP * CELL) as f64 / PI).sqrt();
-        group.iter().for_each(|&cell| self.distances[cell as usize] = 0.0);
-        // Floats that are not negative sort as their bits do.
-        let mut queue: BinaryHeap<_> = group.iter().map(|&cell| Reverse((0, cell))).collect();
-        let mut around = Vec::new();
-        while let Some(Reverse((bits, cell))) = queue.pop() {
-            let (so_far, steps) = (f64::from_bits(bits), &self.steps[cell as usize]);
-            if so_far > self.distances[cell as usize] {
-                continue;
-            }
-            let reach = distance(self.centre(cell), self.centre(steps[steps.len() - 1]));
-            for &next in steps {
-                let total =
-                    so_far + spacings_a_step * (distance(self.centre(cell), self.centre(next)) / reach).min(1.0);
-                if total <= margin && total < self.distances[next as usize] {
-                    around.extend(self.distances[next as usize].is_infinite().then_some(next));
-                    self.distances[next as usize] = total;
-                    queue.push(Reverse((total.to_bits(), next)));
-                }
-            }
-        }
-        group.iter().chain(&around).for_each(|&cell| self.distances[cell as usize] = f64::INFINITY);
-        around
     }
 }

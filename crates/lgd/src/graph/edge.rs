@@ -2,10 +2,11 @@
 
 use sfd_cloud::vector::{dot, scale, sub};
 
-use super::EDGE_FEATURES;
+use super::fold::{Frame, closeness};
 use super::kernels::{Vector, narrow, sine};
 use super::scaling::EDGE;
 use super::stage::Stage;
+use super::{EDGE_FEATURES, EDGES};
 
 /// A link's features, in fixed point: they are most of a graph, and every round of messages reads them.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
@@ -18,7 +19,7 @@ impl Edge {
     #[inline(always)]
     pub fn new(values: [f32; EDGE_FEATURES]) -> Self {
         let mut steps = [0; EDGE_FEATURES];
-        for (step, value) in steps.iter_mut().zip(values) {
+        for (step, value) in steps.iter_mut().zip(&values) {
             // The sum has the nearest integer in its low bits. Unlike a cast, this vectorises.
             *step = (value * Self::STEPS + 12_582_912.0).to_bits() as i16;
         }
@@ -29,7 +30,9 @@ impl Edge {
     #[inline(always)]
     pub fn values(&self) -> [f32; EDGE_FEATURES] {
         let mut values = [0.0; EDGE_FEATURES];
-        values.iter_mut().zip(self.0).for_each(|(value, step)| *value = f32::from(step) / Self::STEPS);
+        for (value, &step) in values.iter_mut().zip(&self.0) {
+            *value = f32::from(step) / Self::STEPS;
+        }
         values
     }
 }
@@ -61,32 +64,73 @@ impl End<'_> {
         narrow(scale(offset, self.0.frames[self.1].spacing.recip()))
     }
 
-    /// The features of the link to `target`.
+    /// The features of the links to `targets`, at most [`EDGES`] rows of `stage`.
+    ///
+    /// The targets are first laid out a number at a time, so that the arithmetic runs across them in SIMD.
     #[inline(always)]
-    pub fn link_to(self, target: Self, kind: Kind) -> Edge {
-        let (own, theirs) = (&self.0.frames[self.1], &target.0.frames[target.1]);
-        let way = self.step_to(target);
-        let step = scale(way, kind.length.recip());
-        let their_height = -dot(step, theirs.normals[2]) * dot(theirs.normals[2], theirs.outward);
-        Edge::new(EDGE.apply([
-            dot(step, step).sqrt(),
-            dot(step, own.normals[0]).abs(),
-            dot(step, theirs.normals[0]).abs(),
-            sine(own.normals[0], theirs.normals[0]),
-            dot(step, own.normals[1]) * own.side,
-            dot(step, theirs.normals[1]).abs(),
-            sine(own.normals[1], theirs.normals[1]),
-            dot(step, own.normals[2]).abs(),
-            their_height,
-            sine(own.normals[2], theirs.normals[2]),
-            dot(step, own.inward),
-            theirs.log_spacing - own.log_spacing - kind.growth,
-            dot(step, own.outward),
-            dot(step, own.across) * own.clarity * (4.0 * own.crease).clamp(-1.0, 1.0),
-            dot(step, own.along).abs() * own.clarity,
-            theirs.closeness(-dot(way, theirs.across) * (own.spacing / theirs.spacing) as f32),
-        ]))
+    pub fn link_to(self, stage: &Stage, targets: &[u32], kind: Kind, edges: &mut [Edge]) {
+        let own = &self.0.frames[self.1];
+        let (mut far, mut raw) = ([[0.0; EDGES]; FAR], [[0.0; EDGES]; EDGE_FEATURES]);
+        for (link, &target) in (0..EDGES).zip(targets) {
+            let seen = self.see(End(stage, target as usize));
+            for (far, &value) in far.iter_mut().zip(seen.as_flattened()) {
+                far[link] = value;
+            }
+        }
+        for link in 0..EDGES {
+            let mut seen = [[0.0; 3]; FAR / 3];
+            for (value, far) in seen.as_flattened_mut().iter_mut().zip(&far) {
+                *value = far[link];
+            }
+            for (raw, &value) in raw.iter_mut().zip(&describe(own, seen, kind)) {
+                raw[link] = value;
+            }
+        }
+        for (link, edge) in (0..EDGES).zip(edges) {
+            let mut values = [0.0; EDGE_FEATURES];
+            for (value, raw) in values.iter_mut().zip(&raw) {
+                *value = raw[link];
+            }
+            *edge = Edge::new(EDGE.apply(values));
+        }
     }
+
+    /// What a link needs of its target.
+    #[inline(always)]
+    fn see(self, target: Self) -> [Vector; FAR / 3] {
+        let (own, theirs) = (&self.0.frames[self.1], &target.0.frames[target.1]);
+        let sizes = [theirs.log_spacing, (own.spacing / theirs.spacing) as f32, 0.0];
+        let [small, medium, large] = theirs.normals;
+        let crease = [theirs.clarity, theirs.crease, 0.0];
+        [self.step_to(target), small, medium, large, theirs.outward, theirs.across, sizes, crease]
+    }
+}
+
+/// The numbers that a link takes from its target.
+const FAR: usize = 24;
+
+#[inline(always)]
+fn describe(own: &Frame, target: [Vector; FAR / 3], kind: Kind) -> [f32; EDGE_FEATURES] {
+    let [way, small, medium, large, outward, across, [log_spacing, ratio, _], [clarity, crease, _]] = target;
+    let step = scale(way, kind.length.recip());
+    [
+        dot(step, step).sqrt(),
+        dot(step, own.normals[0]).abs(),
+        dot(step, small).abs(),
+        sine(own.normals[0], small),
+        dot(step, own.normals[1]) * own.side,
+        dot(step, medium).abs(),
+        sine(own.normals[1], medium),
+        dot(step, own.normals[2]).abs(),
+        -dot(step, large) * dot(large, outward),
+        sine(own.normals[2], large),
+        dot(step, own.inward),
+        log_spacing - own.log_spacing - kind.growth,
+        dot(step, own.outward),
+        dot(step, own.across) * own.clarity * (4.0 * own.crease).clamp(-1.0, 1.0),
+        dot(step, own.along).abs() * own.clarity,
+        closeness(clarity, -dot(way, across) * ratio - crease),
+    ]
 }
 
 #[cfg(test)]

@@ -84,19 +84,19 @@ impl Frame {
             (around.noise[1] + QUIET).ln(),
             major.sqrt() as f32,
             minor.sqrt() as f32,
-            frame.closeness(0.0),
+            closeness(frame.clarity, crease),
             height * convex,
             around.divergence.abs(),
             dot(own.centroids[1], frame.outward),
         ];
         (frame, features)
     }
+}
 
-    /// From 0 to 1: how surely a point that lies `sideways` along `across` is on the crease that this one sees.
-    #[inline(always)]
-    pub fn closeness(&self, sideways: f32) -> f32 {
-        self.clarity / (1.0 + 0.5 * (sideways - self.crease).powi(2))
-    }
+/// From 0 to 1: how surely a point lies on a crease that is seen with this `clarity`, so far `away`.
+#[inline(always)]
+pub(super) fn closeness(clarity: f32, away: f32) -> f32 {
+    clarity / (1.0 + 0.5 * away.powi(2))
 }
 
 /// Sums over the widest neighbourhood.

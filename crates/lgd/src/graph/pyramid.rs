@@ -92,11 +92,7 @@ fn links<const FAN: usize>((from, places): (&Stage, &[u32]), targets: &[[u32; FA
     rows.for_each(|((features, &place), targets)| {
         vectorised(
             #[inline(always)]
-            || {
-                for (features, &target) in features.iter_mut().zip(targets) {
-                    *features = End(from, place as usize).link_to(End(to, target as usize), kind);
-                }
-            },
+            || End(from, place as usize).link_to(to, targets, kind, features),
         )
     });
     Links { targets: targets.as_flattened().to_vec(), fan: FAN, features }

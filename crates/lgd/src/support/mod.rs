@@ -11,7 +11,6 @@ use crate::Error;
 use crate::graph::MIN_POINTS;
 use rung::Rung;
 
-/// The most support points that a row's value comes from.
 const SOURCES: usize = 4;
 
 /// A cloud as the network sees it: unchanged where its nearest points show a surface, and thinned elsewhere.
@@ -27,6 +26,9 @@ pub struct Support {
 }
 
 impl Support {
+    /// The most support points that a row's value comes from.
+    pub const SOURCES: usize = SOURCES;
+
     /// Thins where noise, scan lines or near-duplicates hide the surface.
     /// With a `scale`, it also thins wherever that brings the spacing closer to this length.
     pub fn new(points: &[Point], scale: Option<f64>) -> Result<Self, Error> {

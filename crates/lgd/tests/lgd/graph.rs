@@ -41,7 +41,8 @@ fn views(graph: &Graph, rows: usize) -> Vec<Vec<f32>> {
         for level in 0..LEVELS {
             views[row as usize].extend(&graph.levels[level].features[place * POINT_FEATURES..][..POINT_FEATURES]);
             for (links, ..) in links.iter().filter(|links| links.1 == level) {
-                views[row as usize].extend(links.features[place * links.fan..][..links.fan].iter().flat_map(Edge::values));
+                views[row as usize]
+                    .extend(links.features[place * links.fan..][..links.fan].iter().flat_map(Edge::values));
             }
             place = graph.up.get(level).map_or(0, |up| up.targets[place * up.fan] as usize);
         }
@@ -157,8 +158,7 @@ fn a_patch_is_a_piece_of_the_graph() {
     assert!(Index::new(&points).nearest(points[17], 600).iter().all(|near| patch.rows.contains(&near.0)));
     let links = |graph: &Graph, place: usize| -> Vec<(u32, Vec<f32>)> {
         let Links { targets, features, .. } = &graph.levels[0].links;
-        let link =
-            |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());
+        let link = |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());
         (place * EDGES..(place + 1) * EDGES).map(link).collect()
     };
     for (place, row) in patch.rows.iter().enumerate() {

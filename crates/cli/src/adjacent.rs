@@ -1,0 +1,68 @@
+//! `--adjacent`: a folder's files as one cloud.
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+use serde::Serialize;
+use sfd_cloud::Point;
+use sfd_io::Document;
+use sfd_lgd::{Mosaic, Outline};
+
+use crate::Context;
+use crate::batch::Files;
+
+#[derive(Args)]
+pub struct Pieces {
+    #[command(flatten)]
+    files: Files,
+    /// For a folder: its files are adjacent parts of one cloud, so leave no seam or boundary between them
+    #[arg(long)]
+    pub adjacent: bool,
+}
+
+/// What a command does to each file.
+pub trait Job {
+    /// What is said about a file.
+    type Summary: Serialize + ToString;
+
+    /// The spacing that it works at, if the user chose one.
+    fn scale(&self) -> Option<f64> {
+        None
+    }
+
+    /// The points that a file brings to its neighbours' margins.
+    fn points(&self, document: Document) -> Result<Vec<Point>>;
+
+    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Self::Summary>;
+}
+
+/// What the rest of a folder of adjacent files means for one of them.
+#[derive(Default)]
+pub struct Surroundings {
+    pub margin: Vec<Point>,
+    /// Of them all, in spacings.
+    pub noise: Option<f32>,
+}
+
+impl Pieces {
+    /// Lets `job` work on each file, among its neighbours if the files are adjacent.
+    pub fn each(&self, context: &Context, job: &impl Job) -> Result<()> {
+        if !self.adjacent {
+            return self.files.each(context, |document| job.change(document, Surroundings::default()));
+        }
+        let jobs = self.files.jobs()?;
+        let points = |index: usize| {
+            let document = sfd_io::read(&jobs[index].0, &context.read_options())?;
+            document.check_not_degrees()?;
+            job.points(document).with_context(|| jobs[index].0.display().to_string())
+        };
+        // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.
+        let outline = |index| {
+            context.console.progress("surveying", index, Some(jobs.len()));
+            Ok(Outline::new(&points(index)?, job.scale())?)
+        };
+        let mut mosaic = Mosaic::new(&(0..jobs.len()).map(outline).collect::<Result<Vec<_>>>()?);
+        self.files.each_numbered(context, |index, document| {
+            job.change(document, Surroundings { margin: mosaic.margin(index, points)?, noise: Some(mosaic.noise) })
+        })
+    }
+}

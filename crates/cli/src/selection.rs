@@ -1,0 +1,61 @@
+//! `--crop` and `--voxel`.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use sfd_cloud::{Bounds, Point, one_per_voxel};
+use sfd_io::Document;
+use sfd_lgd::Mosaic;
+
+/// Which of a file's rows are used.
+#[derive(Args)]
+pub struct Selection {
+    /// Keep only the points in this box: XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX, where a limit may be inf or -inf
+    #[arg(long, value_name = "BOX", allow_hyphen_values = true, value_parser = parse_box)]
+    crop: Option<Bounds>,
+    /// Keep only one point in each cube of this side, in the cloud's units
+    #[arg(long, value_name = "LENGTH", value_parser = parse_length)]
+    voxel: Option<f64>,
+}
+
+/// The box holds none of a file's points. In a folder, that is no failure.
+#[derive(Debug)]
+pub struct Outside;
+
+impl fmt::Display for Outside {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("no point lies in the box of --crop")
+    }
+}
+
+impl Selection {
+    pub fn thin(&self, document: &mut Document) {
+        self.voxel.inspect(|&size| document.retain(&one_per_voxel(&document.cloud.points, size)));
+    }
+
+    /// Thins and crops. Returns the points that bear on what is left: of those cut off, and of the file's `margin`.
+    pub fn apply(&self, document: &mut Document, mut margin: Vec<Point>, scale: Option<f64>) -> Result<Vec<Point>> {
+        self.thin(document);
+        let Some(bounds) = self.crop else { return Ok(margin) };
+        let inside: Vec<bool> = document.cloud.points.iter().map(|&point| bounds.holds(point)).collect();
+        ensure!(inside.contains(&true), Outside);
+        margin.extend(document.cloud.points.iter().filter(|&&point| !bounds.holds(point)));
+        document.retain(&inside);
+        Ok(Mosaic::margin_within(&document.cloud.points, margin, scale)?)
+    }
+}
+
+fn parse_box(text: &str) -> Result<Bounds, &'static str> {
+    let numbers: Result<Vec<f64>, _> = text.split(',').map(|number| number.trim().parse()).collect();
+    match numbers.as_deref() {
+        Ok(&[x0, y0, z0, x1, y1, z1]) if x0 <= x1 && y0 <= y1 && z0 <= z1 => {
+            Ok(Bounds { min: [x0, y0, z0], max: [x1, y1, z1] })
+        }
+        _ => Err("expected six numbers: the lowest x, y and z, then the highest"),
+    }
+}
+
+fn parse_length(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|length: &f64| length.is_normal() && *length > 0.0).ok_or("expected a positive length")
+}

@@ -1,0 +1,73 @@
+//! How far apart places of a cloud are, in spacings.
+//!
+//! The work is done on cells around a sample of the points. Distance is measured from cell to nearby cell in the local
+//! spacing, so a margin is wide where points are sparse, and an outlier does not draw the whole cloud into it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::f64::consts::PI;
+
+use sfd_cloud::vector::distance;
+use sfd_cloud::{Index, Point};
+
+/// Cells that one step reaches. They hold more points than a graph's widest neighbourhood, so margins cross any gap
+/// that features see across.
+const STEP: usize = 56;
+
+/// Cells, by the places of their centres.
+pub(crate) struct Reach {
+    pub centres: Index,
+    steps: Vec<Vec<u32>>,
+    spacings_a_step: f64,
+    /// Spacings from the current group. Infinite between calls.
+    distances: Vec<f64>,
+}
+
+/// One of every `cell` points, evenly over the cloud.
+pub(crate) fn sample(index: &Index, cell: usize) -> Vec<Point> {
+    index.points().chunks(cell).map(|run| run[run.len() / 2]).collect()
+}
+
+impl Reach {
+    /// For `centres` that each stand for about `cell` points.
+    pub fn new(centres: Index, cell: usize) -> Self {
+        let steps = centres.map_nearest(centres.points(), STEP, |_, near| near.to_vec());
+        let distances = vec![f64::INFINITY; steps.len()];
+        Self { centres, steps, spacings_a_step: ((STEP * cell) as f64 / PI).sqrt(), distances }
+    }
+
+    pub fn centre(&self, cell: u32) -> Point {
+        self.centres.points()[cell as usize]
+    }
+
+    /// The length of the longest step from a cell.
+    pub fn stride(&self, cell: u32) -> f64 {
+        let steps = &self.steps[cell as usize];
+        distance(self.centre(cell), self.centre(steps[steps.len() - 1]))
+    }
+
+    /// The other cells within `margin` spacings of a group, by Dijkstra's method.
+    pub fn around(&mut self, group: &[u32], margin: f64) -> Vec<u32> {
+        group.iter().for_each(|&cell| self.distances[cell as usize] = 0.0);
+        // Floats that are not negative sort as their bits do.
+        let mut queue: BinaryHeap<_> = group.iter().map(|&cell| Reverse((0, cell))).collect();
+        let mut around = Vec::new();
+        while let Some(Reverse((bits, cell))) = queue.pop() {
+            let (so_far, stride) = (f64::from_bits(bits), self.stride(cell));
+            if so_far > self.distances[cell as usize] {
+                continue;
+            }
+            for &next in &self.steps[cell as usize] {
+                let total =
+                    so_far + self.spacings_a_step * (distance(self.centre(cell), self.centre(next)) / stride).min(1.0);
+                if total <= margin && total < self.distances[next as usize] {
+                    around.extend(self.distances[next as usize].is_infinite().then_some(next));
+                    self.distances[next as usize] = total;
+                    queue.push(Reverse((total.to_bits(), next)));
+                }
+            }
+        }
+        group.iter().chain(&around).for_each(|&cell| self.distances[cell as usize] = f64::INFINITY);
+        around
+    }
+}
