@@ -66,6 +66,12 @@ impl Document {
         self.elements = self.elements.iter().filter_map(|element| element.over(&rows)).collect();
     }
 
+    /// The same file's header around another cloud. Faces and lists stay only if it has the `same_rows`, in order.
+    pub fn with_cloud(&self, cloud: Cloud, same_rows: bool) -> Self {
+        let kept = Self { cloud, headerless: false, ..self.clone() };
+        if same_rows { kept } else { Self { lists: Vec::new(), elements: Vec::new(), ..kept } }
+    }
+
     /// Replaces the colours: grey at a score of 0, through yellow, to red at 1.
     ///
     /// # Panics

@@ -1,1 +1,32 @@
-//! The sfdnet package for Python.
+//! The native half of the Python package. Arrays come in through the buffer protocol, and go out as their bytes.
+
+mod detector;
+mod features;
+mod files;
+mod work;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::detector::{Model, lgd};
+    #[pymodule_export]
+    use crate::features::{describe, harris, iss, locate, normals, recognise, register};
+    #[pymodule_export]
+    use crate::files::{Source, read, write};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `sfd` command, and returns its exit status.
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| sfd_cli::main(arguments))
+    }
+}

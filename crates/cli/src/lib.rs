@@ -1,0 +1,164 @@
+//! The `sfd` command: arguments, progress and reports.
+
+mod adjacent;
+mod batch;
+mod console;
+mod curves;
+mod describe;
+mod detect;
+mod eval;
+mod eval_curves;
+mod experiment;
+mod export;
+mod info;
+mod keypoints;
+mod lgd;
+mod locate;
+mod prepare;
+mod register;
+mod selection;
+mod table;
+mod time;
+mod train;
+mod view;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use sfd_io::ReadOptions;
+use sfd_model::{Backend, Device};
+
+use crate::console::Console;
+
+/// Find creases and corners in point clouds.
+#[derive(Parser)]
+#[command(name = "sfd", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Label the sharp points of a cloud, a mesh, or a folder of them
+    Detect(detect::Detect),
+    /// Trace corners, lines, arcs and circles, for CAD
+    Curves(curves::Curves),
+    /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
+    View(view::View),
+    /// Say what a file holds
+    Info(info::Info),
+    /// Add the local geometric descriptor, w0 w1 w2, to a cloud or a folder of them
+    Lgd(lgd::Lgd),
+    /// Find ISS or Harris keypoints, or corners, in a cloud or a folder of them
+    Keypoints(keypoints::Keypoints),
+    /// Compute PFH, FPFH or VFH histograms, or recognise a part among known ones
+    Describe(describe::Describe),
+    /// Align one scan with another, from any starting pose
+    Register(register::Register),
+    /// Find the poses of a part in a cluttered scene
+    Locate(locate::Locate),
+    /// Make a labelled data set
+    #[command(subcommand)]
+    Prepare(prepare::Prepare),
+    /// Train a model, and test it
+    Train(train::Train),
+    /// Score a model on labelled clouds or on S3DIS
+    Eval(eval::Eval),
+    /// Run one of the paper's tables: train each row, test it, and write a report
+    Experiment(experiment::Experiment),
+    /// Write a model for PyTorch or ONNX Runtime
+    Export(export::Export),
+    /// Time SFD-Net on a device, and check a GPU's results against the CPU's
+    Time(time::Time),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// Where the network runs: auto, cpu, wgpu or cuda
+    #[arg(long, global = true, default_value = "auto")]
+    device: Backend,
+    /// CPU threads [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Fixes everything that is drawn at random [default: 0]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    seed: Option<u64>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Show no progress, only results, warnings and errors
+    #[arg(long, global = true)]
+    quiet: bool,
+    /// Names for the columns of a text or NPY file, as in x,y,z,_,label
+    #[arg(long, global = true, value_name = "NAMES", value_delimiter = ',')]
+    columns: Option<Vec<String>>,
+}
+
+/// What every command works with.
+struct Context {
+    common: Common,
+    console: Console,
+}
+
+impl Context {
+    fn seed(&self) -> u64 {
+        self.common.seed.unwrap_or(0)
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions { columns: self.common.columns.clone() }
+    }
+
+    /// Opens the device, and says which it is.
+    fn device(&self) -> Result<Device> {
+        let hardware = self.common.device.open()?;
+        self.console.status(format!("device: {hardware}"));
+        Ok(hardware.device)
+    }
+}
+
+fn run(command: Command, context: &Context) -> Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(context.common.threads.map_or(0, usize::from)).build_global()?;
+    match command {
+        Command::Detect(command) => command.run(context),
+        Command::Curves(command) => command.run(context),
+        Command::View(command) => command.run(context),
+        Command::Info(command) => command.run(context),
+        Command::Lgd(command) => command.run(context),
+        Command::Keypoints(command) => command.run(context),
+        Command::Describe(command) => command.run(context),
+        Command::Register(command) => command.run(context),
+        Command::Locate(command) => command.run(context),
+        Command::Prepare(command) => command.run(context),
+        Command::Train(command) => command.run(context),
+        Command::Eval(command) => command.run(context),
+        Command::Experiment(command) => command.run(context),
+        Command::Time(command) => command.run(context),
+        Command::Export(command) => command.run(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sfd", &mut script);
+            console::print(String::from_utf8(script)?.trim_end())
+        }
+    }
+}
+
+/// Runs the command that `arguments` spell, the program's name first, and returns its exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let Cli { command, common } = Cli::parse_from(arguments);
+    let context = Context { console: Console::new(common.quiet, common.json), common };
+    match run(command, &context) {
+        Ok(()) => 0,
+        Err(error) => {
+            context.console.error(format!("{error:#}"));
+            1
+        }
+    }
+}

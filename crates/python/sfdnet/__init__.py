@@ -1,0 +1,30 @@
+"""Find creases, corners and curves in point clouds, with NumPy in and out."""
+
+from ._detector import Curve, Detection, Detector, Wireframe, curves, detect, lgd
+from ._features import Keypoints, Pose, Registration, describe, harris, iss, locate, normals, recognise, register
+from ._files import Cloud, read, write
+from ._native import VERSION as __version__
+
+__all__ = [
+    "Cloud",
+    "Curve",
+    "Detection",
+    "Detector",
+    "Keypoints",
+    "Pose",
+    "Registration",
+    "Wireframe",
+    "__version__",
+    "curves",
+    "describe",
+    "detect",
+    "harris",
+    "iss",
+    "lgd",
+    "locate",
+    "normals",
+    "read",
+    "recognise",
+    "register",
+    "write",
+]

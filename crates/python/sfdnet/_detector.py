@@ -1,0 +1,151 @@
+"""Sharp points, curves and the descriptor."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Doubles, Singles, rows, triples
+from ._files import AnyPath
+
+Device = Literal["auto", "cpu", "wgpu", "cuda"]
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """The result for each row. One that is not finite scores 0."""
+
+    score: Singles
+    """The probability of lying on a crease."""
+    sharp: NDArray[np.bool_]
+    boundary: NDArray[np.bool_]
+    """Whether the point lies on an open rim."""
+    offset: Singles | None
+    """N x 3: from a sharp point to its crease. SFD-Net gives none."""
+    threshold: float
+    noise: float | None
+    """The median that SFD-Local saw, in spacings."""
+
+    @property
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """What `sfd detect` adds to a file, for `write`."""
+        return {"sharp_score": self.score, "sharp": self.sharp, "boundary": self.boundary}
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A crease or an open rim. Only circles and arcs have a centre, a normal and a radius."""
+
+    kind: Literal["line", "circle", "arc", "polyline"]
+    closed: bool
+    boundary: bool
+    angle_deg: float | None
+    points: Doubles
+    centre: Doubles | None = None
+    normal: Doubles | None = None
+    radius: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Wireframe:
+    corners: Doubles
+    curves: list[Curve]
+
+
+class Detector:
+    """A model: `scan`, `abc`, a run's folder, a .safetensors file or the authors' .pth. A pickle holds its weights."""
+
+    def __init__(self, model: AnyPath = "scan", *, device: Device = "auto") -> None:
+        self._model, self._device = _native.Model.load(Path(model), device), device
+
+    def __getstate__(self) -> tuple[bytes, Device]:
+        return self._model.to_bytes(), self._device
+
+    def __setstate__(self, state: tuple[bytes, Device]) -> None:
+        self._model, self._device = _native.Model.from_bytes(*state), state[1]
+
+    def detect(
+        self,
+        points: ArrayLike,
+        *,
+        threshold: float | None = None,
+        scale: float | None = None,
+        margin: ArrayLike | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> Detection:
+        """Labels N x 3 points.
+
+        `scale` asks for coarser features, as if the points were that far apart. `margin` holds points around these,
+        which SFD-Local looks at but does not label, so that a cut is no boundary.
+        """
+        around = triples(np.empty((0, 3)) if margin is None else margin, "margin")
+        arrays, used, noise = self._model.detect(triples(points), around, (threshold, scale, seed), threads)
+        score, sharp, boundary, offset = arrays
+        return Detection(
+            score=np.frombuffer(score, np.float32),
+            sharp=np.frombuffer(sharp, np.bool_),
+            boundary=np.frombuffer(boundary, np.bool_),
+            offset=rows(offset, np.float32) if offset else None,
+            threshold=used,
+            noise=noise,
+        )
+
+    def curves(
+        self,
+        points: ArrayLike,
+        *,
+        min_angle: float = 0,
+        min_length: float = 0,
+        out: AnyPath | None = None,
+        threshold: float | None = None,
+        scale: float | None = None,
+        threads: int | None = None,
+    ) -> Wireframe:
+        """Finds corners and curves, and with `out` also writes them to a .json, .obj, .ply or .dxf file."""
+        path = None if out is None else Path(out)
+        found = json.loads(
+            self._model.curves(triples(points), (threshold, scale, 0), (min_angle, min_length), path, threads)
+        )
+        for curve in found["curves"]:
+            curve.update({key: np.array(value) for key, value in curve.items() if isinstance(value, list)})
+        return Wireframe(np.array(found["corners"]).reshape(-1, 3), [Curve(**curve) for curve in found["curves"]])
+
+
+def detect(
+    points: ArrayLike,
+    model: AnyPath = "scan",
+    *,
+    threshold: float | None = None,
+    scale: float | None = None,
+    threads: int | None = None,
+) -> Detection:
+    """`Detector(model).detect`."""
+    return Detector(model).detect(points, threshold=threshold, scale=scale, threads=threads)
+
+
+def curves(
+    points: ArrayLike,
+    model: AnyPath = "scan",
+    *,
+    min_angle: float = 0,
+    min_length: float = 0,
+    out: AnyPath | None = None,
+    scale: float | None = None,
+    threads: int | None = None,
+) -> Wireframe:
+    """`Detector(model).curves`."""
+    return Detector(model).curves(
+        points, min_angle=min_angle, min_length=min_length, out=out, scale=scale, threads=threads
+    )
+
+
+def lgd(
+    points: ArrayLike, variant: Literal["invariant", "authors"] = "invariant", *, threads: int | None = None
+) -> Singles:
+    """The local geometric descriptor, N x 3. A row that is not finite gets NaN."""
+    return rows(_native.lgd(triples(points), variant, threads), np.float32)

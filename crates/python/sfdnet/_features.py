@@ -1,0 +1,145 @@
+"""The classical methods. A length left as None is derived from the cloud's spacing."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Doubles, Singles, rows, triples
+
+
+class Keypoints(NamedTuple):
+    rows: NDArray[np.intp]
+    strengths: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    transform: Doubles
+    """4 x 4, for columns `x y z 1`."""
+    overlap: float
+    """The share of the moved cloud's surface that lies on the other's."""
+    residual: float
+    """The root mean square distance between them there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Registration(Fit):
+    round: bool
+    """The overlap is round about an axis, so any turn about that fits as well."""
+    voxel: float
+
+
+@dataclass(frozen=True, eq=False)
+class Pose(Fit):
+    score: float
+
+
+def _keypoints(found: tuple[list[int], list[float]]) -> Keypoints:
+    return Keypoints(np.array(found[0], np.intp), np.array(found[1]))
+
+
+def _given(normals: ArrayLike | None) -> Doubles | None:
+    return None if normals is None else triples(normals, "normals")
+
+
+def _with_matrix(fit: dict[str, Any]) -> dict[str, Any]:
+    return {**fit, "transform": np.array(fit["transform"])}
+
+
+def normals(
+    points: ArrayLike,
+    *,
+    radius: float | None = None,
+    viewpoint: Sequence[float] | None = None,
+    threads: int | None = None,
+) -> Doubles:
+    """Unit normals that face `viewpoint`, or else agree with their neighbours and point outwards."""
+    return rows(_native.normals(triples(points), radius, viewpoint, threads), np.float64)
+
+
+def iss(
+    points: ArrayLike,
+    *,
+    radius: float | None = None,
+    suppression_radius: float | None = None,
+    weighted: bool = False,
+    threads: int | None = None,
+) -> Keypoints:
+    """ISS keypoints."""
+    return _keypoints(_native.iss(triples(points), (radius, suppression_radius), weighted, threads))
+
+
+def harris(
+    points: ArrayLike,
+    *,
+    normals: ArrayLike | None = None,
+    intensity: ArrayLike | None = None,
+    radius: float | None = None,
+    suppression_radius: float | None = None,
+    threshold: float | None = None,
+    threads: int | None = None,
+) -> Keypoints:
+    """Harris 3D keypoints or, with an `intensity` for each point, Harris 6D."""
+    values = None if intensity is None else np.asarray(intensity, np.float64).tolist()
+    radii = radius, suppression_radius
+    return _keypoints(_native.harris(triples(points), _given(normals), values, radii, threshold, threads))
+
+
+def describe(
+    points: ArrayLike,
+    method: Literal["fpfh", "pfh", "vfh"] = "fpfh",
+    *,
+    normals: ArrayLike | None = None,
+    radius: float | None = None,
+    viewpoint: Sequence[float] | None = None,
+    threads: int | None = None,
+) -> Singles:
+    """Histograms as PCL has them: N x 33 for FPFH, N x 125 for PFH, and 1 x 308 for VFH, which has no radius."""
+    values = _native.describe(triples(points), method, _given(normals), radius, viewpoint, threads)
+    return rows(values, np.float32, {"fpfh": 33, "pfh": 125, "vfh": 308}[method])
+
+
+def recognise(
+    points: ArrayLike, known: Mapping[str, ArrayLike], *, threads: int | None = None
+) -> list[tuple[str, float]]:
+    """The known parts' names with their VFH distances, from 0 to 1, the most alike first."""
+    names, clouds = list(known), [triples(part, name) for name, part in known.items()]
+    return [(names[part], distance) for part, distance in _native.recognise(triples(points), clouds, threads)]
+
+
+def register(
+    source: ArrayLike,
+    target: ArrayLike,
+    *,
+    voxel: float | None = None,
+    keypoints: bool = False,
+    min_overlap: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Registration:
+    """The rigid motion that lays `source` on `target`. Raises RuntimeError if it finds no alignment."""
+    clouds = triples(source, "source"), triples(target, "target")
+    return Registration(
+        **_with_matrix(json.loads(_native.register(clouds, voxel, keypoints, min_overlap, seed, threads)))
+    )
+
+
+def locate(
+    model: ArrayLike,
+    scene: ArrayLike,
+    *,
+    step: float | None = None,
+    instances: int | None = None,
+    min_score: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[Pose]:
+    """The poses of `model` in `scene`, best first."""
+    clouds = triples(model, "model"), triples(scene, "scene")
+    poses = json.loads(_native.locate(clouds, step, instances, min_score, seed, threads))
+    return [Pose(**_with_matrix(pose)) for pose in poses]

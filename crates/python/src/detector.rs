@@ -1,0 +1,115 @@
+//! Models, and the descriptor.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyFileNotFoundError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use sfd_model::{Checkpoint, Precision};
+use sfdnet::{Backend, Detector, Device, Filter, Lgd, Options, Variant, load_model};
+
+use crate::work::{Bytes, Progress, Triples, bytes, invalid, json, run};
+
+#[pyclass(frozen)]
+pub struct Model {
+    model: sfd_model::Model,
+    detector: Detector,
+}
+
+/// The threshold, the scale and the seed.
+type Choices = (Option<f32>, Option<f64>, u64);
+
+fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
+    Options { threshold, scale, seed, progress: Some(progress), ..Options::default() }
+}
+
+fn open(device: &str) -> PyResult<Device> {
+    Ok(device
+        .parse::<Backend>()
+        .map_err(|expected| invalid(format!("device: {expected}")))?
+        .open()
+        .map_err(invalid)?
+        .device)
+}
+
+impl From<sfd_model::Model> for Model {
+    fn from(model: sfd_model::Model) -> Self {
+        Self { detector: Detector::from(&model), model }
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn load(py: Python, name: PathBuf, device: String) -> PyResult<Self> {
+        run(py, None, move |_| {
+            let model = load_model(&name, &open(&device)?).map_err(|error| match error {
+                sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
+                error => invalid(error),
+            });
+            model.map(Self::from)
+        })
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8], device: String) -> PyResult<Self> {
+        let checkpoint = Checkpoint::from_bytes(bytes).map_err(invalid)?;
+        run(py, None, move |_| checkpoint.model(&open(&device)?).map(Self::from).map_err(invalid))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let model = self.model.clone();
+        Ok(PyBytes::new(py, &run(py, None, move |_| Ok(model.to_safetensors(Precision::Single)))?))
+    }
+
+    /// The scores, the two flags and the offsets, then the threshold and the noise.
+    fn detect<'py>(
+        &self,
+        py: Python<'py>,
+        points: Triples,
+        margin: Triples,
+        choices: Choices,
+        threads: Option<usize>,
+    ) -> PyResult<([Bytes<'py>; 4], f32, Option<f32>)> {
+        let detector = self.detector.clone();
+        let found = run(py, threads, move |progress| {
+            let options = Options { margin: &margin.0, ..options(choices, progress) };
+            detector.detect_with(&points.cartesian()?, &options).map_err(invalid)
+        })?;
+        let offset = bytes(py, &found.offset.unwrap_or_default());
+        Ok((
+            [bytes(py, &found.score), bytes(py, &found.sharp), bytes(py, &found.boundary), offset],
+            found.threshold,
+            found.noise,
+        ))
+    }
+
+    /// As JSON. With a `path`, the curves are written there too.
+    fn curves(
+        &self,
+        py: Python,
+        points: Triples,
+        choices: Choices,
+        least: (f64, f64),
+        path: Option<PathBuf>,
+        threads: Option<usize>,
+    ) -> PyResult<String> {
+        let (detector, filter) = (self.detector.clone(), Filter { min_angle_deg: least.0, min_length: least.1 });
+        let format = path.as_deref().map(sfd_curves::Format::of).transpose().map_err(invalid)?;
+        let wireframe = run(py, threads, move |progress| {
+            let points = points.cartesian()?;
+            let detection = detector.detect_with(&points, &options(choices, progress));
+            detection.and_then(|detection| detection.curves(&points, &filter)).map_err(invalid)
+        })?;
+        if let Some((path, format)) = path.zip(format) {
+            py.detach(|| sfd_io::replace(&path, |file| format.write(&wireframe, file)))?;
+        }
+        Ok(json(&sfd_curves::to_json(&wireframe)))
+    }
+}
+
+#[pyfunction]
+pub fn lgd<'py>(py: Python<'py>, points: Triples, variant: &str, threads: Option<usize>) -> PyResult<Bytes<'py>> {
+    let lgd = Lgd::new(variant.parse::<Variant>().map_err(invalid)?);
+    Ok(bytes(py, &run(py, threads, move |progress| lgd.compute_with(&points.cartesian()?, progress).map_err(invalid))?))
+}
