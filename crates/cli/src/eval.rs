@@ -8,7 +8,7 @@ use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfd_train::Evaluator;
 
 use crate::detect::ModelOptions;
-use crate::{Context, table};
+use crate::{Context, eval_curves, table};
 
 #[derive(Args)]
 pub struct Eval {
@@ -31,12 +31,18 @@ pub struct Eval {
     /// Also write each cloud to this folder, as PLY with its truth and its scores
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// For a prepared set: score the curves and corners of `sfd curves`, in place of the points
+    #[arg(long, conflicts_with_all = ["out", "area", "neighbours"])]
+    curves: bool,
 }
 
 impl Eval {
     pub fn run(self, context: &Context) -> Result<()> {
         let (console, name) = (&context.console, self.data.display());
         let (detector, options) = self.model.open(context)?;
+        if self.curves {
+            return eval_curves::run(context, (&detector, &options), &self.data, &self.noise, self.split);
+        }
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
         let evaluator = Evaluator { detector: &detector, options, labelled: self.out.as_deref(), progress };
 

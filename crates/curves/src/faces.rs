@@ -161,7 +161,7 @@ impl Wedge {
         let is_plain = faces.iter().all(|face| face.weight > 5.0 && face.extent > 0.25);
         let sine = a.direction.perp(&b.direction);
         let apex = a.middle + a.direction * ((b.middle - a.middle).perp(&b.direction) / sine);
-        let is_sure = is_plain && misfit < 0.08 * sine.abs() && apex.norm() < tolerance;
+        let is_sure = is_plain && misfit < 0.3 * sine.abs() && apex.norm() < tolerance;
         let [a, b] = if is_plain { faces } else { rays };
         Some(Self { turn: PI - a.direction.angle(&b.direction), apex: is_sure.then_some(apex) })
     }
