@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Wireframe;
@@ -48,10 +48,7 @@ impl Curves {
         let (format, filter) =
             (Format::of(&self.out)?, Filter { min_angle_deg: self.min_angle, min_length: self.min_length });
         filter.check()?;
-        ensure!(!self.out.is_dir(), "{out}: it is a folder; name a file to write");
-        ensure!(self.out.with_file_name(".").is_dir(), "{out}: its folder does not exist");
-        let [from, to] = [&self.input, &self.out].map(|path| path.canonicalize().ok());
-        ensure!(to.is_none() || from != to, "{out}: the output would replace the input; choose another name");
+        sfd_io::check_destination(&self.input, &self.out)?;
 
         let model = self.labelling.model.open(context)?;
         let mut document = read(context, &self.input)?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use sfd_model::{Device, Precision};
 use sfdnet::{BEST, Detector, Options, load_model};
@@ -29,14 +29,9 @@ pub struct Export {
 impl Export {
     pub fn run(self, context: &Context) -> Result<()> {
         let out = self.out.display().to_string();
-        let sources = [self.model.clone(), self.model.join(BEST), self.model.join(sfd_train::LATEST)];
-        ensure!(
-            !self
-                .out
-                .canonicalize()
-                .is_ok_and(|out| sources.iter().flat_map(|path| path.canonicalize()).any(|source| source == out)),
-            "{out}: the output would replace the model; choose another name"
-        );
+        for source in [self.model.clone(), self.model.join(BEST), self.model.join(sfd_train::LATEST)] {
+            sfd_io::check_destination(&source, &self.out)?;
+        }
         let model = load_model(&self.model, &Device::flex())?;
         let precision = if self.half { Precision::Half } else { Precision::Single };
         let extension = self.out.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();

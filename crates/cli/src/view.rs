@@ -50,7 +50,7 @@ impl View {
         let out = self.out.display().to_string();
         let extension = self.out.extension().unwrap_or_default().to_ascii_lowercase();
         ensure!(extension == "html" || extension == "png", "{out}: the name must end in .html or .png");
-        ensure!(self.out.with_file_name(".").is_dir(), "{out}: its folder does not exist");
+        sfd_io::check_destination(&self.input, &self.out)?;
         ensure!(self.azimuth.is_finite() && self.elevation.is_finite(), "the camera's angles must be finite");
         let mut document = read(context, &self.input)?;
         let detection = self.detection(context, &mut document)?;

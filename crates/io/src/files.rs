@@ -79,13 +79,18 @@ pub fn write(path: &Path, document: &Document) -> Result<(), Error> {
 
 /// Refuses, before any work is done, an output that cannot be written or that is the input.
 pub fn check_output(input: &Path, output: &Path) -> Result<(), Error> {
+    check_destination(input, output)?;
+    writable_format(output).map(drop)
+}
+
+/// The same for an output that is no cloud, and so may have any extension.
+pub fn check_destination(input: &Path, output: &Path) -> Result<(), Error> {
     if output.is_dir() {
         return Err(Error::new(output, "it is a folder; name a file to write"));
     }
     if output.is_file() && input.is_file() && same_file::is_same_file(input, output).unwrap_or(false) {
         return Err(Error::new(output, "the output would replace the input; choose another name"));
     }
-    writable_format(output)?;
     let folder = folder_of(output);
     if !folder.is_dir() {
         return Err(Error::new(output, format!("the folder {} does not exist", folder.display())));

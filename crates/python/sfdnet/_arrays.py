@@ -17,7 +17,7 @@ def triples(values: ArrayLike, name: str = "points") -> Doubles:
         raise TypeError(f"{name} must be an array of real numbers, not of {array.dtype}")
     if array.ndim != 2 or array.shape[1] != 3:
         raise ValueError(f"{name} must have the shape (N, 3), not {array.shape}")
-    return np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), requirements="CAE")
+    return np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), requirements=["C", "A", "E"])
 
 
 def rows(data: bytearray, kind: type[Scalar], width: int = 3) -> NDArray[Scalar]:

@@ -93,6 +93,6 @@ fn an_export_is_a_model_and_never_replaces_one() {
     };
     assert_eq!(scores("scan"), scores("full.safetensors"));
     assert!(scores("scan").iter().zip(scores("half.safetensors")).all(|(full, half)| (full - half).abs() < 0.01));
-    workshop.refuses("export full.safetensors --out ./full.safetensors --half", &["replace the model"]);
+    workshop.refuses("export full.safetensors --out ./full.safetensors --half", &["replace the input"]);
     workshop.refuses("export scan --out scan.pt", &[".safetensors or .onnx"]);
 }
