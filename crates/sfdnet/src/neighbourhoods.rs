@@ -9,8 +9,8 @@ use sfd_model::{Frozen, unless_rim};
 
 use crate::{Detection, Error, Options};
 
-/// Points that a tile owns. With its margin it takes about 1 GB.
-const TILE: usize = 300_000;
+/// Points that a tile owns. With its margin it takes under 1 GB, which leaves as much for ten million rows.
+const TILE: usize = 200_000;
 /// A GPU holds every link's message at once.
 const TILE_ON_GPU: usize = 40_000;
 
@@ -20,16 +20,34 @@ struct Verdict {
     sharp: f32,
     boundary: f32,
     offset: [f32; 3],
-    noise: f32,
+}
+
+/// How many points have each amount of noise, from 0 to 1 spacing in thousandths. It levels off below that.
+struct Noise([usize; 1001]);
+
+impl Noise {
+    fn add(&mut self, noise: f32) {
+        self.0[(noise.min(1.0) * 1000.0).round() as usize] += 1;
+    }
+
+    fn median(&self) -> f32 {
+        let (half, mut seen) = (self.0.iter().sum::<usize>() / 2, 0);
+        let is_past_half = |count: &usize| {
+            seen += count;
+            seen > half
+        };
+        self.0.iter().position(is_past_half).unwrap_or(0) as f32 / 1000.0
+    }
 }
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
-    let support = match options.margin {
+    let mut support = match options.margin {
         [] => Support::new(points, options.scale)?,
         margin => Support::new(&[points, margin].concat(), options.scale)?,
     };
+    support.rows = Vec::new(); // Only training needs them, and memory is short.
     let tile = if model.model().is_on_cpu() { TILE } else { TILE_ON_GPU };
-    let verdicts = judge(model, &support.points, tile, options)?;
+    let (verdicts, noise) = judge(model, &support.points, tile, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
     let blend =
         |row, value: fn(&Verdict) -> f32| support.interpolate(row, |source| value(&verdicts[source])).clamp(0.0, 1.0);
@@ -40,18 +58,17 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
         };
         support.sources(row).map(share).fold([0.0; 3], add)
     };
-    let mut noise: Vec<f32> = verdicts.iter().map(|verdict| verdict.noise).collect();
     Ok(Detection {
         score: rows().map(|row| blend(row, |verdict| verdict.sharp)).collect(),
         boundary: rows().map(|row| blend(row, |verdict| verdict.boundary) > 0.5).collect(),
         offset: Some(rows().map(offset).collect()),
-        noise: Some(*noise.select_nth_unstable_by(verdicts.len() / 2, f32::total_cmp).1),
+        noise: Some(noise.median()),
         ..Detection::default()
     })
 }
 
-fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Result<Vec<Verdict>, Error> {
-    let (mut verdicts, mut done) = (vec![Verdict::default(); points.len()], 0);
+fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Result<(Vec<Verdict>, Noise), Error> {
+    let (mut verdicts, mut all_noise, mut done) = (vec![Verdict::default(); points.len()], Noise([0; _]), 0);
     for tile in tiles(points, tile) {
         options.report(done, points.len());
         let mut graph = Pyramid::new(&tile.rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>())?.graph();
@@ -63,12 +80,12 @@ fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Re
                 sharp: unless_rim(prediction.sharp[place], prediction.boundary[place]),
                 boundary: prediction.boundary[place],
                 offset: scale(prediction.offset[place], spacing[place]),
-                noise: noise[place],
             };
+            all_noise.add(noise[place]);
         }
         done += tile.core;
     }
-    Ok(verdicts)
+    Ok((verdicts, all_noise))
 }
 
 #[cfg(test)]
@@ -83,7 +100,7 @@ mod tests {
         let on_roof = |[x, y, noise]: [f64; 3]| [12.0 * x, y, (y - 0.5).abs() + 0.02 * noise];
         let points: Vec<Point> = (0..30_000).map(|_| on_roof(random.random())).collect();
         let model = crate::load_model("scan".as_ref(), &crate::Device::flex()).unwrap().frozen();
-        let [whole, tiled] = [30_000, 11_000].map(|tile| judge(&model, &points, tile, &Options::default()).unwrap());
+        let [whole, tiled] = [30_000, 11_000].map(|tile| judge(&model, &points, tile, &Options::default()).unwrap().0);
         assert!(tiles(&points, 11_000).all(|tile| tile.rows.len() < 25_000));
         let seam = whole.iter().zip(&tiled).map(|(a, b)| (a.sharp - b.sharp).abs()).fold(0.0, f32::max);
         assert!(seam < 0.01, "{seam}");

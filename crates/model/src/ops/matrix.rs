@@ -112,6 +112,7 @@ impl<'a> View<'a> {
     }
 
     /// `N` values of a row, from `column` on.
+    #[inline(always)]
     pub fn lanes<const N: usize>(&self, row: usize, column: usize) -> [f32; N] {
         let from = &self.values[row * self.row_stride + column * self.column_stride..];
         match from.first_chunk() {

@@ -25,8 +25,11 @@ impl Panels {
     }
 
     pub fn new(matrix: View) -> Self {
-        let run = |part: usize| (0..matrix.rows).map(move |row| Line(matrix.lanes(row, part * COLUMNS)));
-        Self { lanes: (0..matrix.width / COLUMNS).flat_map(run).collect(), depth: matrix.rows }
+        let mut lanes = Vec::with_capacity(matrix.width / COLUMNS * matrix.rows);
+        for column in (0..matrix.width).step_by(COLUMNS) {
+            lanes.extend((0..matrix.rows).map(|row| Line(matrix.lanes(row, column))));
+        }
+        Self { lanes, depth: matrix.rows }
     }
 
     /// `sums + rows · matrix`, in run number `part`. A row's result does not depend on `N`.

@@ -4,7 +4,7 @@ use sfd_view::Plot;
 
 use super::report::{Line, Report, Spread};
 
-const COLUMNS: [&str; 9] = [
+const COLUMNS: [&str; 10] = [
     "row",
     "models",
     "macro F1",
@@ -12,6 +12,7 @@ const COLUMNS: [&str; 9] = [
     "precision",
     "recall",
     "sharp F1",
+    "AP",
     "published F1 / FPR",
     "unlike the paper",
 ];
@@ -20,8 +21,8 @@ pub(super) fn page(report: &Report, plots: &[(&str, Plot)]) -> String {
     let mut blocks = vec![
         format!("# {}", text(&report.title)),
         format!(
-            "In percent, pooled over the test clouds of {} at each row's own noise level. Precision, recall and sharp F1 \
-             are the sharp class's. A ± is the standard deviation over seeds.",
+            "In percent, pooled over the test clouds of {} at each row's own noise level. Precision, recall, sharp F1 \
+             and AP, the average precision over all thresholds, are the sharp class's. A ± is the standard deviation over seeds.",
             text(&report.data.display().to_string())
         ),
         table(report).join("\n"),
@@ -47,7 +48,10 @@ pub(super) fn table(report: &Report) -> Vec<String> {
             text(&line.label),
             if line.models.is_empty() { "not run".into() } else { line.models.len().to_string() },
         ];
-        cells.extend([line.macro_f1, line.macro_fpr, line.precision, line.recall, line.sharp_f1].map(figure));
+        cells.extend(
+            [line.macro_f1, line.macro_fpr, line.precision, line.recall, line.sharp_f1, line.average_precision]
+                .map(figure),
+        );
         cells.push(
             published
                 .map(|both| if line.departures.is_empty() { both } else { format!("({both})") })

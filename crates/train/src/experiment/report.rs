@@ -35,6 +35,7 @@ pub(super) struct Line {
     pub precision: Option<Spread>,
     pub recall: Option<Spread>,
     pub sharp_f1: Option<Spread>,
+    pub average_precision: Option<Spread>,
     pub models: Vec<Score>,
 }
 
@@ -92,6 +93,7 @@ impl Report {
                     precision: figure(|all| all.precision),
                     recall: figure(|all| all.recall),
                     sharp_f1: figure(|all| all.f1),
+                    average_precision: Spread::of(models.iter().map(Score::average_precision)),
                     models: models.into(),
                 }
             };

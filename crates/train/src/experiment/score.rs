@@ -100,6 +100,12 @@ impl Score {
         })
     }
 
+    /// The area under the curve, which no threshold decides.
+    pub fn average_precision(&self) -> f64 {
+        let before = [0.0].into_iter().chain(self.curve.iter().map(|[recall, _]| *recall));
+        self.curve.iter().zip(before).map(|([recall, precision], before)| (recall - before) / 100.0 * precision).sum()
+    }
+
     /// The result at one level, if it was tested there.
     pub fn at(&self, noise: Noise) -> Option<&Row> {
         self.tests.iter().find(|test| test.0 == noise).map(|test| &test.1)
