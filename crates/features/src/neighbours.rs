@@ -9,6 +9,10 @@ use sfd_cloud::{Eigen, Index, Moments, Point};
 use crate::error::check_length;
 use crate::{Error, Result};
 
+/// A radius is refused if it passes both: the mean number of neighbours, and their sum over the cloud.
+const MOST_NEIGHBOURS: usize = 10_000;
+const MOST_PAIRS: f64 = 5e10;
+
 /// The distinct finite points of a cloud. Values "by place" are in the order of [`Self::points`].
 pub(crate) struct Distinct {
     pub index: Index,
@@ -40,25 +44,13 @@ impl Distinct {
     /// The given radius, or so many `spacings`, unless visiting every point's neighbours would take hours.
     pub fn radius(&self, name: &'static str, given: Option<f64>, spacings: f64) -> Result<f64> {
         let radius = check_length(name, given.unwrap_or_else(|| spacings * self.spacing()))?;
-        self.check_work(radius, |neighbours| neighbours).map(|()| radius)
-    }
-
-    /// Refuses a job of too many pairs, given how many a point with so many neighbours needs.
-    pub fn check_work(&self, radius: f64, pairs: impl Fn(f64) -> f64) -> Result<()> {
-        const PAIRS: f64 = 5e10;
-        const PAIRS_A_POINT: f64 = 1e4;
-        let count_around = |&point: &Point| {
-            let mut count = 0.0;
-            self.index.each_within(point, radius, |_, _| count += 1.0);
-            count
-        };
-        let counts: Vec<f64> = spread(self.points(), 200).map(count_around).collect();
-        let (samples, points) = (counts.len() as f64, self.points().len() as f64);
-        let mean = counts.iter().map(|&count| pairs(count)).sum::<f64>() / samples;
-        if mean > PAIRS_A_POINT && mean * points > PAIRS {
-            return Err(Error::Crowded { radius, neighbours: (counts.iter().sum::<f64>() / samples) as usize });
+        let (samples, mut found) = (spread(self.points(), 200), 0);
+        samples.clone().for_each(|&point| self.index.each_within(point, radius, |_, _| found += 1));
+        let neighbours = found / samples.len().max(1);
+        if neighbours > MOST_NEIGHBOURS && neighbours as f64 * self.points().len() as f64 > MOST_PAIRS {
+            return Err(Error::Crowded { radius, neighbours });
         }
-        Ok(())
+        Ok(radius)
     }
 
     /// Calls `each` with every place and the places nearer than `radius`, itself among them.

@@ -24,9 +24,10 @@ type Member = ([i32; 3], u32);
 impl Centred {
     /// `role` names the cloud if it has too few points.
     pub fn new(points: &[Point], role: &'static str) -> Result<Self> {
-        let finite = || points.iter().filter(|point| sfd_cloud::is_finite(point));
-        let origin = [0, 1, 2].map(|axis| median(finite().map(|point| point[axis])));
-        let (index, _) = Index::distinct(&finite().map(|&point| sub(point, origin)).collect::<Vec<_>>());
+        let (distinct, _) = Index::distinct(points);
+        let origin = [0, 1, 2].map(|axis| median(distinct.points().iter().map(|point| point[axis])));
+        let (index, _) =
+            Index::distinct(&distinct.points().iter().map(|&point| sub(point, origin)).collect::<Vec<_>>());
         let spacing = sfd_cloud::spacing(index.points()).filter(|spacing| spacing.powi(4).is_normal());
         let spacing = spacing.filter(|_| index.points().len() >= FEWEST).ok_or(Error::TooFew(role))?;
         Ok(Self { origin, index, spacing })

@@ -6,6 +6,7 @@ use sfd_cloud::vector::{cross, scale, squared_distance, sub};
 
 use super::surface::Sample;
 use crate::centroid;
+use crate::neighbours::facing;
 
 /// The centre and size of some samples. A turn is measured by how far it moves points at that distance from there.
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ impl Hold {
         let pivot = Pivot::of(pairs.iter().map(|pair| pair[0]));
         // Each product takes a normal from each side, so that their noise averages out.
         let product = |[a, b]: &[Sample; 2]| {
-            let other = crate::neighbours::facing(b.normal, a.normal);
+            let other = facing(b.normal, a.normal);
             pivot.rates(a.point, a.normal) * pivot.rates(a.point, other).transpose()
         };
         let sum: Matrix6<f64> = pairs.iter().map(product).sum();

@@ -32,7 +32,7 @@ impl Icp<'_> {
             let (turn, centre) = (Rotation3::new(step.xyz() / pivot.size), Vector3::from(pivot.centre));
             let shift = Vector3::new(step[3], step[4], step[5]) + centre - turn * centre;
             motion = Rigid::from_parts(Translation3::from(shift), turn) * motion;
-            if step.norm() < 1e-3 * self.tolerance {
+            if step.norm() < 1e-4 * self.tolerance {
                 break;
             }
         }
@@ -55,8 +55,15 @@ impl Icp<'_> {
 
     /// The root mean square distance to their partners' planes, of the samples that fit.
     pub fn residual(&self, samples: &[Sample], motion: &Rigid) -> f64 {
-        let fits: Vec<f64> = samples.iter().filter_map(|sample| Some(self.fit(&sample.moved(motion))?.1)).collect();
-        self.tolerance * (fits.iter().map(|fit| 1.0 - fit).sum::<f64>() / fits.len().max(1) as f64).sqrt()
+        let pairs = self.pairs(samples, motion);
+        let squares: f64 = pairs.iter().map(|[moved, partner]| partner.height(moved.point).powi(2)).sum();
+        (squares / pairs.len().max(1) as f64).sqrt()
+    }
+
+    /// Each sample that fits, moved, with its partner.
+    pub fn pairs(&self, samples: &[Sample], motion: &Rigid) -> Vec<[Sample; 2]> {
+        let moved = samples.iter().map(|sample| sample.moved(motion));
+        moved.filter_map(|moved| Some([moved, self.target.samples[self.fit(&moved)?.0]])).collect()
     }
 
     fn equations(&self, samples: &[Sample], motion: &Rigid, pivot: &Pivot) -> Equations {

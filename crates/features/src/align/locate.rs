@@ -15,13 +15,17 @@ use crate::error::{check_length, check_share};
 use crate::voxels::{Centred, FEWEST};
 use crate::{Error, Result};
 
-/// The most samples of the model that are paired with each other.
+/// About how many voxels the model fills, unless it or the scene is sparser.
+const VOXELS: usize = 8000;
+
+/// The most samples of the model that are paired with each other: by default, and whatever the step.
+const SAMPLES: usize = 800;
 const MOST_SAMPLES: usize = 5000;
 
 /// The settings of [`locate`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LocateSettings {
-    /// The distance between the samples that are paired. By default the model has about 800.
+    /// The least distance between the samples that are paired. The model gets at most 5,000, and by default 800.
     pub step: Option<f64>,
     /// The most poses to give.
     pub instances: usize,
@@ -57,7 +61,6 @@ pub fn locate(model: &[Point], scene: &[Point], settings: &LocateSettings) -> Re
     let step = settings.step.map(|step| check_length("step", step)).transpose()?;
     let clouds = [Centred::new(model, "model")?, Centred::new(scene, "scene")?];
     let search = Search::new(&clouds, step)?;
-    let candidates = search.narrow(search.vote(settings.seed));
     let pose = |Candidate { motion, score }| {
         let (icp, faces) = (search.onto(&search.scene), search.model.samples.iter().filter(|sample| !sample.rim));
         let faces: Vec<Sample> = faces.copied().collect();
@@ -65,7 +68,7 @@ pub fn locate(model: &[Point], scene: &[Point], settings: &LocateSettings) -> Re
         let transform = Transform::uncentred(&motion, clouds[0].origin, clouds[1].origin);
         Pose { transform, score, overlap: seen as f64 / faces.len() as f64, residual: icp.residual(&faces, &motion) }
     };
-    Ok(search.instances(candidates, settings).into_iter().map(pose).collect())
+    Ok(search.instances(settings).into_iter().map(pose).collect())
 }
 
 /// The model and the scene, each on a fine grid for fitting, and sparsely sampled for pairing.
@@ -85,19 +88,18 @@ struct Search {
 
 impl Search {
     fn new(clouds: &[Centred; 2], given_step: Option<f64>) -> Result<Self> {
-        let voxel = clouds[0].voxel_for(8000).max(clouds[1].spacing);
+        let voxel = clouds[0].voxel_for(VOXELS).max(clouds[1].spacing);
         let thinned = clouds.each_ref().map(|cloud| Index::new(&cloud.thin(voxel)));
         let flatness = Flatness::of(thinned.each_ref(), voxel);
-        let rim = 1.4;
         let [model, scene] =
-            thinned.map(|points| Surface::fitted(&points, &points, flatness.radius).with_rims(rim * flatness.radius));
+            thinned.map(|points| Surface::fitted(&points, &points, flatness.radius).with_rims(1.4 * flatness.radius));
         if let Some((_, role)) = [(&model, "model"), (&scene, "scene")].iter().find(|it| it.0.samples.len() < FEWEST) {
             return Err(Error::TooSmall(role));
         }
         let radius = model.samples.iter().map(|sample| distance(sample.point, [0.0; 3])).fold(voxel, f64::max);
         let mut step = given_step.unwrap_or(0.0).max(voxel).max(radius / 100.0);
         let mut sparse_model = model.sparse(step);
-        let most = if given_step.is_some() { MOST_SAMPLES } else { 800 };
+        let most = if given_step.is_some() { MOST_SAMPLES } else { SAMPLES };
         while sparse_model.samples.len() > most {
             step *= (sparse_model.samples.len() as f64 / most as f64).sqrt().max(1.05);
             sparse_model = model.sparse(step);
@@ -115,7 +117,7 @@ impl Search {
     fn vote(&self, seed: u64) -> Vec<Candidate> {
         let reach = (1.2 * self.radius).max(3.0 * self.step);
         let table = PairTable::new(&self.sparse_model, self.step, reach, &mut seeded(seed, "pairs"));
-        let firsts = self.sparse_scene.some((self.sparse_scene.samples.len() / 4).max(500));
+        let firsts = self.sparse_scene.some((self.sparse_scene.samples.len() / 5).max(500));
         cluster(table.vote(&firsts, &self.sparse_scene), 1.5 * self.step, 15.0, |a, b| a + b)
     }
 
@@ -132,10 +134,10 @@ impl Search {
     }
 
     /// Spends ever more on ever fewer of the candidates. A larger scene keeps more of them.
-    fn narrow(&self, candidates: Vec<Candidate>) -> Vec<Candidate> {
+    fn narrow(&self, candidates: &[Candidate]) -> Vec<Candidate> {
         let size = (self.sparse_scene.samples.len() as f64 / self.sparse_model.samples.len() as f64).max(8.0);
-        let round = |candidates: Vec<Candidate>, share: f64, improve: &(dyn Fn(Rigid) -> Candidate + Sync)| {
-            let best = candidates.into_par_iter().take((share * size) as usize);
+        let round = |candidates: &[Candidate], share: f64, improve: &(dyn Fn(Rigid) -> Candidate + Sync)| {
+            let best = candidates.par_iter().take((share * size) as usize);
             cluster(best.map(|candidate| improve(candidate.motion)).collect(), 0.5 * self.step, 5.0, f64::max)
         };
         let rough =
@@ -145,14 +147,13 @@ impl Search {
             let motion = rough.refine(&few, motion, 5);
             Candidate { motion, score: rough.score(&few, &motion) }
         });
-        let candidates = round(candidates, 8.0, &|motion| {
+        let candidates = round(&candidates, 8.0, &|motion| {
             let motion = fine.refine(&more, rough.refine(&more, motion, 2), 5);
             Candidate { motion, score: fine.score(&more, &motion) }
         });
-        let clash = 1.0;
-        round(candidates, 3.0, &|motion| {
+        round(&candidates, 2.0, &|motion| {
             let motion = fine.refine(&many, motion, 6);
-            Candidate { motion, score: self.seen(&motion, &[]) - clash * self.clash(&motion) }
+            Candidate { motion, score: self.seen(&motion, &[]) - self.clash(&motion) }
         })
     }
 
@@ -187,20 +188,37 @@ impl Search {
         count as f64 / self.model.samples.len() as f64
     }
 
-    /// Takes the candidates in turn. Each claims the surface that it explains, and later ones are scored without that.
-    fn instances(&self, candidates: Vec<Candidate>, settings: &LocateSettings) -> Vec<Candidate> {
+    /// Searches again without what was found, for the many equal poses of one symmetric instance crowd out the others.
+    fn instances(&self, settings: &LocateSettings) -> Vec<Candidate> {
         let (mut claimed, mut found) = (vec![false; self.scene.samples.len()], Vec::new());
-        for Candidate { motion, score } in candidates.into_iter().take_while(|it| it.score >= settings.min_score) {
-            let (all, unclaimed) = (self.seen(&motion, &[]), self.seen(&motion, &claimed));
-            let score = score - (all - unclaimed);
-            if score >= settings.min_score && unclaimed > 0.5 * all {
-                let icp = self.onto(&self.model);
-                self.each_around(&motion, |place, sample| claimed[place] |= icp.fit(&sample).is_some());
-                found.push(Candidate { motion, score });
+        let (mut votes, probes) = (self.vote(settings.seed), self.telling(16));
+        while found.len() < settings.instances {
+            let known = found.len();
+            let candidates = self.narrow(&votes).into_iter();
+            found.extend(candidates.filter_map(|candidate| self.claim(candidate, &mut claimed, settings.min_score)));
+            if found.len() == known {
+                break;
             }
+            votes.retain(|Candidate { motion, .. }| {
+                let partners = probes.iter().filter_map(|probe| self.scene.partner(&probe.moved(motion), self.step));
+                partners.map(|place| if claimed[place] { -1 } else { 1 }).sum::<i32>() > 0
+            });
         }
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
         found.truncate(settings.instances);
         found
+    }
+
+    /// Scores a candidate without the surface that others have claimed. If it still passes, it claims its own.
+    fn claim(&self, Candidate { motion, score }: Candidate, claimed: &mut [bool], min_score: f64) -> Option<Candidate> {
+        if score < min_score {
+            return None;
+        }
+        let (all, unclaimed, icp) = (self.seen(&motion, &[]), self.seen(&motion, claimed), self.onto(&self.model));
+        let score = score - (all - unclaimed);
+        (score >= min_score && unclaimed > 0.5 * all).then(|| {
+            self.each_around(&motion, |place, sample| claimed[place] |= icp.fit(&sample).is_some());
+            Candidate { motion, score }
+        })
     }
 }

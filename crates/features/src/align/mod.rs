@@ -11,6 +11,7 @@ mod ransac;
 mod register;
 mod surface;
 mod transform;
+mod verdict;
 
 pub use locate::{LocateSettings, Pose, locate};
 pub use register::{RegisterSettings, Registration, register};

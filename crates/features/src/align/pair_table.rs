@@ -24,6 +24,9 @@ const SIGNED_ANGLES: usize = 2 * ANGLES - 1;
 /// Bins of the turn about the first normal.
 const TURNS: usize = 32;
 
+/// The most pairs that are kept for one feature.
+const BUCKET: usize = 100;
+
 /// A pair of the model: its first sample, and the direction of its second about that one's normal, in 256ths of a turn.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -48,10 +51,9 @@ impl<'a> PairTable<'a> {
         }
         // The pairs within a plane are legion and say little. Thinning them saves most of the time, and lets the rare
         // pairs be heard.
-        let most = 100;
-        for bucket in buckets.iter_mut().filter(|bucket| bucket.len() > most) {
+        for bucket in buckets.iter_mut().filter(|bucket| bucket.len() > BUCKET) {
             bucket.shuffle(random);
-            bucket.truncate(most);
+            bucket.truncate(BUCKET);
         }
         Self { model: &model.samples, quantiser, buckets }
     }

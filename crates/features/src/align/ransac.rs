@@ -15,12 +15,17 @@ use super::transform::Candidate;
 
 type Match = [Sample; 2];
 
+/// First matches; and for each, the most pairs of others that are drawn, and the most that agree and are counted.
+const DRAWS: usize = 1500;
+const TRIES: usize = 200;
+const TRIPLES: usize = 12;
+
 /// How much a cosine may differ between the two clouds.
 const SLACK: f64 = 0.2;
 
 /// The best motion of each draw, scored by the matches that it brings within `tolerance`.
 pub(super) fn candidates(matches: &[Match], tolerance: f64, seed: u64) -> Vec<Candidate> {
-    let firsts: Vec<&Match> = matches.sample(&mut seeded(seed, "matches"), 1500).collect();
+    let firsts: Vec<&Match> = matches.sample(&mut seeded(seed, "matches"), DRAWS).collect();
     let draw = |(number, first)| best_with(first, matches, tolerance, &mut seeded(seed, &format!("draw {number}")));
     firsts.into_par_iter().enumerate().filter_map(draw).collect()
 }
@@ -34,8 +39,8 @@ fn best_with(first: &Match, matches: &[Match], tolerance: f64, random: &mut Rand
                 && dot(moved.normal, to.normal).abs() > 0.9
         })
     };
-    let draws = (0..200).filter_map(|_| Some([first, friends.choose(random)?, friends.choose(random)?]));
-    let triples = draws.filter(|[_, b, c]| agree(b, c, tolerance)).take(12);
+    let draws = (0..TRIES).filter_map(|_| Some([first, friends.choose(random)?, friends.choose(random)?]));
+    let triples = draws.filter(|[_, b, c]| agree(b, c, tolerance)).take(TRIPLES);
     let best = triples.filter_map(of_triple).max_by_key(|&motion| inliers(motion).count())?;
     let inliers: Vec<&Match> = inliers(best).chain([first]).collect();
     let motion = if inliers.len() > 3 { least_squares(&inliers)? } else { best };

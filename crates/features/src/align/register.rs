@@ -2,14 +2,13 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sfd_cloud::vector::squared_distance;
 use sfd_cloud::{Index, Point};
 
-use super::constraint::Hold;
 use super::icp::Icp;
 use super::matches::Described;
 use super::surface::{Flatness, Sample, Surface};
 use super::transform::{Candidate, Transform, cluster};
+use super::verdict::Scans;
 use super::{Rigid, ransac};
 use crate::error::{check_length, check_share};
 use crate::voxels::{Centred, FEWEST, thin};
@@ -62,7 +61,7 @@ pub fn register(source: &[Point], target: &[Point], settings: &RegisterSettings)
     let candidates = ransac::candidates(&from?.matches(&to?), pair.voxel, settings.seed);
     let motion = pair.choose(candidates).ok_or(Error::NoAlignment("no three matches agree".into()))?;
     let (motion, residual) = pair.polish(&clouds, motion);
-    let (overlap, round) = pair.judge(&motion, settings.min_overlap)?;
+    let (overlap, round) = pair.fine.judge(&motion, settings.min_overlap)?;
     let transform = Transform::uncentred(&motion, clouds[0].origin, clouds[1].origin);
     Ok(Registration { transform, overlap, residual, round, voxel: pair.voxel })
 }
@@ -70,20 +69,8 @@ pub fn register(source: &[Point], target: &[Point], settings: &RegisterSettings)
 /// The source and the target, each on a coarse grid for matching and on a fine one for fitting.
 struct Pair {
     coarse: [Surface; 2],
-    fine: [Surface; 2],
     voxel: f64,
-    fine_voxel: f64,
-    tolerance: f64,
-}
-
-/// How the samples of one surface lie on the other.
-#[derive(Default)]
-struct Agreement {
-    /// The share that lie on it, and that share with each counted by how closely.
-    overlap: f64,
-    fit: f64,
-    /// The share that hover over it or pass through it.
-    clash: f64,
+    fine: Scans,
 }
 
 impl Pair {
@@ -96,21 +83,24 @@ impl Pair {
         if voxel < finest && finest > spacing {
             return Err(Error::Setting {
                 name: "voxel",
-                range: "so large that a cloud fills at most 50,000",
+                range: "large enough for each cloud to fit in 50,000 voxels",
                 value: voxel,
             });
         }
         let (voxel, fine_voxel) = (voxel.max(spacing), spacing.max(voxel / 2.5));
         let thinned = clouds.each_ref().map(|cloud| Index::new(&cloud.thin(fine_voxel)));
         let Flatness { radius, noise } = Flatness::of(thinned.each_ref(), fine_voxel);
-        let fine = thinned.each_ref().map(|points| Surface::fitted(points, points, radius));
         let coarse = thinned
             .each_ref()
             .map(|points| Surface::fitted(&Index::new(&thin(points.points(), voxel)), points, radius.max(1.5 * voxel)));
-        if let Some((_, role)) = coarse.iter().zip(["source", "target"]).find(|side| side.0.samples.len() < FEWEST) {
-            return Err(Error::TooSmall(role));
+        let surfaces = thinned.each_ref().map(|points| Surface::fitted(points, points, radius));
+        for (side, role) in ["source", "target"].into_iter().enumerate() {
+            if coarse[side].samples.len().min(surfaces[side].samples.len()) < FEWEST {
+                return Err(Error::TooSmall(role));
+            }
         }
-        Ok(Self { coarse, fine, voxel, fine_voxel, tolerance: (3.0 * noise).max(0.3 * fine_voxel) })
+        let fine = Scans { surfaces, voxel: fine_voxel, tolerance: (2.5 * noise).max(0.3 * fine_voxel) };
+        Ok(Self { coarse, voxel, fine })
     }
 
     fn describe(&self, side: usize, keypoints: bool) -> Result<Described> {
@@ -124,96 +114,46 @@ impl Pair {
         Ok(Described::new(surface, 6.0 * self.voxel, &places))
     }
 
-    fn fine_icp(&self, target: usize) -> Icp<'_> {
-        Icp { target: &self.fine[target], reach: 2.0 * self.fine_voxel + self.tolerance, tolerance: self.tolerance }
-    }
-
     /// Spends ever more on ever fewer of the candidates.
     fn choose(&self, candidates: Vec<Candidate>) -> Option<Rigid> {
         // A small cloud's samples all say something about the motion, where most of a large one's find no partner.
         let swap = self.coarse[0].samples.len() > self.coarse[1].samples.len();
         let (from, to) = if swap { (1, 0) } else { (0, 1) };
         let turned = |motion: Rigid| if swap { motion.inverse() } else { motion };
-        let rough = Icp {
-            target: &self.coarse[to],
-            reach: 2.0 * self.voxel,
-            tolerance: (0.5 * self.voxel).max(self.tolerance),
+        let tolerance = self.fine.tolerance.max(0.5 * self.voxel);
+        let rough = Icp { target: &self.coarse[to], reach: 2.0 * self.voxel, tolerance };
+        let fine = |samples: &[Sample], motion, rounds| {
+            let motion = self.fine.onto(to).refine(samples, motion, rounds);
+            Candidate { motion, score: self.fine.agreement(samples, &motion, to).score() }
         };
         let narrow = |candidates, count: usize, improve: &(dyn Fn(Rigid) -> Candidate + Sync)| -> Vec<Candidate> {
             let best = cluster(candidates, self.voxel, 5.0, f64::max);
             best.into_par_iter().take(count).map(|candidate| improve(candidate.motion)).collect()
         };
-        let [few, more, many] = [100, 400, 2000].map(|count| self.fine[from].some(count));
-        let candidates = candidates.into_iter().map(|all| Candidate { motion: turned(all.motion), ..all }).collect();
+        let [few, more, many] = [100, 400, 2000].map(|count| self.fine.surfaces[from].some(count));
+        let candidates = candidates.into_iter().map(|it| Candidate { motion: turned(it.motion), ..it }).collect();
         let candidates = narrow(candidates, 400, &|motion| {
             let motion = rough.refine(&few, motion, 4);
             Candidate { motion, score: rough.score(&few, &motion) }
         });
-        let clash = 3.0;
-        let fine = |samples: &[Sample], motion, rounds| {
-            let motion = self.fine_icp(to).refine(samples, motion, rounds);
-            let agreement = self.agreement(samples, &motion, to);
-            Candidate { motion, score: agreement.fit - clash * agreement.clash }
-        };
-        let candidates = narrow(candidates, 50, &|motion| fine(&more, rough.refine(&more, motion, 3), 4));
-        let candidates = narrow(candidates, 8, &|motion| fine(&many, motion, 8));
+        let candidates = narrow(candidates, 60, &|motion| fine(&more, rough.refine(&more, motion, 3), 4));
+        let candidates = narrow(candidates, 10, &|motion| fine(&many, motion, 8));
         candidates.into_iter().max_by(|a, b| a.score.total_cmp(&b.score)).map(|best| turned(best.motion))
     }
 
     /// Ends on the clouds' own points. Gives the motion and its residual.
     fn polish(&self, [source, target]: &[Centred; 2], motion: Rigid) -> (Rigid, f64) {
-        let icp = self.fine_icp(1);
-        let samples = self.fine[0].some(20_000);
+        let icp = self.fine.onto(1);
+        let samples = self.fine.surfaces[0].some(20_000);
         let motion = icp.refine(&samples, motion, 15);
         let own_point = |sample: &Sample| {
             let point = source.index.points()[source.index.nearest_places(sample.point, 1)[0] as usize];
             Sample { point, ..*sample }
         };
         let samples: Vec<Sample> = samples.par_iter().map(own_point).collect();
-        let target = self.fine[1].over(target.index.points(), 2.0 * self.fine_voxel);
-        let icp = Icp { target: &target, reach: self.fine_voxel + self.tolerance, ..icp };
+        let target = self.fine.surfaces[1].over(target.index.points(), 2.0 * self.fine.voxel);
+        let icp = Icp { target: &target, reach: self.fine.voxel + self.fine.tolerance, ..icp };
         let motion = icp.refine(&samples, motion, 8);
         (motion, icp.residual(&samples, &motion))
-    }
-
-    fn agreement(&self, samples: &[Sample], motion: &Rigid, target: usize) -> Agreement {
-        let (icp, share, mut agreement) = (self.fine_icp(target), (samples.len() as f64).recip(), Agreement::default());
-        for moved in samples.iter().map(|sample| sample.moved(motion)) {
-            if let Some((_, fit)) = icp.fit(&moved) {
-                agreement.overlap += share;
-                agreement.fit += fit * share;
-            } else if let Some(place) = icp.target.nearest(moved.point, icp.reach + 2.0 * self.tolerance, |_| true) {
-                // Past the rim of what the other scan saw, the nearest sample is off to the side.
-                let nearest = &icp.target.samples[place];
-                let height = nearest.height(moved.point).abs();
-                let aside = squared_distance(nearest.point, moved.point) - height * height;
-                agreement.clash +=
-                    if height > self.tolerance && aside < 0.5 * self.fine_voxel.powi(2) { share } else { 0.0 };
-            }
-        }
-        agreement
-    }
-
-    /// The source's overlap and whether that is round, or why the motion is no alignment.
-    fn judge(&self, motion: &Rigid, min_overlap: f64) -> Result<(f64, bool)> {
-        let samples = self.fine.each_ref().map(|surface| surface.some(20_000));
-        let (forth, back) = (self.agreement(&samples[0], motion, 1), self.agreement(&samples[1], &motion.inverse(), 0));
-        let overlap = forth.overlap.max(back.overlap);
-        let clash = (forth.clash + back.clash) / (forth.overlap + back.overlap);
-        let partners = |sample: &Sample| {
-            let moved = sample.moved(motion);
-            Some([moved, self.fine[1].samples[self.fine_icp(1).fit(&moved)?.0]])
-        };
-        let hold = Hold::of(&samples[0].iter().filter_map(partners).collect::<Vec<_>>());
-        let reason = if overlap < min_overlap {
-            format!("at best {:.0}% of a cloud lies on the other", 100.0 * overlap)
-        } else if clash > 0.1 {
-            "in the best pose the surfaces touch, but their shapes differ".into()
-        } else if hold.shift.min(hold.motions[1]) < 0.003 {
-            "the surfaces slide along each other, as planes, cylinders and spheres do".into()
-        } else {
-            return Ok((forth.overlap, hold.motions[0] < 0.003));
-        };
-        Err(Error::NoAlignment(reason))
     }
 }

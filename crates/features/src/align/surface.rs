@@ -13,6 +13,12 @@ const SUPPORT: usize = 5;
 /// The cosine of the widest angle between the normals of partners.
 const ALIKE: f64 = 0.8;
 
+/// How far off centre, in radii, the neighbours of a rim lie at least. Those on a straight rim lie 0.42 off.
+const ONE_SIDED: f64 = 0.3;
+
+/// The most noise, in radii, at which a neighbourhood gives a good normal.
+const FLAT: f64 = 0.14;
+
 /// A point of a surface, and a unit normal whose sign means nothing.
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
@@ -41,12 +47,14 @@ impl Sample {
 pub(super) struct Surface {
     pub index: Index,
     pub samples: Vec<Sample>,
+    /// The cosine that a partner's normal has to exceed.
+    alike: f64,
 }
 
 impl Surface {
     pub fn new(samples: &[Sample]) -> Self {
         let index = Index::new(&samples.iter().map(|sample| sample.point).collect::<Vec<_>>());
-        Self { samples: index.rows().iter().map(|&row| samples[row as usize]).collect(), index }
+        Self { samples: index.rows().iter().map(|&row| samples[row as usize]).collect(), index, alike: ALIKE }
     }
 
     /// The `points`, with the normals of the `support` within `radius` of each.
@@ -63,12 +71,15 @@ impl Surface {
     /// walls is told from a plane by these alone.
     pub fn with_rims(mut self, radius: f64) -> Self {
         let points = self.index.points();
-        let least = 0.3;
         let rims = self.index.map_within(points, radius, |place, near| {
             let Sample { point, normal, .. } = self.samples[place];
             let inwards = near.iter().fold([0.0; 3], |sum, &other| add(sum, sub(points[other as usize], point)));
             let along = scale(sub(inwards, scale(normal, dot(normal, inwards))), (near.len() as f64 * radius).recip());
-            unit(along).filter(|_| dot(along, along) > least * least).map(|normal| Sample { point, normal, rim: true })
+            unit(along).filter(|_| dot(along, along) > ONE_SIDED * ONE_SIDED).map(|normal| Sample {
+                point,
+                normal,
+                rim: true,
+            })
         });
         self.samples.extend(rims.into_iter().flatten());
         Self::new(&self.samples)
@@ -88,13 +99,14 @@ impl Surface {
         Self::new(&kept)
     }
 
-    /// The `points` that are within `reach` of a sample, each with the normal of the nearest.
+    /// The `points` that are within `reach` of a sample, each with the normal of the nearest. Such a normal is too
+    /// rough near a crease to choose partners by.
     pub fn over(&self, points: &[Point], reach: f64) -> Self {
         let borrow = |&point: &Point| {
             let nearest = self.nearest(point, reach, |sample| !sample.rim)?;
             Some(Sample { point, ..self.samples[nearest] })
         };
-        Self::new(&points.par_iter().filter_map(borrow).collect::<Vec<_>>())
+        Self { alike: -1.0, ..Self::new(&points.par_iter().filter_map(borrow).collect::<Vec<_>>()) }
     }
 
     /// At most `count` samples, evenly spread.
@@ -114,10 +126,15 @@ impl Surface {
         found
     }
 
+    /// Whether any sample is within `reach`.
+    pub fn is_near(&self, point: Point, reach: f64) -> bool {
+        self.nearest(point, reach, |_| true).is_some()
+    }
+
     /// The place of the nearest sample within `reach` that has a like normal.
     #[inline]
     pub fn partner(&self, sample: &Sample, reach: f64) -> Option<usize> {
-        self.nearest(sample.point, reach, |other| dot(other.normal, sample.normal).abs() > ALIKE)
+        self.nearest(sample.point, reach, |other| dot(other.normal, sample.normal).abs() > self.alike)
     }
 }
 
@@ -138,8 +155,7 @@ impl Flatness {
             Self { radius, noise: a.max(b) }
         };
         let (tried, roughness) = ([2.5, 3.5, 5.0].map(at), |fit: &Self| fit.noise / fit.radius);
-        let least = 0.14;
-        tried.into_iter().find(|fit| roughness(fit) < least).unwrap_or(tried[0])
+        tried.into_iter().find(|fit| roughness(fit) < FLAT).unwrap_or(tried[0])
     }
 }
 

@@ -5,19 +5,21 @@ use sfd_cloud::{Point, vectorised};
 
 use super::RADIUS_IN_SPACINGS;
 use super::pairs::{Block, LANES, Signed};
-use crate::neighbours::Distinct;
+use crate::neighbours::{Distinct, spread};
 use crate::{HistogramSettings, Result, normals};
+
+/// A larger neighbourhood is evenly sampled. Next to a scanner, its pairs would take hours.
+const MOST_NEIGHBOURS: usize = 1000;
 
 /// 5 × 5 × 5 bins for each row, over all pairs in its neighbourhood. They sum to 100. A row with no neighbour has zeros.
 pub fn pfh(points: &[Point], normals: Option<&[Point]>, settings: &HistogramSettings) -> Result<Vec<[f32; 125]>> {
     let cloud = Distinct::new(points);
     let radius = cloud.radius("radius", settings.radius, RADIUS_IN_SPACINGS)?;
-    cloud.check_work(radius, |neighbours| neighbours * neighbours / 2.0)?;
     let normals = normals::oriented(&cloud, normals, &settings.normals)?;
     let (points, binning) = (cloud.points(), Signed::<2>::new());
     let histograms = cloud.map_within(radius, |place, near| {
         // Where both normals are as near to the line, the frame stands on the farther point, as in PCL.
-        let mut near = near.to_vec();
+        let mut near: Vec<u32> = spread(near, MOST_NEIGHBOURS).copied().collect();
         near.sort_by_cached_key(|&other| squared_distance(points[other as usize], points[place]).to_bits());
         let gather = |near| Block::gather(points, &normals, points[place], radius, near);
         let blocks: Vec<Block> = near.chunks(LANES).map(gather).collect();

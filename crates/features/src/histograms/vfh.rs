@@ -29,8 +29,10 @@ pub fn vfh(points: &[Point], normals: Option<&[Point]>, settings: &VfhSettings) 
     check_viewpoint(viewpoint)?;
     let cloud = Distinct::new(points);
     let normals = normals::oriented(&cloud, normals, &settings.normals)?;
-    let direction = centroid(cloud.points()).and_then(|centre| unit(sub(viewpoint, centre)));
-    Ok(vfh_of(cloud.points(), &normals, direction.unwrap_or_default(), settings.distances))
+    let sight = sub(viewpoint, centroid(cloud.points()).unwrap_or_default());
+    // PCL normalises this with a fourth coordinate of one, so from nearby its cosines fall short.
+    let direction = scale(sight, (dot(sight, sight) + 1.0).sqrt().recip());
+    Ok(vfh_of(cloud.points(), &normals, direction, settings.distances))
 }
 
 /// The mean of the finite points, if there are any.
@@ -41,7 +43,7 @@ pub fn centroid(points: &[Point]) -> Option<Point> {
     Some(add(first, scale(sum, (finite().count() as f64).recip())))
 }
 
-/// The histogram of finite points, seen from the unit `direction`.
+/// The histogram of finite points, seen from `direction`.
 pub(crate) fn vfh_of(points: &[Point], normals: &[Point], direction: Point, distances: bool) -> [f32; 308] {
     // PCL does not bring the mean normal back to unit length.
     let (Some(centre), Some(mean_normal)) = (centroid(points), centroid(normals)) else { return [0.0; 308] };

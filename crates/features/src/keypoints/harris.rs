@@ -16,9 +16,9 @@ const FEWEST: usize = 5;
 pub struct HarrisSettings {
     /// Of the neighbourhood whose normals are compared. By default 4 spacings.
     pub radius: Option<f64>,
-    /// A keypoint is the strongest point within this distance. By default the radius.
+    /// A keypoint is the strongest point within this distance. By default 1.5 radii.
     pub suppression_radius: Option<f64>,
-    /// The response that a keypoint exceeds. By default 0.002 in 3D and 0.02 in 6D.
+    /// The response that a keypoint exceeds. By default 0.002 in 3D and 0.03 in 6D.
     pub threshold: Option<f64>,
     /// For the normals that are not given.
     pub normals: NormalSettings,
@@ -34,7 +34,7 @@ impl HarrisSettings {
         response: impl Fn(&[u32]) -> f64 + Sync,
     ) -> Result<Keypoints> {
         let threshold = check_share("threshold", self.threshold.unwrap_or(default_threshold))?;
-        let suppression = cloud.radius("suppression radius", self.suppression_radius.or(Some(radius)), 0.0)?;
+        let suppression = cloud.radius("suppression radius", self.suppression_radius.or(Some(1.5 * radius)), 0.0)?;
         let strengths = cloud.map_within(radius, |_, near| if near.len() < FEWEST { 0.0 } else { response(near) });
         Ok(Keypoints::peaks(cloud, &strengths, threshold, suppression, 1))
     }
@@ -71,7 +71,7 @@ pub fn harris_6d(
     let radius = settings.radius(&cloud)?;
     let normals = normals::oriented(&cloud, normals, &settings.normals)?;
     let gradients = gradients(&cloud, &normals, &cloud.by_place(intensity), 0.75 * radius);
-    settings.peaks(&cloud, radius, 0.02, |near| {
+    settings.peaks(&cloud, radius, 0.03, |near| {
         let mut moments = Matrix6::zeros();
         for other in near.iter().map(|&other| other as usize) {
             let both = Vector6::from_column_slice([normals[other], gradients[other]].as_flattened());

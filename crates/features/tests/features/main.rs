@@ -1,0 +1,9 @@
+//! The crate through its public functions.
+
+mod histograms;
+mod keypoints;
+mod locate;
+mod normals;
+mod odd_input;
+mod register;
+mod shapes;
