@@ -3,6 +3,7 @@
 //! [`read`] turns any known file into a [`Document`], and [`write()`] turns a document into any writable format, with
 //! every row and attribute. Each format has a module; `columns` and `names` hold what they share.
 
+mod attributes;
 mod colour;
 mod columns;
 mod degrees;
@@ -12,6 +13,7 @@ mod error;
 mod faces;
 mod files;
 mod format;
+mod histograms;
 mod labels;
 mod las;
 mod names;
@@ -26,8 +28,11 @@ mod words;
 
 pub use document::Document;
 pub use error::Error;
-pub use files::{ReadOptions, check_fits, check_output, files_in, is_half_written, read, replace, write};
+pub use files::{
+    ReadOptions, check_destination, check_fits, check_output, files_in, is_half_written, read, replace, write,
+};
 pub use format::Format;
+pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;
 
 /// The most rows that a file may hold.

@@ -181,6 +181,6 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
     })
 }
 
-fn write_header(out: &mut impl Write, type_descriptor: Value, shape: Vec<usize>) -> io::Result<()> {
+pub(crate) fn write_header(out: &mut impl Write, type_descriptor: Value, shape: Vec<usize>) -> io::Result<()> {
     out.write_all(&Header { type_descriptor, layout: Layout::Standard, shape }.to_bytes().map_err(io::Error::other)?)
 }

@@ -23,7 +23,7 @@ pub(crate) struct Source {
     grid: [usize; 2],
     viewpoint: Option<[f64; 7]>,
     /// The fields with several values a row, which are now `name_0`, `name_1` and so on.
-    arrays: Vec<(String, usize)>,
+    pub arrays: Vec<(String, usize)>,
 }
 
 /// One value of each row.
