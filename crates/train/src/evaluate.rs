@@ -56,7 +56,7 @@ pub struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// A row for each of `levels`, over the clouds of `split` or else all of them.
     pub fn dataset(&self, dataset: &Dataset, levels: &[Noise], split: Option<Split>) -> Result<Vec<Row>> {
-        self.dataset_observed(dataset, levels, split, &|_, _, _| {})
+        self.dataset_observed(dataset, levels, split, |_, _, _| {})
     }
 
     /// The same, showing `observe` each cloud's level, scores and truth.
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
         dataset: &Dataset,
         levels: &[Noise],
         split: Option<Split>,
-        observe: &dyn Fn(Noise, &[f32], &[bool]),
+        observe: impl Fn(Noise, &[f32], &[bool]),
     ) -> Result<Vec<Row>> {
         let level = |&noise: &Noise| {
             let ids = split.map_or_else(|| dataset.all_ids(noise), |split| dataset.ids(noise, split))?;

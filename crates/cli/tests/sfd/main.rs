@@ -1,8 +1,12 @@
 //! The `sfd` command, as a user runs it.
 
+mod curves;
 mod devices;
 mod evaluation;
+mod experiments;
+mod features;
 mod files;
+mod large;
 mod training;
 mod viewing;
 mod workshop;

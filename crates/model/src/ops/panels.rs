@@ -43,8 +43,8 @@ impl Panels {
         for step in 0..run.len() {
             for row in 0..N {
                 let value = each[row][step];
-                for column in 0..COLUMNS {
-                    sums[row][column] = value.mul_add(run[step].0[column], sums[row][column]);
+                for (sum, &weight) in sums[row].iter_mut().zip(&run[step].0) {
+                    *sum = value.mul_add(weight, *sum);
                 }
             }
         }

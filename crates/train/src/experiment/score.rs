@@ -86,7 +86,7 @@ impl Score {
         };
         let evaluator =
             Evaluator { detector: &Detector::from(model), options: Options::default(), labelled: None, progress };
-        let rows = evaluator.dataset_observed(exam.dataset, &exam.levels, Some(Split::Test), &observe)?;
+        let rows = evaluator.dataset_observed(exam.dataset, &exam.levels, Some(Split::Test), observe)?;
         Ok(Self {
             format: FORMAT,
             fingerprint,
