@@ -38,7 +38,8 @@ pub struct Describe {
     #[arg(long)]
     distances: bool,
     /// Say which of this folder's parts the input shows, by the nearest VFH
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["out", "radius", "normal_radius", "viewpoint", "distances"])]
+    #[arg(long, value_name = "FOLDER")]
+    #[arg(conflicts_with_all = ["out", "radius", "normal_radius", "viewpoint", "distances"])]
     known: Option<PathBuf>,
 }
 

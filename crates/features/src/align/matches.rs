@@ -34,7 +34,7 @@ impl Described {
     }
 }
 
-/// For each query, the number of the nearest of `known`; nothing if there is none. In 33 dimensions a tree saves little.
+/// For each query, the number of the nearest of `known`, if there is any. In 33 dimensions a tree saves little.
 fn nearest(queries: &[[f32; 33]], known: &[[f32; 33]]) -> Vec<usize> {
     let by_bin = |block: &[[f32; 33]]| -> [[f32; LANES]; 33] {
         std::array::from_fn(|bin| std::array::from_fn(|lane| block.get(lane).map_or(0.0, |query| query[bin])))

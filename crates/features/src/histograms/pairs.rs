@@ -1,6 +1,6 @@
 //! The three angles of a pair of oriented points, and their bins, several pairs at once.
 //!
-//! The pair's frame stands on the normal `u` that is nearer to the unit line `e` between the points: `v = e × u` at unit
+//! The pair's frame stands on the normal `u` nearer to the unit line `e` between the points: `v = e × u` at unit
 //! length, and `w = u × v`. With `n` the other normal, the features are `atan2(w·n, u·n)`, `v·n` and `u·e`.
 //! All follow from four products of the normals and the line, and the arc tangent's bin from comparing cosines.
 

@@ -11,7 +11,7 @@ use crate::{HistogramSettings, Result, normals};
 /// A larger neighbourhood is evenly sampled. Next to a scanner, its pairs would take hours.
 const MOST_NEIGHBOURS: usize = 1000;
 
-/// 5 × 5 × 5 bins for each row, over all pairs in its neighbourhood. They sum to 100. A row with no neighbour has zeros.
+/// 5 × 5 × 5 bins for each row, over all pairs in its neighbourhood. They sum to 100, or to 0 with no neighbour.
 pub fn pfh(points: &[Point], normals: Option<&[Point]>, settings: &HistogramSettings) -> Result<Vec<[f32; 125]>> {
     let cloud = Distinct::new(points);
     let radius = cloud.radius("radius", settings.radius, RADIUS_IN_SPACINGS)?;
