@@ -43,6 +43,7 @@ impl Block {
 
     /// The three bins of each neighbour's pair with one point, by feature.
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "the lane indexes the inner arrays")]
     pub fn bins(&self, (offset, normal): (Vector, Vector), binning: &impl Binning) -> [[u32; LANES]; 3] {
         let mut bins = [[0; LANES]; 3];
         for lane in 0..LANES {
