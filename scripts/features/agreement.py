@@ -60,7 +60,7 @@ def histograms(sfd: Sfd, points: Array, work: Path) -> dict[str, Array]:
         "fpfh untied": ("fpfh_estimation", ["-radius", radius]),
         "vfh": ("vfh_estimation", []),
     }
-    differences = {}
+    differences: dict[str, Array] = {}
     for name, (tool, options) in tools.items():
         method, cloud = name.split()[0], untied if "untied" in name else normals
         pcl(tool, cloud, theirs, *options)

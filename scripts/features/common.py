@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 DEGREES = 5
 """A right pose is this near in angle, and `SHIFT` of the diagonal in position."""

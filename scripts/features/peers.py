@@ -41,8 +41,8 @@ def commands(sfd: Path, cloud: Path, threads: int, work: Path) -> dict[str, dict
     harness = build_harness(work)
 
     def sides(method: str, radius: float, *ours: str | Path | float) -> dict[str, list[str]]:
-        peer = [method, raw, threads, radius, 4 * spacing]
-        lines = {
+        peer: list[object] = [method, raw, threads, radius, 4 * spacing]
+        lines: dict[str, list[object]] = {
             "sfd": [sfd, *ours, "--radius", radius, "--out", work / f"{method}.npy", "--threads", threads, "--quiet"],
             "PCL": [harness, *peer],
             "Open3D": ["env", f"OMP_NUM_THREADS={threads}", sys.executable, Path(__file__).resolve(), *peer],
@@ -65,7 +65,7 @@ def time_open3d(method: str, raw: str, threads: str, radius: str, suppression: s
     start = time.perf_counter()
     if method == "fpfh":
         within = open3d.geometry.KDTreeSearchParamRadius(float(radius))
-        results = open3d.pipelines.registration.compute_fpfh_feature(cloud, within).num()
+        results = open3d.pipelines.registration.compute_fpfh_feature(cloud, within).num()  # type: ignore[call-arg]
     else:
         results = len(open3d.geometry.keypoint.compute_iss_keypoints(cloud, float(radius), float(suppression)).points)
     print(json.dumps({"seconds": time.perf_counter() - start, "results": results}))

@@ -1,7 +1,7 @@
 """`sfd register` against Open3D's FPFH, RANSAC and ICP, on partly overlapping noisy views of parts.
 
     sfd prepare abc --obj OBJ --feat FEAT --split SPLIT --sampling surface --points 60000 --noise none --out data/dense
-    python scripts/features/register_parts.py data/dense
+    python scripts/features/register_parts.py data/dense --count 30
 
 Each part gives two pairs: depth views from directions 30 to 60 degrees apart, and two crops that each keep 70% of the
 surface. The two clouds of a pair share no point, and have at most 10,000 each. Also tried: each view against a view of
@@ -68,18 +68,20 @@ def with_open3d(source: Array, target: Array, voxel: float = 0.02, radius: float
     for cloud in thinned:
         cloud.estimate_normals(within(2 * voxel, 30))
         cloud.orient_normals_towards_camera_location(cloud.get_center())
-    features = [pipeline.compute_fpfh_feature(cloud, within(radius * voxel, 300)) for cloud in thinned]
-    checks = [pipeline.CorrespondenceCheckerBasedOnEdgeLength(0.9)]
-    checks.append(pipeline.CorrespondenceCheckerBasedOnDistance(1.5 * voxel))
+    features = [pipeline.compute_fpfh_feature(cloud, within(radius * voxel, 300)) for cloud in thinned]  # type: ignore[call-arg]
+    checks = [
+        pipeline.CorrespondenceCheckerBasedOnEdgeLength(0.9),
+        pipeline.CorrespondenceCheckerBasedOnDistance(1.5 * voxel),
+    ]
     fit, limit = pipeline.TransformationEstimationPointToPoint(), pipeline.RANSACConvergenceCriteria(100_000, 0.999)
     open3d.utility.random.seed(0)
     found = pipeline.registration_ransac_based_on_feature_matching(
-        *thinned, *features, True, 1.5 * voxel, fit, 3, checks, limit
+        thinned[0], thinned[1], features[0], features[1], True, 1.5 * voxel, fit, 3, checks, limit
     )
     whole[1].estimate_normals(within(2 * voxel, 30))
-    fit = pipeline.TransformationEstimationPointToPlane()
+    to_plane = pipeline.TransformationEstimationPointToPlane()
     for clouds, reach in [(thinned, 1.5 * voxel), (whole, 0.6 * voxel)]:
-        found = pipeline.registration_icp(*clouds, reach, found.transformation, fit)
+        found = pipeline.registration_icp(clouds[0], clouds[1], reach, found.transformation, to_plane)
     return np.array(found.transformation)
 
 

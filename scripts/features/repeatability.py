@@ -1,7 +1,7 @@
 """How often each kind of keypoint is found again after rotation, noise and thinning.
 
     sfd prepare abc --obj OBJ --feat FEAT --split SPLIT --sampling surface --points 60000 --noise none --out data/dense
-    python scripts/features/repeatability.py data/dense --count 30
+    python scripts/features/repeatability.py data/dense --count 20
 
 The first cloud is 10,000 noise-free points of a part. Each changed cloud is also turned at random, and is searched with
 the first one's default radii. A keypoint of either is repeated if the other has one within two of the first's spacings.

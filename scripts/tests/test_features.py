@@ -32,6 +32,9 @@ def test_histograms_match_pcls(binary, points, tmp_path):
         "fpfh untied": (3000, 33),
         "vfh": (1, 308),
     }
+    # A tie spreads through FPFH's blending, so bin for bin it is compared without them.
+    assert differences.pop("fpfh").mean() < agreement.SAME
+    assert (differences["fpfh untied"] < agreement.SAME).mean() > 0.999
     for method, found in differences.items():
         assert (found < agreement.SAME).mean() > 0.99 and found.mean() < 1e-3, method
 
