@@ -33,7 +33,7 @@ pub struct Epoch {
     pub loss: f64,
     /// On the validation clouds.
     pub validation: Figures,
-    /// Whether no earlier epoch did as well.
+    /// Whether no earlier epoch did better. A network that calls nothing sharp yet ties with itself, and is learning.
     pub best: bool,
 }
 
@@ -180,7 +180,7 @@ impl Trainer {
         }
         let (threshold, counts) = feed.validate(&self.model)?;
         let (validation, metric) = (counts.figures(), self.config.metric);
-        let best = self.history.iter().all(|earlier| metric.of(&earlier.validation) < metric.of(&validation));
+        let best = self.history.iter().all(|earlier| metric.of(&earlier.validation) <= metric.of(&validation));
         self.history.push(Epoch { epoch: self.history.len() + 1, loss, validation, best });
         let scalars = [
             ("validation/macro_f1", validation.macro_f1),

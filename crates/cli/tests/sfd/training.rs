@@ -46,6 +46,15 @@ fn a_killed_run_resumes_to_the_same_bytes() {
 }
 
 #[test]
+fn among_equal_epochs_the_latest_is_the_best() {
+    let workshop = Workshop::with_data();
+    let never_sharp = "--set loss={tversky=0,dice=0,cross_entropy=1} --set optimizer.rate=0.03 --set epochs=8";
+    let history = &workshop.run(&format!("train net.toml --data data {never_sharp}"))["history"];
+    assert_eq!(history[6]["validation"], history[7]["validation"]);
+    assert_eq!(history[7]["best"], true);
+}
+
+#[test]
 fn nothing_is_overwritten_by_accident() {
     let workshop = Workshop::with_data();
     workshop.run("train net.toml --data data --out run");
