@@ -9,8 +9,6 @@ use sfd_model::{Frozen, unless_rim};
 
 use crate::{Detection, Error, Options};
 
-/// Points that a tile owns. With its margin it takes under 1 GB, which leaves as much for ten million rows.
-const TILE: usize = 200_000;
 /// A GPU holds every link's message at once.
 const TILE_ON_GPU: usize = 40_000;
 
@@ -46,7 +44,7 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
         margin => Support::new(&[points, margin].concat(), options.scale)?,
     };
     support.rows = Vec::new(); // Only training needs them, and memory is short.
-    let tile = if model.model().is_on_cpu() { TILE } else { TILE_ON_GPU };
+    let tile = if model.model().is_on_cpu() { tile_on_cpu(points.len()) } else { TILE_ON_GPU };
     let (verdicts, noise) = judge(model, &support.points, tile, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
     let blend =
@@ -65,6 +63,11 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
         noise: Some(noise.median()),
         ..Detection::default()
     })
+}
+
+/// Points that a tile owns. Larger tiles spend less on margins, but must leave room in 2 GB for ten million `rows`.
+fn tile_on_cpu(rows: usize) -> usize {
+    370_000 - 17 * rows.min(10_000_000) / 1000
 }
 
 fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Result<(Vec<Verdict>, Noise), Error> {
