@@ -94,7 +94,7 @@ fn filters_apply_and_bad_requests_are_refused_before_reading() {
     workshop.refuses("curves box.ply --out ./box.ply", &["would replace the input"]);
     assert!(workshop.read("box.ply") == before);
     workshop.refuses("curves missing.txt --out box.step", &["box.step", ".dxf"]);
-    workshop.refuses("curves missing.txt --out nowhere/box.dxf", &["folder does not exist"]);
+    workshop.refuses("curves missing.txt --out nowhere/box.dxf", &["the folder nowhere does not exist"]);
     workshop.refuses("curves missing.txt --out box.dxf --min-angle 200", &["angle", "200"]);
     workshop.refuses("curves missing.txt --out box.dxf", &["missing.txt"]);
 }
