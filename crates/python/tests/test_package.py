@@ -108,6 +108,8 @@ def test_mistakes_raise_ordinary_exceptions(points, call, error, words):
 
 def test_other_threads_run_and_ctrl_c_stops_the_work():
     cloud = np.random.default_rng(0).random((2_000_000, 3))
+    # A shell starts background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer is a Python thread, so it fires on time only if the GIL is free.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     start, before = time.monotonic(), time.process_time()

@@ -42,7 +42,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "model.backbone=pooling",
             &format!("model.inputs={inputs}"),
             "data.generate=[{count=48,sampling='vertices',points=2000}]",
-            "loss.dice=1",
+            "loss={dice=1,cross_entropy=0}",
+            "optimizer.rate=0.01",
             "epochs=30",
         ];
         let request =
