@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
 use serde_json::json;
-use sfd_cloud::{Cloud, Point, seeded};
+use sfd_cloud::{Cloud, Point};
 use sfd_features::{Appearance, HistogramSettings, NormalSettings, VfhSettings};
 use sfd_io::{Document, Format};
 
 use crate::Context;
 use crate::batch::{count_skipped, mention_skipped, read};
-
-/// Points that stand for a mesh.
-const SAMPLES: usize = 100_000;
+use crate::surface::{SAMPLES, read_surface, sample_cad_mesh};
 
 #[derive(Args)]
 pub struct Describe {
@@ -71,7 +69,7 @@ impl Describe {
         let mut document = read(context, &self.input)?;
         document.check_not_degrees()?;
         let in_input = || self.input.display().to_string();
-        sample_cad_mesh(context, &mut document).with_context(in_input)?;
+        sample_cad_mesh(context, &mut document, SAMPLES).with_context(in_input)?;
         let (points, not_finite) = (document.cloud.len(), count_skipped(&document));
         ensure!(not_finite < points, "{}: no row is finite", in_input());
 
@@ -141,25 +139,4 @@ fn recognise(context: &Context, input: &Path, folder: &Path) -> Result<()> {
         ranking.clone().map(|(part, distance)| json!({ "part": part, "distance": distance })).collect();
     let lines = ranking.take(5).map(|(part, distance)| format!("{distance:.4}  {part}"));
     context.console.result(&json!({ "input": input.display().to_string(), "matches": matches }), lines)
-}
-
-/// Replaces an STL, OBJ or OFF mesh by samples of its surface.
-pub fn sample_cad_mesh(context: &Context, document: &mut Document) -> Result<()> {
-    if let Some(samples) = document.format.is_mesh().then(|| samples(context, document)).flatten() {
-        *document = Document::new(Cloud::new(samples?));
-    }
-    Ok(())
-}
-
-/// A file, and points on its surface: samples of its faces if it has any, and else its rows.
-pub fn read_surface(context: &Context, path: &Path) -> Result<(Document, Vec<Point>)> {
-    let document = read(context, path)?;
-    document.check_not_degrees()?;
-    let points = samples(context, &document).unwrap_or_else(|| Ok(document.cloud.points.clone()));
-    Ok((document, points.with_context(|| path.display().to_string())?))
-}
-
-fn samples(context: &Context, document: &Document) -> Option<Result<Vec<Point>>> {
-    let samples = document.mesh()?.sample(SAMPLES, &mut seeded(context.seed(), "surface"));
-    Some((!samples.is_empty()).then_some(samples).context("the mesh has no area"))
 }

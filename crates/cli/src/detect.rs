@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use sfd_cloud::{Cloud, Point, seeded};
+use sfd_cloud::Point;
 use sfd_io::Document;
 use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options};
 
@@ -14,6 +14,7 @@ use crate::Context;
 use crate::adjacent::{Job, Pieces, Surroundings};
 use crate::batch::{count_skipped, mention_skipped};
 use crate::selection::Selection;
+use crate::surface::{SAMPLES, sample_cad_mesh};
 
 #[derive(Args)]
 pub struct Detect {
@@ -61,7 +62,7 @@ pub struct Labelling {
     #[command(flatten)]
     pub selection: Selection,
     /// Points to sample on the surface of an STL, OBJ or OFF mesh
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(100..=50_000_000))]
+    #[arg(long, value_name = "N", default_value_t = SAMPLES, value_parser = clap::value_parser!(u32).range(100..=50_000_000))]
     points: u32,
 }
 
@@ -78,7 +79,7 @@ impl Labelling {
         document: &mut Document,
         Surroundings { margin, noise }: Surroundings,
     ) -> Result<Detection> {
-        self.sample(context, document)?;
+        sample_cad_mesh(context, document, self.points)?;
         let margin = self.selection.apply(document, margin, options.scale)?;
         let descriptor = document.named_descriptor(&context.read_options());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
@@ -90,15 +91,6 @@ impl Labelling {
             ..*options
         };
         Ok(detector.detect_with(&document.cloud.points, &options)?)
-    }
-
-    fn sample(&self, context: &Context, document: &mut Document) -> Result<()> {
-        if let Some(mesh) = document.format.is_mesh().then(|| document.mesh()).flatten() {
-            let samples = mesh.sample(self.points as usize, &mut seeded(context.seed(), "surface"));
-            ensure!(!samples.is_empty(), "the mesh has no area");
-            *document = Document::new(Cloud::new(samples));
-        }
-        Ok(())
     }
 }
 
@@ -138,7 +130,7 @@ impl Job for Detecting<'_> {
     }
 
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.command.labelling.sample(self.context, &mut document)?;
+        sample_cad_mesh(self.context, &mut document, self.command.labelling.points)?;
         self.command.labelling.selection.thin(&mut document);
         Ok(document.cloud.points)
     }

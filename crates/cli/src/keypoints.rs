@@ -12,7 +12,7 @@ use sfdnet::{DEFAULT_MODEL, Detector};
 
 use crate::Context;
 use crate::batch::Files;
-use crate::describe::sample_cad_mesh;
+use crate::surface::{SAMPLES, sample_cad_mesh};
 
 #[derive(Args)]
 pub struct Keypoints {
@@ -72,7 +72,7 @@ impl Keypoints {
         let open = || anyhow::Ok(Detector::load_on(DEFAULT_MODEL, &context.device()?)?);
         let detector = (self.method == Method::Corners).then(open).transpose()?;
         self.files.each(context, |document| {
-            sample_cad_mesh(context, document)?;
+            sample_cad_mesh(context, document, SAMPLES)?;
             let (points, mut rows) = (document.cloud.len(), None);
             if let Some(detector) = &detector {
                 *document = Document::new(Cloud::new(detector.curves(&document.cloud.points)?.corners));

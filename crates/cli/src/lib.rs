@@ -17,6 +17,7 @@ mod locate;
 mod prepare;
 mod register;
 mod selection;
+mod surface;
 mod table;
 mod time;
 mod train;

@@ -8,8 +8,8 @@ use serde_json::json;
 use sfd_features::{LocateSettings, Pose, locate};
 
 use crate::Context;
-use crate::describe::read_surface;
 use crate::register::matrix_lines;
+use crate::surface::read_surface;
 
 #[derive(Args)]
 pub struct Locate {

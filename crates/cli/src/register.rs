@@ -9,7 +9,7 @@ use sfd_features::{RegisterSettings, Registration, Transform, register};
 use sfd_io::Document;
 
 use crate::Context;
-use crate::describe::read_surface;
+use crate::surface::read_surface;
 
 #[derive(Args)]
 pub struct Register {
