@@ -72,11 +72,10 @@ impl View {
     /// What the file holds, or else what the model finds.
     fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
         let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
-        let relabel = self.relabel || stored(&document.cloud).is_none();
-        if !relabel {
+        if !self.relabel && document.cloud.field("sharp").is_some() {
             self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
         }
-        let Some(mut stored) = stored(&document.cloud).filter(|_| !relabel) else {
+        let Some(mut stored) = stored(&document.cloud).filter(|_| !self.relabel) else {
             document.check_not_degrees()?;
             return self.labelling.label(context, &model, document).with_context(|| input.to_string());
         };
