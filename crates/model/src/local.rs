@@ -91,6 +91,7 @@ pub(crate) struct SfdLocal {
 }
 
 struct Level {
+    width: usize,
     embed: [Linear; 2],
     from_finer: Option<Round>,
     down: Vec<Round>,
@@ -108,6 +109,7 @@ impl SfdLocal {
             };
             let (finer, coarser) = (index.checked_sub(1).map(|finer| widths[finer]), widths.get(index + 1).copied());
             Level {
+                width,
                 from_finer: rounds("from_finer", usize::from(finer.is_some()), finer).pop(),
                 down: rounds("down", settings.rounds_down[index], None),
                 from_coarser: rounds("from_coarser", usize::from(coarser.is_some()), coarser).pop(),
@@ -134,7 +136,8 @@ impl SfdLocal {
         let mut states: Vec<Tensor<2>> = Vec::new();
         for (index, level) in self.levels.iter().enumerate() {
             let features = input.features[index].clone().to_device(device);
-            let mut state = level.embed[1].forward(pass, level.embed[0].forward_relu(pass, features));
+            let embed = |_, [features]: [_; 1]| level.embed[1].forward(pass, level.embed[0].forward_relu(pass, features));
+            let mut state = pass.by_rows([features], level.width, embed);
             if let Some(round) = &level.from_finer {
                 state = round.forward(pass, state, states.last(), &input.down[index - 1]);
             }
@@ -151,7 +154,8 @@ impl SfdLocal {
                 level.up.iter().fold(state, |state, round| round.forward(pass, state, None, &input.within[index])),
             );
         }
-        let hidden = self.hidden.forward_relu(pass, self.norm.forward(pass, coarser.expect("there are levels")));
+        let hidden = |_, [state]: [_; 1]| self.hidden.forward_relu(pass, self.norm.forward(pass, state));
+        let hidden = pass.by_rows([coarser.expect("there are levels")], 2 * self.levels[0].width, hidden);
         let [logits, query, keys] =
             [self.logits, self.query, self.keys].map(|layer| layer.forward(pass, hidden.clone()));
         let offsets = ops::offset(query, keys, &input.within[0], &input.steps);
@@ -200,13 +204,12 @@ impl Round {
         let x = self.norm.forward(pass, state.clone());
         let source =
             self.source_norm.zip(source).map_or(x.clone(), |(norm, source)| norm.forward(pass, source.clone()));
-        let heard = ops::messages(
-            self.own.forward(pass, x.clone()),
-            self.theirs.forward(pass, source),
-            pass.get(self.along),
-            links,
-        );
-        let hidden = ops::linear(heard, pass.get(self.hear), self.recall.forward(pass, x), Activation::Relu);
-        ops::linear(hidden, pass.get(self.update), state, Activation::Identity)
+        let (theirs, width) = (self.theirs.forward(pass, source), x.dims()[1]);
+        pass.by_rows([state, x], width, |first, [state, x]| {
+            let own = self.own.forward(pass, x.clone());
+            let heard = ops::messages(own, theirs.clone(), pass.get(self.along), links, first);
+            let hidden = ops::linear(heard, pass.get(self.hear), self.recall.forward(pass, x), Activation::Relu);
+            ops::linear(hidden, pass.get(self.update), state, Activation::Identity)
+        })
     }
 }

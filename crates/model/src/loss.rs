@@ -49,8 +49,8 @@ impl Default for Loss {
 /// The truth about one point.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Target {
-    /// Whether it is on a crease.
-    pub sharp: bool,
+    /// The chance that it is on a crease: 0 or 1, unless noise hides where it came from.
+    pub sharp: f32,
     /// Whether it is on an open rim, if that is known.
     pub boundary: Option<bool>,
     /// The way to the nearest crease, in spacings, if one is near.
@@ -64,7 +64,8 @@ impl Loss {
         let column = |value: fn(&Target) -> bool| {
             tensor(targets.iter().map(|target| f32::from(value(target))).collect(), 1, &device)
         };
-        let (p, y) = (sigmoid(output.sharp.clone()), column(|target| target.sharp));
+        let y = tensor(targets.iter().map(|target| target.sharp).collect(), 1, &device);
+        let p = sigmoid(output.sharp.clone());
         let (hits, predicted, actual) = ((p.clone() * y.clone()).sum(), p.sum(), y.clone().sum());
 
         let errors = (predicted.clone() - hits.clone()) * self.false_positive
@@ -89,6 +90,6 @@ impl Loss {
     }
 }
 
-fn cross_entropy(logits: Tensor<2>, labels: Tensor<2>) -> Tensor<2> {
-    -log_sigmoid(logits * (labels * 2.0 - 1.0))
+fn cross_entropy(logits: Tensor<2>, chances: Tensor<2>) -> Tensor<2> {
+    log_sigmoid(-logits.clone()) * (chances.clone() - 1.0) - log_sigmoid(logits) * chances
 }

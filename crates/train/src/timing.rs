@@ -143,5 +143,5 @@ fn untrained(architecture: Architecture, device: &Device) -> Result<Model> {
 }
 
 fn targets(count: usize) -> Vec<Target> {
-    (0..count).map(|row| Target { sharp: row.is_multiple_of(10), ..Target::default() }).collect()
+    (0..count).map(|row| Target { sharp: row.is_multiple_of(10).into(), ..Target::default() }).collect()
 }

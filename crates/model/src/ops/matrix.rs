@@ -23,13 +23,18 @@ impl Matrix {
 
     /// Made by `fill(rows, their values)`, a block at a time and in parallel. The values start as zeros.
     pub fn by_blocks(rows: usize, width: usize, fill: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Self {
+        Self::by_blocks_of(BLOCK, rows, width, fill)
+    }
+
+    /// The same with blocks of `length` rows.
+    pub fn by_blocks_of(length: usize, rows: usize, width: usize, fill: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Self {
         let mut values = Vec::with_capacity(rows * width);
-        values.spare_capacity_mut()[..rows * width].par_chunks_mut(BLOCK * width).enumerate().for_each(
+        values.spare_capacity_mut()[..rows * width].par_chunks_mut(length * width).enumerate().for_each(
             |(block, values)| {
                 values.fill(MaybeUninit::new(0.0));
                 // SAFETY: the line above set them all. Zeroing a block as it is needed spares a pass through main memory.
                 let values = unsafe { values.assume_init_mut() };
-                fill(block * BLOCK..block * BLOCK + values.len() / width, values);
+                fill(block * length..block * length + values.len() / width, values);
             },
         );
         // SAFETY: the blocks cover this length.

@@ -1,10 +1,11 @@
 //! Message passing: a message along each link, pooled at once so that it is never stored.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use burn::prelude::*;
 use burn::tensor::activation::relu;
-use sfd_lgd::graph::{EDGE_FEATURES, Links};
+use sfd_lgd::graph::{EDGE_FEATURES, Edge, Links};
 
 use super::kernel::{self, Kernel};
 use super::matrix::{Matrix, View, add_product, pieces};
@@ -16,26 +17,35 @@ use super::{take, tensor};
 const ROWS: usize = 16;
 
 /// The maximum and the mean, `[rows, 2 × width]`, of `relu(own[i] + theirs[j] + features[i, j] · weight)` over the
-/// links from each row `i`.
-pub fn messages(own: Tensor<2>, theirs: Tensor<2>, weight: Tensor<2>, links: &Arc<Links>) -> Tensor<2> {
-    let inputs = [own, theirs, weight];
-    let fits = kernel::is_on_cpu(&inputs[0]) && inputs[0].dims()[1].is_multiple_of(COLUMNS);
-    if fits { kernel::run(Messages(links.clone()), inputs) } else { plain(inputs, links) }
+/// links from each row `i`. The rows of `own` are those from `first` on.
+pub fn messages(own: Tensor<2>, theirs: Tensor<2>, weight: Tensor<2>, links: &Arc<Links>, first: usize) -> Tensor<2> {
+    let fits = kernel::is_on_cpu(&own) && own.dims()[1].is_multiple_of(COLUMNS);
+    let messages = Messages { links: links.clone(), span: first * links.fan..(first + own.dims()[0]) * links.fan };
+    if fits { kernel::run(messages, [own, theirs, weight]) } else { messages.plain([own, theirs, weight]) }
 }
 
-pub(super) fn plain([own, theirs, weight]: [Tensor<2>; 3], links: &Links) -> Tensor<2> {
-    let [rows, width] = own.dims();
-    let along = tensor(links.values(), EDGE_FEATURES, &own.device()).matmul(weight);
-    let sent = (along + take(theirs, links.targets.iter().copied())).reshape([rows, links.fan, width]);
-    let messages = relu(sent + own.reshape([rows, 1, width]));
-    Tensor::cat(vec![messages.clone().max_dim(1), messages.mean_dim(1)], 2).reshape([rows, 2 * width])
+pub(super) struct Messages {
+    pub links: Arc<Links>,
+    /// Those of the links that lead from the rows at hand.
+    pub span: Range<usize>,
 }
 
-struct Messages(Arc<Links>);
+impl Messages {
+    pub fn plain(&self, [own, theirs, weight]: [Tensor<2>; 3]) -> Tensor<2> {
+        let [rows, width] = own.dims();
+        let features = self.links.features[self.span.clone()].iter().flat_map(Edge::values).collect();
+        let along = tensor(features, EDGE_FEATURES, &own.device()).matmul(weight);
+        let sent = along + take(theirs, self.links.targets[self.span.clone()].iter().copied());
+        let messages = relu(sent.reshape([rows, self.links.fan, width]) + own.reshape([rows, 1, width]));
+        Tensor::cat(vec![messages.clone().max_dim(1), messages.mean_dim(1)], 2).reshape([rows, 2 * width])
+    }
+}
 
 /// What messages are made from, in runs of columns.
 struct Sender<'a> {
-    links: &'a Links,
+    targets: &'a [u32],
+    edges: &'a [Edge],
+    fan: usize,
     own: &'a [Lanes],
     theirs: &'a [Lanes],
     weight: Panels,
@@ -43,15 +53,16 @@ struct Sender<'a> {
 }
 
 impl<'a> Sender<'a> {
-    fn new(links: &'a Links, [own, theirs, weight]: [View<'a>; 3]) -> Self {
+    fn new(Messages { links, span }: &'a Messages, [own, theirs, weight]: [View<'a>; 3]) -> Self {
         let [own, theirs] = [own, theirs].map(|all| all.values().as_chunks().0);
-        Self { links, own, theirs, weight: Panels::new(weight), parts: weight.width / COLUMNS }
+        let (targets, edges) = (&links.targets[span.clone()], &links.features[span.clone()]);
+        Self { targets, edges, fan: links.fan, own, theirs, weight: Panels::new(weight), parts: weight.width / COLUMNS }
     }
 
     /// Unpacks the features of the links from `row`.
     #[inline(always)]
     fn describe(&self, row: usize, features: &mut [f32]) {
-        let edges = &self.links.features[row * self.links.fan..][..self.links.fan];
+        let edges = &self.edges[row * self.fan..][..self.fan];
         for (values, edge) in features.as_chunks_mut().0.iter_mut().zip(edges) {
             *values = edge.values();
         }
@@ -60,7 +71,7 @@ impl<'a> Sender<'a> {
     /// Calls `hear` with each of the row's links, its target, and one run of its message before the ReLU.
     #[inline(always)]
     fn send(&self, row: usize, part: usize, features: &[f32], hear: impl FnMut(usize, usize, Lanes)) {
-        match self.links.fan {
+        match self.fan {
             fan if fan.is_multiple_of(4) => self.send_by::<4>(row, part, features, hear),
             fan if fan.is_multiple_of(6) => self.send_by::<6>(row, part, features, hear),
             _ => self.send_by::<1>(row, part, features, hear),
@@ -75,8 +86,8 @@ impl<'a> Sender<'a> {
         features: &[f32],
         mut hear: impl FnMut(usize, usize, Lanes),
     ) {
-        let (own, fan) = (self.own[row * self.parts + part], self.links.fan);
-        for (group, targets) in self.links.targets[row * fan..][..fan].as_chunks::<N>().0.iter().enumerate() {
+        let (own, fan) = (self.own[row * self.parts + part], self.fan);
+        for (group, targets) in self.targets[row * fan..][..fan].as_chunks::<N>().0.iter().enumerate() {
             let mut sums = [own; N];
             for link in 0..N {
                 simd::add(&mut sums[link], &self.theirs[targets[link] as usize * self.parts + part]);
@@ -91,8 +102,8 @@ impl<'a> Sender<'a> {
 
 impl Kernel<3> for Messages {
     fn forward(&self, inputs: [View; 3]) -> Matrix {
-        let sender = Sender::new(&self.0, inputs);
-        let (parts, fan) = (sender.parts, self.0.fan);
+        let sender = Sender::new(self, inputs);
+        let (parts, fan) = (sender.parts, sender.fan);
         Matrix::by_blocks(inputs[0].rows, 2 * inputs[0].width, |rows, out| {
             let mut features = vec![0.0; fan * EDGE_FEATURES];
             vectorised! {
@@ -114,8 +125,8 @@ impl Kernel<3> for Messages {
     }
 
     fn backward(&self, inputs @ [own, theirs, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
-        let sender = Sender::new(&self.0, inputs);
-        let (width, parts, fan) = (own.width, sender.parts, self.0.fan);
+        let sender = Sender::new(self, inputs);
+        let (width, parts, fan) = (own.width, sender.parts, sender.fan);
         let [output, gradient] = [output, gradient].map(|all| all.values().as_chunks::<COLUMNS>().0);
         let (of_own, [of_theirs, of_weight]) = Matrix::with_sums(own.rows, width, |span, out| {
             let (mut of_theirs, mut of_weight) =

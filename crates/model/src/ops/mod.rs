@@ -6,6 +6,7 @@
 mod attention;
 mod batch_norm;
 mod dropout;
+mod in_cache;
 mod kernel;
 mod layer_norm;
 mod linear;
@@ -22,6 +23,7 @@ mod tests;
 pub use attention::{Sequences, attention};
 pub use batch_norm::{EPSILON, Moments, batch_norm};
 pub use dropout::{Dropout, dropout};
+pub(crate) use in_cache::in_cache;
 pub use layer_norm::layer_norm;
 pub use linear::{Activation, linear};
 pub use messages::messages;

@@ -196,9 +196,10 @@ fn dropout_has_its_rate_and_follows_its_seed() {
 #[test]
 fn messages_within_and_between_levels() {
     for (rows, width, fan) in [(7, 16, 16), (1100, 32, 16), (45, 48, 6), (30, 64, 12), (9, 16, 5)] {
-        let links = links(rows, 23, fan);
-        let fused = |[own, theirs, weight]: [Tensor<2>; 3]| messages(own, theirs, weight, &links);
-        check([[rows, width], [23, width], [EDGE_FEATURES, width]], &fused, &|inputs| messages::plain(inputs, &links));
+        let links = links(rows + 3, 23, fan);
+        let plain = messages::Messages { links: links.clone(), span: 2 * fan..(2 + rows) * fan };
+        let fused = |[own, theirs, weight]: [Tensor<2>; 3]| messages(own, theirs, weight, &links, 2);
+        check([[rows, width], [23, width], [EDGE_FEATURES, width]], &fused, &|inputs| plain.plain(inputs));
     }
 }
 

@@ -23,7 +23,7 @@ fn probabilities_logits_and_gradients_match_pytorch() {
         .as_chunks()
         .0
         .iter()
-        .map(|&[x, y, z, a, b, c, label]| ([x, y, z, a, b, c], Target { sharp: label == 1.0, ..Target::default() }))
+        .map(|&[x, y, z, a, b, c, label]| ([x, y, z, a, b, c], Target { sharp: label, ..Target::default() }))
         .unzip();
     let model = Checkpoint::read(&case.join("best_f1_model.pth")).unwrap().model(&Device::flex()).unwrap();
     let input = model.pack(&[rows]);

@@ -55,7 +55,8 @@ impl Chunks {
 
     fn pack(&self, chunks: &[Labelled]) -> Batch {
         let rows: Vec<Vec<Row>> = chunks.iter().map(|chunk| chunk.iter().map(|point| point.0).collect()).collect();
-        let targets = chunks.iter().flatten().map(|&(_, sharp)| Target { sharp, ..Target::default() }).collect();
+        let target = |&(_, sharp): &(_, bool)| Target { sharp: sharp.into(), ..Target::default() };
+        let targets = chunks.iter().flatten().map(target).collect();
         Batch { input: self.model.pack(&rows), targets }
     }
 }
@@ -102,7 +103,7 @@ impl Feed for Chunks {
         let (frozen, threshold) = (model.frozen(), Threshold::default());
         let count = |Batch { input, targets }: &Batch| {
             let scores = frozen.predict(input).sharp;
-            Counts::of(scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp)))
+            Counts::of(scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp > 0.5)))
         };
         let counts = self.validation.iter().map(count).sum();
         Ok((threshold, counts))

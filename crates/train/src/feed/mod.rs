@@ -1,6 +1,7 @@
 //! From data sets to an architecture's batches. A batch depends on the seed and its place in the run, and nothing else.
 
 mod chunks;
+mod origins;
 mod patches;
 mod truth;
 

@@ -11,6 +11,7 @@ use sfd_lgd::graph::{Graph, Pyramid};
 use sfd_model::{Labels, Model, Target, Threshold};
 use sfdnet::Detector;
 
+use super::origins::Origins;
 use super::truth::Truth;
 use super::{Batch, Feed, Set};
 use crate::calibrate::{Sweep, calibrate};
@@ -24,6 +25,8 @@ const POOL_STEPS: usize = 36;
 const CROP_PATCHES: usize = 24;
 /// Fresh noise is a level times a factor from this range.
 const JITTER: std::ops::Range<f64> = 0.7..1.3;
+/// Noise of over this share of the diagonal hides which clean point a noisy one was.
+const BLURRING: f64 = 0.002;
 
 type Patch = (Graph, Vec<Target>);
 
@@ -57,16 +60,14 @@ impl Source {
         Ok(Self { set: set.clone(), ids, levels, adds_noise })
     }
 
-    fn load(&self, id: &str, noise: Noise, jitter: f64, thin_to: usize, random: &mut Random) -> Result<Sample> {
+    /// A cloud, and the deviation of the noise that is still to be added to it.
+    fn load(&self, id: &str, noise: Noise, thin_to: usize, random: &mut Random) -> Result<(Sample, f64)> {
         let mut sample = self.set.dataset.load(if self.adds_noise { Noise::NONE } else { noise }, id)?;
         if self.set.dataset.sampling() == Some(Sampling::Vertices) {
             sample = sample.thinned(thin_to, random);
         }
-        if self.adds_noise {
-            let diagonal = Bounds::of(&sample.points).map_or(0.0, |bounds| bounds.diagonal());
-            sample = sample.with_noise(noise.fraction() * jitter * diagonal, random);
-        }
-        Ok(sample)
+        let diagonal = Bounds::of(&sample.points).map_or(0.0, |bounds| bounds.diagonal());
+        Ok((sample, if self.adds_noise { noise.fraction() * diagonal } else { 0.0 }))
     }
 }
 
@@ -83,7 +84,8 @@ impl Patches {
                     source.levels[(index % parts + index / parts * (levels + 1) / 2) % levels],
                 );
                 let mut random = seeded(config.seed, &format!("validation {index}"));
-                validation.push(source.load(id, noise, 1.0, settings.thin_to, &mut random)?);
+                let (sample, sigma) = source.load(id, noise, settings.thin_to, &mut random)?;
+                validation.push(sample.with_noise(sigma, &mut random));
             }
         }
         let sources = sets.iter().map(|set| Source::new(set, &config.noise, Split::Train)).collect::<Result<_>>()?;
@@ -103,23 +105,18 @@ impl Patches {
         let source = self.sources.choose(random).expect("a run has data");
         let (id, noise) = source.ids.choose(random).zip(source.levels.choose(random)).expect("a source has clouds");
         let thin_to = if random.random_bool(0.8) { self.settings.thin_to } else { usize::MAX };
-        let sample = source.load(id, *noise, random.random_range(JITTER), thin_to, random)?;
-        let (sample, clear) = cropped(sample, CROP_PATCHES * self.settings.size, random);
-        let path = source.set.path.join(id);
+        let (clean, sigma) = source.load(id, *noise, thin_to, random)?;
+        let (clean, clear) = cropped(clean, CROP_PATCHES * self.settings.size, random);
+        let sigma = sigma * random.random_range(JITTER);
+        let (sample, path) = (clean.with_noise(sigma, random), source.set.path.join(id));
         let support = Support::new(&sample.points, None).at(&path)?;
-        let (pyramid, truth) = (
-            Pyramid::new(&support.points).at(&path)?,
-            Truth::new(&sample, &support, source.set.labels() == Labels::Band),
-        );
+        let pyramid = Pyramid::new(&support.points).at(&path)?;
+        let origins = (source.adds_noise && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
+        let truth = Truth::new(&sample, &support, source.set.labels() == Labels::Band, origins);
         let centres = support.rows.partition_point(|&row| (row as usize) < clear).max(1);
         let patch = |_| {
             let graph = pyramid.patch(random.random_range(0..centres), self.settings.size);
-            let targets = graph
-                .rows
-                .iter()
-                .zip(&graph.spacing)
-                .map(|(&row, &spacing)| truth.target(row as usize, spacing))
-                .collect();
+            let targets = truth.targets(&graph.rows, &graph.spacing);
             (graph, targets)
         };
         Ok((0..self.settings.per_cloud).map(patch).collect())

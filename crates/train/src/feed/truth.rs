@@ -6,6 +6,8 @@ use sfd_dataset::Sample;
 use sfd_lgd::Support;
 use sfd_model::Target;
 
+use super::origins::Origins;
+
 /// The offset is taught where the crease is within this many spacings.
 const OFFSET_REACH: f32 = 2.5;
 
@@ -15,10 +17,11 @@ pub(super) struct Truth<'a> {
     support: &'a Support,
     /// Points on the creases, if the labels are a band around them and the support is coarser than the sample.
     creases: Option<Index>,
+    origins: Option<Origins<'a>>,
 }
 
 impl<'a> Truth<'a> {
-    pub fn new(sample: &'a Sample, support: &'a Support, is_band: bool) -> Self {
+    pub fn new(sample: &'a Sample, support: &'a Support, is_band: bool, origins: Option<Origins<'a>>) -> Self {
         let offsets = sample.to_crease.as_ref().filter(|_| is_band && support.points.len() < sample.points.len());
         let creases = offsets.map(|offsets| {
             let rows = (0..offsets.len()).filter(|&row| sample.sharp[row]);
@@ -27,14 +30,22 @@ impl<'a> Truth<'a> {
             )
             .0
         });
-        Self { sample, support, creases }
+        Self { sample, support, creases, origins }
     }
 
-    /// For one support point, around which the support has this `spacing`.
-    pub fn target(&self, index: usize, spacing: f32) -> Target {
+    /// For some support points, around which the support has these `spacings`.
+    pub fn targets(&self, indices: &[u32], spacings: &[f32]) -> Vec<Target> {
+        let rows = || indices.iter().map(|&index| self.support.rows[index as usize] as usize);
+        let chances: Vec<f32> = match &self.origins {
+            Some(origins) => origins.chances(&rows().map(|row| self.sample.points[row]).collect::<Vec<_>>()),
+            None => rows().map(|row| self.sample.sharp[row].into()).collect(),
+        };
+        (0..indices.len()).map(|at| self.target(indices[at] as usize, spacings[at], chances[at])).collect()
+    }
+
+    fn target(&self, index: usize, spacing: f32, mut sharp: f32) -> Target {
         let (row, point) = (self.support.rows[index] as usize, self.support.points[index]);
         let in_spacings = |crease: Point| scale(sub(crease, point).map(|length| length as f32), spacing.recip());
-        let mut sharp = self.sample.sharp[row];
         let mut offset = self
             .sample
             .to_crease
@@ -45,7 +56,7 @@ impl<'a> Truth<'a> {
             self.creases.as_ref().filter(|creases| point != self.sample.points[row] && !creases.points().is_empty())
         {
             let nearest = in_spacings(creases.points()[creases.nearest_places(point, 1)[0] as usize]);
-            (sharp, offset) = (dot(nearest, nearest) < 1.0, Some(nearest));
+            (sharp, offset) = ((dot(nearest, nearest) < 1.0).into(), Some(nearest));
         }
         Target {
             sharp,
@@ -71,10 +82,10 @@ mod tests {
         };
         for (scale, spacing) in [(None, 1.0), (Some(4.0), 4.0)] {
             let support = Support::new(&sample.points, scale).unwrap();
-            let truth = Truth::new(&sample, &support, true);
+            let truth = Truth::new(&sample, &support, true, None);
             for (index, point) in support.points.iter().enumerate() {
-                let (target, across) = (truth.target(index, spacing), -point[0] as f32 / spacing);
-                assert!(target.sharp == (across.abs() < 1.0) || (across.abs() - 1.0).abs() < 0.02, "at {point:?}");
+                let (target, across) = (truth.targets(&[index as u32], &[spacing])[0], -point[0] as f32 / spacing);
+                assert!(target.sharp == f32::from(across.abs() < 1.0) || (across.abs() - 1.0).abs() < 0.02, "at {point:?}");
                 assert!(
                     target.offset.map_or(across.abs() > 2.4, |offset| (offset[0] - across).abs() < 1e-5),
                     "at {point:?}"

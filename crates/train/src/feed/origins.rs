@@ -1,0 +1,64 @@
+//! The chance that a noisy point began as a sharp one.
+//!
+//! Under heavy noise a point's own label is largely luck. This chance has the same mean, and far less scatter, so a
+//! network learns from it in fewer steps.
+
+use sfd_cloud::vector::squared_distance;
+use sfd_cloud::{Index, Point, Search};
+use sfd_dataset::Sample;
+
+/// The clean points that a noisy one may have come from.
+const CANDIDATES: usize = 96;
+
+/// A cloud before Gaussian noise was added to it.
+pub(super) struct Origins<'a> {
+    clean: Index,
+    sharp: &'a [bool],
+    sigma: f64,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(clean: &'a Sample, sigma: f64) -> Self {
+        Self { clean: Index::new(&clean.points), sharp: &clean.sharp, sigma }
+    }
+
+    /// For each of the noisy `points`, the sharp share of the clean ones, weighted by how likely each was to land there.
+    pub fn chances(&self, points: &[Point]) -> Vec<f32> {
+        let mut search = Search::new(&self.clean, points, CANDIDATES);
+        let chance = |query: usize| {
+            let away = |place: u32| squared_distance(self.clean.points()[place as usize], points[query]);
+            let near = search.nearest(query);
+            let (nearest, mut sums) = (away(near[0]), [0.0; 2]);
+            for &place in near {
+                let exponent = (nearest - away(place)) / (2.0 * self.sigma.powi(2));
+                sums[usize::from(self.sharp[self.clean.rows()[place as usize] as usize])] += (exponent as f32).exp();
+            }
+            sums[1] / (sums[0] + sums[1])
+        };
+        (0..points.len()).map(chance).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn a_chance_is_the_share_of_such_points_that_were_sharp() {
+        let mut random = sfd_cloud::seeded(0, "strip");
+        let points: Vec<Point> =
+            (0..60_000).map(|_| [random.random_range(-6.0..6.0), random.random_range(0.0..5000.0), 0.0]).collect();
+        let clean = Sample { sharp: points.iter().map(|[x, ..]| x.abs() < 1.0).collect(), points, ..Sample::default() };
+        let noisy = clean.with_noise(1.0, &mut random).points;
+        let chances = Origins::new(&clean, 1.0).chances(&noisy);
+        // How often a standard normal step from 0, 1 and 2 ends between -1 and 1.
+        for (x, expected) in [(0.0, 0.683), (1.0, 0.477), (2.0, 0.157)] {
+            let there = || (0..noisy.len()).filter(|&row| (noisy[row][0].abs() - x).abs() < 0.1);
+            let mean = there().map(|row| chances[row]).sum::<f32>() / there().count() as f32;
+            let scatter = there().map(|row| (chances[row] - mean).powi(2)).sum::<f32>() / there().count() as f32;
+            assert!((mean - expected).abs() < 0.02 && scatter < 0.2 * expected * (1.0 - expected), "{mean} {scatter}");
+        }
+    }
+}
