@@ -85,7 +85,7 @@ impl Mosaic {
         piece: usize,
         mut read: impl FnMut(usize) -> Result<Vec<Point>, E>,
     ) -> Result<Vec<Point>, E> {
-        let around = self.reach.around(&self.cells[piece], WIDTH);
+        let around: Vec<u32> = self.reach.around(&self.cells[piece], WIDTH).into_iter().map(|(cell, _)| cell).collect();
         let (reach, wanted) = (&self.reach, BTreeSet::from_iter(around.iter().chain(&self.cells[piece]).copied()));
         let extent = |&cell: &u32| Bounds::at(reach.centre(cell)).widened(reach.stride(cell));
         let bounds = wanted.iter().map(extent).reduce(Bounds::join).unwrap_or_default();

@@ -46,8 +46,8 @@ impl Reach {
         distance(self.centre(cell), self.centre(steps[steps.len() - 1]))
     }
 
-    /// The other cells within `margin` spacings of a group, by Dijkstra's method.
-    pub fn around(&mut self, group: &[u32], margin: f64) -> Vec<u32> {
+    /// The other cells within `margin` spacings of a group, nearest first and with their distances, by Dijkstra's method.
+    pub fn around(&mut self, group: &[u32], margin: f64) -> Vec<(u32, f64)> {
         group.iter().for_each(|&cell| self.distances[cell as usize] = 0.0);
         // Floats that are not negative sort as their bits do.
         let mut queue: BinaryHeap<_> = group.iter().map(|&cell| Reverse((0, cell))).collect();
@@ -57,17 +57,22 @@ impl Reach {
             if so_far > self.distances[cell as usize] {
                 continue;
             }
+            around.extend((so_far > 0.0).then_some((cell, so_far)));
             for &next in &self.steps[cell as usize] {
                 let total =
                     so_far + self.spacings_a_step * (distance(self.centre(cell), self.centre(next)) / stride).min(1.0);
+                // However near, another cell is not the group's own.
+                let total = total.max(f64::MIN_POSITIVE);
                 if total <= margin && total < self.distances[next as usize] {
-                    around.extend(self.distances[next as usize].is_infinite().then_some(next));
                     self.distances[next as usize] = total;
                     queue.push(Reverse((total.to_bits(), next)));
                 }
             }
         }
-        group.iter().chain(&around).for_each(|&cell| self.distances[cell as usize] = f64::INFINITY);
+        group
+            .iter()
+            .chain(around.iter().map(|(cell, _)| cell))
+            .for_each(|&cell| self.distances[cell as usize] = f64::INFINITY);
         around
     }
 }

@@ -9,6 +9,9 @@ use crate::reach::{Reach, sample};
 /// The width of the margins of [`tiles`], in local spacings.
 pub const MARGIN: f64 = 60.0;
 
+/// The share of a margin's width that messages cross. The rest only lends to the features of this part.
+const HEARD: f64 = 0.55;
+
 /// Points in an average cell.
 const CELL: usize = 32;
 
@@ -19,6 +22,8 @@ pub struct Tile {
     pub rows: Vec<u32>,
     /// How many rows are its own. Every row is one tile's own.
     pub core: usize,
+    /// How many rows the network must see: its own, and the inner part of the margin.
+    pub heard: usize,
 }
 
 /// Cuts finite points into compact tiles that own at most `max_core` rows each. A cloud that fits is one tile.
@@ -29,7 +34,7 @@ pub fn tiles(points: &[Point], max_core: usize) -> impl Iterator<Item = Tile> + 
 /// [`tiles`] with margins of `margin` local spacings.
 pub fn tiles_with_margin(points: &[Point], max_core: usize, margin: f64) -> impl Iterator<Item = Tile> + use<> {
     let (count, max_core) = (points.len(), max_core.max(1));
-    let whole = (count <= max_core).then(|| Tile { rows: (0..count as u32).collect(), core: count });
+    let whole = (count <= max_core).then(|| Tile { rows: (0..count as u32).collect(), core: count, heard: count });
     let pieces = whole.is_none().then(|| {
         let mut cells = Cells::new(points);
         let mut groups = Vec::new();
@@ -92,11 +97,16 @@ impl Cells {
     /// The tile of a group, or several if the group is one cell that does not fit.
     fn tiles(&mut self, group: &[u32], max_core: usize, margin: f64) -> impl Iterator<Item = Tile> + use<> {
         let around = self.reach.around(group, margin);
-        let own: usize = group.iter().map(|&cell| self.span(cell).len()).sum();
+        let count = |cells: &[u32]| cells.iter().map(|&cell| self.span(cell).len()).sum::<usize>();
+        let inner = around.partition_point(|&(_, away)| away <= HEARD * margin);
+        let around: Vec<u32> = around.into_iter().map(|(cell, _)| cell).collect();
+        let (own, heard) = (count(group), count(group) + count(&around[..inner]));
         let rows: Vec<u32> =
             group.iter().chain(&around).flat_map(|&cell| &self.rows[self.span(cell)]).copied().collect();
-        (0..own)
-            .step_by(max_core)
-            .map(move |start| Tile { rows: [&rows[start..], &rows[..start]].concat(), core: max_core.min(own - start) })
+        (0..own).step_by(max_core).map(move |start| Tile {
+            rows: [&rows[start..own], &rows[..start], &rows[own..]].concat(),
+            core: max_core.min(own - start),
+            heard,
+        })
     }
 }

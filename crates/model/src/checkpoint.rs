@@ -15,7 +15,9 @@ use crate::spec::{Architecture, Spec};
 use crate::weights::{Array, Arrays};
 
 /// Raised when a file's meaning changes, SFD-Local's inputs included.
-const FORMAT_VERSION: u64 = 2;
+const FORMAT_VERSION: u64 = 3;
+/// Before this version SFD-Local was another network, with other inputs.
+const LOCAL_SINCE: u64 = 3;
 /// The one metadata key. Several would be written in random order.
 const KEY: &str = "sfd";
 
@@ -33,6 +35,8 @@ pub enum CheckpointError {
     Metadata(String),
     #[error("the checkpoint has format version {0}, and this program reads up to {FORMAT_VERSION}; upgrade it")]
     Newer(u64),
+    #[error("the checkpoint is of an SFD-Local without vectors (format version {0}); fine-tune a built-in model again")]
+    OlderLocal(u64),
     #[error("the checkpoint does not fit: {0}")]
     Misfit(String),
 }
@@ -96,10 +100,15 @@ impl Checkpoint {
         let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
         let text = text.ok_or(CheckpointError::Metadata(format!("has no `{KEY}` entry")))?;
         let metadata: serde_json::Value = serde_json::from_str(text).map_err(invalid)?;
-        match metadata["format_version"].as_u64() {
-            None => return Err(CheckpointError::Metadata("has no format version".into())),
-            Some(version) if version > FORMAT_VERSION => return Err(CheckpointError::Newer(version)),
-            Some(_) => {}
+        let version =
+            metadata["format_version"].as_u64().ok_or(CheckpointError::Metadata("has no format version".into()))?;
+        if version > FORMAT_VERSION {
+            return Err(CheckpointError::Newer(version));
+        }
+        let (training, spec) =
+            (metadata["training"].clone(), serde_json::from_value::<Spec>(metadata).map_err(invalid)?);
+        if version < LOCAL_SINCE && matches!(spec.model, Architecture::SfdLocal(_)) {
+            return Err(CheckpointError::OlderLocal(version));
         }
         let mut arrays = Arrays::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
@@ -112,11 +121,7 @@ impl Checkpoint {
             };
             arrays.insert(name.into(), Array { shape: view.shape().to_vec(), values });
         }
-        Ok(Self {
-            training: metadata["training"].clone(),
-            spec: serde_json::from_value(metadata).map_err(invalid)?,
-            arrays,
-        })
+        Ok(Self { spec, arrays, training })
     }
 
     fn from_pytorch(path: &Path) -> Result<Self, CheckpointError> {

@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
-use sfd_lgd::graph::{EDGE_FEATURES, EDGES, Edge, Graph, LEVELS, Links, POINT_FEATURES};
+use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Graph, LEVELS, Links, POINT_FEATURES, POINT_VECTORS};
 
 use crate::chunks::padded_size;
 use crate::layers::{Builder, Init, Linear, Norm};
-use crate::ops::{self, Activation};
+use crate::ops::{self, Activation, Blocks, VECTORS};
 use crate::pass::Pass;
 use crate::spec::require;
 use crate::weights::Id;
-
-/// Numbers that a point shows its neighbours, for them to find which way the crease lies.
-const KEYS: usize = 8;
 
 /// The shape of an SFD-Local. Each list runs from the finest level to the coarsest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,13 +27,14 @@ pub struct LocalSettings {
 
 impl Default for LocalSettings {
     fn default() -> Self {
-        Self { widths: [32, 48, 64], rounds_down: [2, 2, 2], rounds_up: [2, 1] }
+        Self { widths: [32, 64, 96], rounds_down: [2, 2, 2], rounds_up: [2, 1] }
     }
 }
 
 impl LocalSettings {
     pub(crate) fn check(&self) -> Result<(), String> {
-        require(self.widths.iter().all(|width| (2..=1024).contains(width)), "model.widths must be from 2 to 1024")?;
+        let fits = |width: &usize| (1..=1024).contains(width) && width.is_multiple_of(VECTORS);
+        require(self.widths.iter().all(fits), "model.widths must be multiples of 16, up to 1024")?;
         require(
             self.rounds_down.iter().chain(&self.rounds_up).all(|&rounds| rounds <= 16),
             "a level has at most 16 rounds each way",
@@ -46,11 +44,11 @@ impl LocalSettings {
 
 /// SFD-Local's input: a [`Graph`] whose links the backward pass can keep.
 pub struct Linked {
-    features: Vec<Tensor<2>>,
+    /// Each level's features and vectors.
+    rows: Vec<[Vec<f32>; 2]>,
     within: Vec<Arc<Links>>,
     down: Vec<Arc<Links>>,
     up: Vec<Arc<Links>>,
-    steps: Arc<Vec<[f32; 3]>>,
     /// The rows of level 0 that are no padding.
     points: usize,
 }
@@ -59,23 +57,23 @@ impl Linked {
     /// The graph as it is.
     pub fn new(graph: Graph) -> Self {
         let (points, levels) = (graph.rows.len(), graph.levels.into_iter());
-        let (features, within) = levels
-            .map(|level| (ops::tensor(level.features, POINT_FEATURES, &Device::flex()), Arc::new(level.links)))
-            .unzip();
+        let (rows, within) = levels.map(|level| ([level.features, level.vectors], Arc::new(level.links))).unzip();
         let [down, up] = [graph.down, graph.up].map(|links| links.into_iter().map(Arc::new).collect());
-        Self { features, within, down, up, steps: Arc::new(graph.steps), points }
+        Self { rows, within, down, up, points }
     }
 
     /// With each level's rows rounded up to one of a few sizes, by rows to which no real one links.
     pub fn padded(mut graph: Graph) -> Self {
         let sizes: Vec<usize> = graph.levels.iter().map(|level| padded_size(level.rows())).collect();
-        graph.levels.iter_mut().zip(&sizes).for_each(|(level, size)| level.features.resize(size * POINT_FEATURES, 0.0));
-        graph.steps.resize(sizes[0] * EDGES, [0.0; 3]);
+        for (level, size) in graph.levels.iter_mut().zip(&sizes) {
+            level.features.resize(size * POINT_FEATURES, 0.0);
+            level.vectors.resize(size * 3 * POINT_VECTORS, 0.0);
+        }
         let within = graph.levels.iter_mut().map(|level| &mut level.links).zip(&sizes);
         for (links, size) in within.chain(graph.down.iter_mut().zip(&sizes[1..])).chain(graph.up.iter_mut().zip(&sizes))
         {
             links.targets.resize(size * links.fan, 0);
-            links.features.resize(size * links.fan, Edge::new([0.0; EDGE_FEATURES]));
+            links.features.resize(size * links.fan, Edge::new([0.0; EDGE_VALUES]));
         }
         Self::new(graph)
     }
@@ -86,17 +84,22 @@ pub(crate) struct SfdLocal {
     norm: Norm,
     hidden: Linear,
     logits: Linear,
-    query: Linear,
-    keys: Linear,
+    shares: Linear,
 }
 
 struct Level {
-    width: usize,
     embed: [Linear; 2],
+    embed_vectors: Id,
     from_finer: Option<Round>,
     down: Vec<Round>,
     from_coarser: Option<Round>,
     up: Vec<Round>,
+}
+
+/// What some rows know.
+struct State {
+    scalars: Tensor<2>,
+    vectors: Tensor<2>,
 }
 
 impl SfdLocal {
@@ -109,7 +112,6 @@ impl SfdLocal {
             };
             let (finer, coarser) = (index.checked_sub(1).map(|finer| widths[finer]), widths.get(index + 1).copied());
             Level {
-                width,
                 from_finer: rounds("from_finer", usize::from(finer.is_some()), finer).pop(),
                 down: rounds("down", settings.rounds_down[index], None),
                 from_coarser: rounds("from_coarser", usize::from(coarser.is_some()), coarser).pop(),
@@ -118,6 +120,7 @@ impl SfdLocal {
                     builder.linear(&name("embed.0"), POINT_FEATURES, 2 * width, Init::Default),
                     builder.linear(&name("embed.1"), 2 * width, width, Init::Default),
                 ],
+                embed_vectors: builder.matrix(name("embed_vectors") + "weight", POINT_VECTORS, VECTORS, Init::Default),
             }
         };
         let (levels, width) = ((0..LEVELS).map(level).collect(), widths[0]);
@@ -126,41 +129,62 @@ impl SfdLocal {
             norm: builder.norm("head.norm.", width),
             hidden: builder.linear("head.hidden.", width, 2 * width, Init::Default),
             logits: builder.linear("head.logits.", 2 * width, 2, Init::Default),
-            query: builder.linear("head.query.", 2 * width, EDGE_FEATURES + KEYS, Init::Default),
-            keys: builder.linear("head.keys.", 2 * width, KEYS, Init::Default),
+            shares: builder.linear("head.shares.", 2 * width, VECTORS, Init::Default),
         }
     }
 
     /// The logits of sharp and of boundary, `[points, 2]`, and the offset to the crease in spacings, `[points, 3]`.
-    pub fn forward(&self, pass: &Pass, input: &Linked, device: &Device) -> (Tensor<2>, Tensor<2>) {
-        let mut states: Vec<Tensor<2>> = Vec::new();
+    pub fn forward(&self, pass: &Pass, input: &Linked) -> (Tensor<2>, Tensor<2>) {
+        let within = |rounds: &[Round], index: usize, state| {
+            rounds.iter().fold(state, |state, round| round.forward(pass, state, None, &input.within[index]))
+        };
+        let mut states = Vec::new();
         for (index, level) in self.levels.iter().enumerate() {
-            let features = input.features[index].clone().to_device(device);
-            let embed = |_, [features]: [_; 1]| level.embed[1].forward(pass, level.embed[0].forward_relu(pass, features));
-            let mut state = pass.by_rows([features], level.width, embed);
+            let mut state = level.embed(pass, &input.rows[index]);
             if let Some(round) = &level.from_finer {
                 state = round.forward(pass, state, states.last(), &input.down[index - 1]);
             }
-            states.push(
-                level.down.iter().fold(state, |state, round| round.forward(pass, state, None, &input.within[index])),
-            );
+            states.push(within(&level.down, index, state));
         }
         let mut coarser = None;
         for (index, (level, mut state)) in self.levels.iter().zip(states).enumerate().rev() {
             if let Some(round) = &level.from_coarser {
                 state = round.forward(pass, state, coarser.as_ref(), &input.up[index]);
             }
-            coarser = Some(
-                level.up.iter().fold(state, |state, round| round.forward(pass, state, None, &input.within[index])),
-            );
+            coarser = Some(within(&level.up, index, state));
         }
-        let hidden = |_, [state]: [_; 1]| self.hidden.forward_relu(pass, self.norm.forward(pass, state));
-        let hidden = pass.by_rows([coarser.expect("there are levels")], 2 * self.levels[0].width, hidden);
-        let [logits, query, keys] =
-            [self.logits, self.query, self.keys].map(|layer| layer.forward(pass, hidden.clone()));
-        let offsets = ops::offset(query, keys, &input.within[0], &input.steps);
-        (logits.narrow(0, 0, input.points), offsets.narrow(0, 0, input.points))
+        let both = coarser.expect("there are levels").stack(5, |state| self.head(pass, state));
+        let both = both.narrow(0, 0, input.points);
+        (both.clone().narrow(1, 0, 2), both.narrow(1, 2, 3))
     }
+
+    /// The logits, and beside them the offset, which is a learned blend of the vectors.
+    fn head(&self, pass: &Pass, State { scalars, vectors }: &State) -> Tensor<2> {
+        let (rows, hidden) =
+            (scalars.dims()[0], self.hidden.forward_relu(pass, self.norm.forward(pass, scalars.clone())));
+        let shares = self.shares.forward(pass, hidden.clone()).reshape([rows, 1, VECTORS]);
+        let offsets = (vectors.clone().reshape([rows, 3, VECTORS]) * shares).sum_dim(2);
+        Tensor::cat(vec![self.logits.forward(pass, hidden), offsets.reshape([rows, 3])], 1)
+    }
+}
+
+impl Level {
+    fn embed(&self, pass: &Pass, [features, vectors]: &[Vec<f32>; 2]) -> Blocks<State> {
+        Blocks::new(features.len() / POINT_FEATURES, pass.is_cpu_inference(), |rows| {
+            let take = |values: &[f32], width| pass.tensor(&values[rows.start * width..rows.end * width], width);
+            State {
+                scalars: self.embed[1].forward(pass, self.embed[0].forward_relu(pass, take(features, POINT_FEATURES))),
+                vectors: blend(pass, take(vectors, 3 * POINT_VECTORS), self.embed_vectors),
+            }
+        })
+    }
+}
+
+/// New vectors from old, by one matrix for all three axes and with no bias, so that they turn with the cloud.
+fn blend(pass: &Pass, vectors: Tensor<2>, weight: Id) -> Tensor<2> {
+    let ([rows, width], no_bias) = (vectors.dims(), pass.tensor(&[0.0; VECTORS], VECTORS));
+    let by_axis = ops::linear(vectors.reshape([3 * rows, width / 3]), pass.get(weight), no_bias, Activation::Identity);
+    by_axis.reshape([rows, 3 * VECTORS])
 }
 
 /// A rim must be likelier than a crease by the inverse of this to halve its score.
@@ -174,11 +198,13 @@ pub fn unless_rim(sharp: f32, boundary: f32) -> f32 {
 
 /// One round of messages, and the residual update that they lead to.
 struct Round {
+    width: usize,
     norm: Norm,
-    /// Where the messages come from another level.
-    source_norm: Option<Norm>,
+    source_norm: Norm,
     own: Linear,
+    own_vectors: Id,
     theirs: Linear,
+    their_vectors: Id,
     along: Id,
     recall: Linear,
     hear: Id,
@@ -186,30 +212,48 @@ struct Round {
 }
 
 impl Round {
+    /// The messages come from the round's own level, unless it has a `source_width`.
     fn new(builder: &mut Builder, prefix: &str, width: usize, source_width: Option<usize>) -> Self {
-        let name = |part: &str| format!("{prefix}{part}");
+        let (name, source_width) = (|part: &str| format!("{prefix}{part}"), source_width.unwrap_or(width));
         Self {
+            width,
             norm: builder.norm(&name("norm."), width),
-            source_norm: source_width.map(|width| builder.norm(&name("source_norm."), width)),
+            source_norm: builder.norm(&name("source_norm."), source_width),
             own: builder.linear(&name("own."), width, width, Init::Default),
-            theirs: builder.linear(&name("theirs."), source_width.unwrap_or(width), width, Init::Default),
+            own_vectors: builder.matrix(name("own_vectors.weight"), VECTORS, VECTORS, Init::Default),
+            theirs: builder.linear(&name("theirs."), source_width, width, Init::Default),
+            their_vectors: builder.matrix(name("their_vectors.weight"), VECTORS, VECTORS, Init::Default),
             along: builder.matrix(name("along.weight"), EDGE_FEATURES, width, Init::XavierUniform),
             recall: builder.linear(&name("recall."), width, width, Init::Default),
-            hear: builder.matrix(name("hear.weight"), 2 * width, width, Init::Default),
+            hear: builder.matrix(name("hear.weight"), 2 * width + VECTORS, width, Init::Default),
             update: builder.matrix(name("update.weight"), width, width, Init::Default),
         }
     }
 
-    fn forward(&self, pass: &Pass, state: Tensor<2>, source: Option<&Tensor<2>>, links: &Arc<Links>) -> Tensor<2> {
-        let x = self.norm.forward(pass, state.clone());
-        let source =
-            self.source_norm.zip(source).map_or(x.clone(), |(norm, source)| norm.forward(pass, source.clone()));
-        let (theirs, width) = (self.theirs.forward(pass, source), x.dims()[1]);
-        pass.by_rows([state, x], width, |first, [state, x]| {
-            let own = self.own.forward(pass, x.clone());
+    fn forward(
+        &self,
+        pass: &Pass,
+        state: Blocks<State>,
+        source: Option<&Blocks<State>>,
+        links: &Arc<Links>,
+    ) -> Blocks<State> {
+        let source = source.unwrap_or(&state);
+        let theirs = [
+            source.stack(self.width, |rows| {
+                self.theirs.forward(pass, self.source_norm.forward(pass, rows.scalars.clone()))
+            }),
+            source.stack(3 * VECTORS, |rows| blend(pass, rows.vectors.clone(), self.their_vectors)),
+        ];
+        state.map(|first, State { scalars, vectors }| {
+            let x = self.norm.forward(pass, scalars.clone());
+            let own = [self.own.forward(pass, x.clone()), blend(pass, vectors, self.own_vectors)];
             let heard = ops::messages(own, theirs.clone(), pass.get(self.along), links, first);
-            let hidden = ops::linear(heard, pass.get(self.hear), self.recall.forward(pass, x), Activation::Relu);
-            ops::linear(hidden, pass.get(self.update), state, Activation::Identity)
+            let hidden =
+                ops::linear(heard.scalars, pass.get(self.hear), self.recall.forward(pass, x), Activation::Relu);
+            State {
+                scalars: ops::linear(hidden, pass.get(self.update), scalars, Activation::Identity),
+                vectors: heard.vectors,
+            }
         })
     }
 }

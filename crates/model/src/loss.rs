@@ -51,8 +51,8 @@ impl Default for Loss {
 pub struct Target {
     /// The chance that it is on a crease: 0 or 1, unless noise hides where it came from.
     pub sharp: f32,
-    /// Whether it is on an open rim, if that is known.
-    pub boundary: Option<bool>,
+    /// The same for an open rim, if that is known.
+    pub boundary: Option<f32>,
     /// The way to the nearest crease, in spacings, if one is near.
     pub offset: Option<[f32; 3]>,
 }
@@ -61,11 +61,8 @@ impl Loss {
     /// The weighted sum of the terms, for one target a row of `output`.
     pub fn of(&self, output: &Output, targets: &[Target]) -> Tensor<1> {
         let device = output.sharp.device();
-        let column = |value: fn(&Target) -> bool| {
-            tensor(targets.iter().map(|target| f32::from(value(target))).collect(), 1, &device)
-        };
-        let y = tensor(targets.iter().map(|target| target.sharp).collect(), 1, &device);
-        let p = sigmoid(output.sharp.clone());
+        let column = |value: fn(&Target) -> f32| tensor(targets.iter().map(value).collect(), 1, &device);
+        let (p, y) = (sigmoid(output.sharp.clone()), column(|target| target.sharp));
         let (hits, predicted, actual) = ((p.clone() * y.clone()).sum(), p.sum(), y.clone().sum());
 
         let errors = (predicted.clone() - hits.clone()) * self.false_positive
@@ -76,15 +73,15 @@ impl Loss {
         loss = loss + cross_entropy(output.sharp.clone(), y).mean() * self.cross_entropy;
 
         if let Some(logits) = &output.boundary {
-            let errors = cross_entropy(logits.clone(), column(|target| target.boundary == Some(true)));
-            loss = loss + (errors * column(|target| target.boundary.is_some())).mean() * self.boundary;
+            let errors = cross_entropy(logits.clone(), column(|target| target.boundary.unwrap_or(0.0)));
+            loss = loss + (errors * column(|target| target.boundary.is_some().into())).mean() * self.boundary;
         }
         if let Some(offsets) = &output.offset {
             let truth =
                 tensor(targets.iter().flat_map(|target| target.offset.unwrap_or_default()).collect(), 3, &device);
             // The constant rounds off the cone's tip, where the distance has no slope.
             let distances = ((offsets.clone() - truth).square().sum_dim(1) + 0.01).sqrt();
-            loss = loss + (distances * column(|target| target.offset.is_some())).mean() * self.offset;
+            loss = loss + (distances * column(|target| target.offset.is_some().into())).mean() * self.offset;
         }
         loss
     }

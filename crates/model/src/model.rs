@@ -121,7 +121,7 @@ impl Model {
                 Output { sharp: sharp - plain, boundary: None, offset: None }
             }
             (Network::Local(network), Input::Graph(graph)) => {
-                let (logits, offset) = network.forward(pass, graph, &self.device);
+                let (logits, offset) = network.forward(pass, graph);
                 let [sharp, boundary] = columns(logits);
                 Output { sharp, boundary: Some(boundary), offset: Some(offset) }
             }

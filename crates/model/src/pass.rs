@@ -35,16 +35,9 @@ impl<'a> Pass<'a> {
         ops::tensor(values.to_vec(), width, self.device)
     }
 
-    /// `chain(0, inputs)`, which gives rows of this `width` and treats each by itself. Inference on the CPU gives it a
-    /// few rows at a time, with the number of the first.
-    pub(crate) fn by_rows<const N: usize>(
-        &self,
-        inputs: [Tensor<2>; N],
-        width: usize,
-        chain: impl Fn(usize, [Tensor<2>; N]) -> Tensor<2> + Sync,
-    ) -> Tensor<2> {
-        let is_cpu_inference = self.measured.is_none() && *self.device == Device::flex();
-        if is_cpu_inference { ops::in_cache(inputs, width, chain) } else { chain(0, inputs) }
+    /// Whether rows may be taken a few at a time, as [`Blocks`](ops::Blocks).
+    pub(crate) fn is_cpu_inference(&self) -> bool {
+        self.measured.is_none() && *self.device == Device::flex()
     }
 
     /// A mask for [`ops::dropout`], in training.

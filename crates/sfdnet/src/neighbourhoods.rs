@@ -9,6 +9,8 @@ use sfd_model::{Frozen, unless_rim};
 
 use crate::{Detection, Error, Options};
 
+/// The points that a tile owns. Larger tiles spend less on margins, but ten million points must fit in 2 GB.
+const TILE_ON_CPU: usize = 250_000;
 /// A GPU holds every link's message at once.
 const TILE_ON_GPU: usize = 40_000;
 
@@ -44,7 +46,7 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
         margin => Support::new(&[points, margin].concat(), options.scale)?,
     };
     support.rows = Vec::new(); // Only training needs them, and memory is short.
-    let tile = if model.model().is_on_cpu() { tile_on_cpu(points.len()) } else { TILE_ON_GPU };
+    let tile = if model.model().is_on_cpu() { TILE_ON_CPU } else { TILE_ON_GPU };
     let (verdicts, noise) = judge(model, &support.points, tile, options)?;
     let rows = || (0..points.len()).into_par_iter().with_min_len(4096);
     let blend =
@@ -65,16 +67,12 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
     })
 }
 
-/// Points that a tile owns. Larger tiles spend less on margins, but must leave room in 2 GB for ten million `rows`.
-fn tile_on_cpu(rows: usize) -> usize {
-    370_000 - 17 * rows.min(10_000_000) / 1000
-}
-
 fn judge(model: &Frozen, points: &[Point], tile: usize, options: &Options) -> Result<(Vec<Verdict>, Noise), Error> {
     let (mut verdicts, mut all_noise, mut done) = (vec![Verdict::default(); points.len()], Noise([0; _]), 0);
     for tile in tiles(points, tile) {
         options.report(done, points.len());
-        let mut graph = Pyramid::new(&tile.rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>())?.graph();
+        let seen: Vec<Point> = tile.rows.iter().map(|&row| points[row as usize]).collect();
+        let mut graph = Pyramid::new(&seen)?.first_rows(tile.heard);
         let noise = graph.noise();
         let (rows, spacing) = (graph.rows.clone(), std::mem::take(&mut graph.spacing));
         let prediction = model.predict(&model.model().link(graph));

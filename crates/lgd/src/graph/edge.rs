@@ -3,22 +3,22 @@
 use sfd_cloud::vector::{dot, scale, sub};
 
 use super::fold::{Frame, closeness};
-use super::kernels::{Vector, narrow, sine};
+use super::kernels::{Vector, bounded, narrow, sine};
 use super::scaling::EDGE;
 use super::stage::Stage;
-use super::{EDGE_FEATURES, EDGES};
+use super::{EDGE_VALUES, EDGES};
 
-/// A link's features, in fixed point: they are most of a graph, and every round of messages reads them.
+/// A link's features and its step, in fixed point: they are most of a graph, and every round of messages reads them.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
-pub struct Edge([i16; EDGE_FEATURES]);
+pub struct Edge([i16; EDGE_VALUES]);
 
 impl Edge {
     const STEPS: f32 = 4096.0;
 
     /// Rounds `values`, which lie within ±4.
     #[inline(always)]
-    pub fn new(values: [f32; EDGE_FEATURES]) -> Self {
-        let mut steps = [0; EDGE_FEATURES];
+    pub fn new(values: [f32; EDGE_VALUES]) -> Self {
+        let mut steps = [0; EDGE_VALUES];
         for (step, value) in steps.iter_mut().zip(&values) {
             // The sum has the nearest integer in its low bits. Unlike a cast, this vectorises.
             *step = (value * Self::STEPS + 12_582_912.0).to_bits() as i16;
@@ -26,10 +26,10 @@ impl Edge {
         Self(steps)
     }
 
-    /// The features.
+    /// The features, and then the step.
     #[inline(always)]
-    pub fn values(&self) -> [f32; EDGE_FEATURES] {
-        let mut values = [0.0; EDGE_FEATURES];
+    pub fn values(&self) -> [f32; EDGE_VALUES] {
+        let mut values = [0.0; EDGE_VALUES];
         for (value, &step) in values.iter_mut().zip(&self.0) {
             *value = f32::from(step) / Self::STEPS;
         }
@@ -59,7 +59,7 @@ pub(super) struct End<'a>(pub &'a Stage, pub usize);
 impl End<'_> {
     /// The way to `target`, in this row's spacing.
     #[inline(always)]
-    pub fn step_to(self, target: Self) -> Vector {
+    fn step_to(self, target: Self) -> Vector {
         let offset = sub(target.0.points()[target.1], self.0.points()[self.1]);
         narrow(scale(offset, self.0.frames[self.1].spacing.recip()))
     }
@@ -70,7 +70,7 @@ impl End<'_> {
     #[inline(always)]
     pub fn link_to(self, stage: &Stage, targets: &[u32], kind: Kind, edges: &mut [Edge]) {
         let own = &self.0.frames[self.1];
-        let (mut far, mut raw) = ([[0.0; EDGES]; FAR], [[0.0; EDGES]; EDGE_FEATURES]);
+        let (mut far, mut raw) = ([[0.0; EDGES]; FAR], [[0.0; EDGES]; EDGE_VALUES]);
         for (link, &target) in (0..EDGES).zip(targets) {
             let seen = self.see(End(stage, target as usize));
             for (far, &value) in far.iter_mut().zip(seen.as_flattened()) {
@@ -87,7 +87,7 @@ impl End<'_> {
             }
         }
         for (link, edge) in (0..EDGES).zip(edges) {
-            let mut values = [0.0; EDGE_FEATURES];
+            let mut values = [0.0; EDGE_VALUES];
             for (value, raw) in values.iter_mut().zip(&raw) {
                 *value = raw[link];
             }
@@ -102,17 +102,18 @@ impl End<'_> {
         let sizes = [theirs.log_spacing, (own.spacing / theirs.spacing) as f32, 0.0];
         let [small, medium, large] = theirs.normals;
         let crease = [theirs.clarity, theirs.crease, 0.0];
-        [self.step_to(target), small, medium, large, theirs.outward, theirs.across, sizes, crease]
+        [self.step_to(target), small, medium, large, theirs.across, sizes, crease]
     }
 }
 
 /// The numbers that a link takes from its target.
-const FAR: usize = 24;
+const FAR: usize = 21;
 
 #[inline(always)]
-fn describe(own: &Frame, target: [Vector; FAR / 3], kind: Kind) -> [f32; EDGE_FEATURES] {
-    let [way, small, medium, large, outward, across, [log_spacing, ratio, _], [clarity, crease, _]] = target;
+fn describe(own: &Frame, target: [Vector; FAR / 3], kind: Kind) -> [f32; EDGE_VALUES] {
+    let [way, small, medium, large, across, [log_spacing, ratio, _], [clarity, crease, _]] = target;
     let step = scale(way, kind.length.recip());
+    let [x, y, z] = bounded(step);
     [
         dot(step, step).sqrt(),
         dot(step, own.normals[0]).abs(),
@@ -122,14 +123,14 @@ fn describe(own: &Frame, target: [Vector; FAR / 3], kind: Kind) -> [f32; EDGE_FE
         dot(step, medium).abs(),
         sine(own.normals[1], medium),
         dot(step, own.normals[2]).abs(),
-        -dot(step, large) * dot(large, outward),
         sine(own.normals[2], large),
-        dot(step, own.inward),
         log_spacing - own.log_spacing - kind.growth,
         dot(step, own.outward),
-        dot(step, own.across) * own.clarity * (4.0 * own.crease).clamp(-1.0, 1.0),
         dot(step, own.along).abs() * own.clarity,
         closeness(clarity, -dot(way, across) * ratio - crease),
+        x,
+        y,
+        z,
     ]
 }
 

@@ -3,9 +3,9 @@
 use sfd_cloud::vector::{add, cross, dot, scale, sub};
 use sfd_cloud::{Eigen, Point, Symmetric};
 
-use super::POINT_FEATURES;
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
-use super::kernels::{Vector, lower_quartile, narrow, soft_sign, widen};
+use super::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
+use super::{POINT_FEATURES, POINT_VECTORS};
 use crate::spread::{Sign, normal_spread};
 
 /// The point features that this pass gives.
@@ -90,6 +90,14 @@ impl Frame {
             dot(own.centroids[1], frame.outward),
         ];
         (frame, features)
+    }
+
+    /// An axis at a time: towards the centroid, two normals, and towards the crease.
+    pub fn vectors(&self) -> [[f32; POINT_VECTORS]; 3] {
+        let to_crease = scale(self.across, self.clarity * (4.0 * self.crease).clamp(-1.0, 1.0));
+        let vectors = [scale(self.inward, 3.0), scale(self.normals[1], self.side), self.outward, scale(to_crease, 2.0)];
+        let vectors = vectors.map(bounded);
+        [0, 1, 2].map(|axis| vectors.map(|vector| vector[axis]))
     }
 }
 

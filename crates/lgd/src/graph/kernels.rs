@@ -2,8 +2,10 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use sfd_cloud::vector::{cross, dot};
+use sfd_cloud::vector::{cross, dot, scale};
 use sfd_cloud::{Point, vectorised};
+
+use super::scaling::LIMIT;
 
 /// A direction, or an offset in units of a spacing.
 pub(super) type Vector = [f32; 3];
@@ -29,6 +31,14 @@ pub(super) fn sine(a: Vector, b: Vector) -> f32 {
 #[inline(always)]
 pub(super) fn soft_sign(value: f32, width: f32) -> f32 {
     value / (value * value + width * width).sqrt()
+}
+
+/// The same way, and no longer than the network's inputs may be. What overflowed becomes zero.
+#[inline(always)]
+pub(super) fn bounded(vector: Vector) -> Vector {
+    let square = dot(vector, vector);
+    let factor = if square > LIMIT * LIMIT { 0.999 * LIMIT / square.sqrt() } else { 1.0 };
+    if square < f32::INFINITY { scale(vector, factor) } else { [0.0; 3] }
 }
 
 /// The widest angle, as a share of a turn, in which lies none of the first `count` directions.

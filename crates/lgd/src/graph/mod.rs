@@ -1,7 +1,7 @@
 //! The inputs of SFD-Local: three ever coarser levels of points, and the links within and between them.
 //!
 //! Every feature ignores pose, size, mirroring and row order, and depends only on points nearby.
-//! All are finite, lie within ±4, and have a spread of about one.
+//! Vectors turn with the cloud. All values are finite, lie within ±4, and have a spread of about one.
 
 mod edge;
 mod fit;
@@ -25,8 +25,12 @@ pub const DOWN_EDGES: usize = 12;
 pub const UP_EDGES: usize = 6;
 /// Values that describe a row.
 pub const POINT_FEATURES: usize = 48;
+/// Vectors that describe a row.
+pub const POINT_VECTORS: usize = 4;
 /// Values that describe a link.
-pub const EDGE_FEATURES: usize = 16;
+pub const EDGE_FEATURES: usize = 13;
+/// Those, and then the link as a vector.
+pub const EDGE_VALUES: usize = EDGE_FEATURES + 3;
 /// The smallest cloud that has a graph.
 pub const MIN_POINTS: usize = 32;
 
@@ -46,6 +50,8 @@ pub struct Links {
 pub struct Level {
     /// `[rows, POINT_FEATURES]`.
     pub features: Vec<f32>,
+    /// `[rows, 3, POINT_VECTORS]`.
+    pub vectors: Vec<f32>,
     /// From each row to its [`EDGES`] nearest others.
     pub links: Links,
 }
@@ -63,8 +69,6 @@ pub struct Graph {
     pub rows: Vec<u32>,
     /// The spacing around each row of level 0, in the input's units: about `sqrt(area / points)` on a clean surface.
     pub spacing: Vec<f32>,
-    /// `[rows, EDGES]`: the links of level 0 as vectors, divided by their row's spacing.
-    pub steps: Vec<[f32; 3]>,
 }
 
 impl Links {
@@ -72,7 +76,7 @@ impl Links {
         Self { fan, ..Self::default() }
     }
 
-    /// The features as `[rows, fan, EDGE_FEATURES]`.
+    /// `[rows, fan, EDGE_VALUES]`.
     pub fn values(&self) -> Vec<f32> {
         self.features.iter().flat_map(Edge::values).collect()
     }
@@ -101,12 +105,11 @@ impl Graph {
     /// Puts graphs side by side, with no links between them. Each keeps its own numbers in `rows`.
     pub fn concat(graphs: &[Graph]) -> Graph {
         let mut all = Graph {
-            levels: vec![Level { features: Vec::new(), links: Links::empty(EDGES) }; LEVELS],
+            levels: vec![Level { links: Links::empty(EDGES), ..Level::default() }; LEVELS],
             down: vec![Links::empty(DOWN_EDGES); LEVELS - 1],
             up: vec![Links::empty(UP_EDGES); LEVELS - 1],
             rows: Vec::new(),
             spacing: Vec::new(),
-            steps: Vec::new(),
         };
         for graph in graphs {
             for level in 0..LEVELS - 1 {
@@ -117,10 +120,10 @@ impl Graph {
                 let first = level.rows();
                 level.links.append(&more.links, first);
                 level.features.extend_from_slice(&more.features);
+                level.vectors.extend_from_slice(&more.vectors);
             }
             all.rows.extend_from_slice(&graph.rows);
             all.spacing.extend_from_slice(&graph.spacing);
-            all.steps.extend_from_slice(&graph.steps);
         }
         all
     }

@@ -1,9 +1,39 @@
-//! Small pieces of a pyramid, to train on.
+//! The graph of some of a pyramid's points: a patch to train on, or a tile without the outer part of its margin.
 
-use sfd_cloud::vector::squared_distance;
+use std::cell::OnceCell;
+
+use rayon::prelude::*;
+use sfd_cloud::Index;
 
 use super::pyramid::Wiring;
+use super::stage::TASK;
 use super::{Graph, LEVELS, Links, Pyramid};
+
+/// Some places of a level.
+struct Chosen {
+    places: Vec<u32>,
+    /// For every place of the level, its number among them, or [`Index::ABSENT`].
+    rows: Vec<u32>,
+}
+
+impl Chosen {
+    fn new(count: usize, some: impl IntoIterator<Item = u32>) -> Self {
+        let mut rows = vec![Index::ABSENT; count];
+        some.into_iter().for_each(|place| rows[place as usize] = 0);
+        let places: Vec<u32> = (0..count as u32).filter(|&place| rows[place as usize] == 0).collect();
+        places.iter().zip(0..).for_each(|(&place, row)| rows[place as usize] = row);
+        Self { places, rows }
+    }
+
+    fn holds(&self, place: u32) -> bool {
+        self.rows[place as usize] != Index::ABSENT
+    }
+
+    /// Turns targets from places in the pyramid into rows of the graph.
+    fn renumber(&self, links: &mut Links) {
+        links.targets.par_iter_mut().with_min_len(16 * TASK).for_each(|target| *target = self.rows[*target as usize]);
+    }
+}
 
 impl Pyramid {
     /// The `size` points nearest to input row `centre`, with the coarse rows that they link up to or that lie among them.
@@ -14,77 +44,63 @@ impl Pyramid {
     /// # Panics
     /// If `centre` is not a finite row of the cloud.
     pub fn patch(&self, centre: usize, size: usize) -> Graph {
-        let places = self.places_around(centre, size);
-        let pairs = || 0..LEVELS - 1;
-        let within: Vec<_> = (0..LEVELS).map(|l| self.confined(&self.stages[l].others, &places, l, l)).collect();
-        let down: Vec<_> = pairs().map(|l| self.confined(&self.down[l], &places, l + 1, l)).collect();
-        let up: Vec<_> = pairs().map(|l| self.confined(&self.up[l], &places, l, l + 1)).collect();
-        let mut graph = self.assemble(&Wiring {
-            places: &places,
-            within: within.iter().map(Vec::as_slice).collect(),
-            down: down.iter().map(Vec::as_slice).collect(),
-            up: up.iter().map(Vec::as_slice).collect(),
-        });
+        let finest = &self.stages[0];
+        self.graph_of(finest.index.nearest_places(finest.points()[self.places[centre] as usize], size))
+    }
 
-        graph.levels.iter_mut().zip(&places).for_each(|(level, places)| renumber(&mut level.links, places));
-        graph.down.iter_mut().zip(&places).for_each(|(links, places)| renumber(links, places));
-        graph.up.iter_mut().zip(&places[1..]).for_each(|(links, places)| renumber(links, places));
+    /// The same for the first `count` input rows, which must be finite. The others only lend to their features.
+    pub fn first_rows(&self, count: usize) -> Graph {
+        self.graph_of(self.places[..count].iter().copied())
+    }
+
+    fn graph_of(&self, finest: impl IntoIterator<Item = u32>) -> Graph {
+        let (chosen, pairs) = (self.with_coarser(finest), || 0..LEVELS - 1);
+        let within: Vec<_> = (0..LEVELS).map(|l| self.confined(&self.stages[l].others, &chosen, l, l)).collect();
+        let down: Vec<_> = pairs().map(|l| self.confined(&self.down[l], &chosen, l + 1, l)).collect();
+        let up: Vec<_> = pairs().map(|l| self.confined(&self.up[l], &chosen, l, l + 1)).collect();
+        let places = chosen.iter().map(|chosen| &chosen.places[..]).collect();
+        let mut graph = self.assemble(Wiring { places, within, down, up });
+
+        graph.levels.iter_mut().zip(&chosen).for_each(|(level, chosen)| chosen.renumber(&mut level.links));
+        graph.down.iter_mut().zip(&chosen).for_each(|(links, chosen)| chosen.renumber(links));
+        graph.up.iter_mut().zip(&chosen[1..]).for_each(|(links, chosen)| chosen.renumber(links));
         graph
     }
 
-    /// The patch's places in each level, in order.
-    fn places_around(&self, centre: usize, size: usize) -> Vec<Vec<u32>> {
-        let finest = &self.stages[0];
-        let mut places = vec![finest.index.nearest_places(finest.points()[self.places[centre] as usize], size)];
-        places[0].sort_unstable();
+    fn with_coarser(&self, finest: impl IntoIterator<Item = u32>) -> Vec<Chosen> {
+        let mut levels = vec![Chosen::new(self.points(0).len(), finest)];
         for level in 1..LEVELS {
-            let finer = &places[level - 1];
-            let linked = sorted_set(finer.iter().flat_map(|&place| self.up[level - 1][place as usize]));
-            let beside = sorted_set(linked.iter().flat_map(|&place| self.stages[level].others[place as usize]));
-            let among = |&place: &u32| self.down[level - 1][place as usize].iter().any(|fine| holds(finer, *fine));
-            let all = sorted_set(beside.into_iter().filter(among).chain(linked));
-            places.push(all);
+            let (finer, count) = (&levels[level - 1], self.points(level).len());
+            let linked = Chosen::new(count, finer.places.iter().flat_map(|&place| self.up[level - 1][place as usize]));
+            let beside = linked.places.iter().flat_map(|&place| self.stages[level].others[place as usize]);
+            let is_among = |&place: &u32| self.down[level - 1][place as usize].iter().any(|&fine| finer.holds(fine));
+            let more = beside.filter(|&place| !linked.holds(place)).filter(is_among);
+            levels.push(Chosen::new(count, more.chain(linked.places.iter().copied())));
         }
-        places
+        levels
     }
 
-    /// The `targets` of the patch's rows of level `from`, all within its rows of level `to`.
+    /// The `targets` of the chosen rows of level `from`, all among those of level `to`.
     fn confined<const FAN: usize>(
         &self,
         targets: &[[u32; FAN]],
-        places: &[Vec<u32>],
+        chosen: &[Chosen],
         from: usize,
         to: usize,
     ) -> Vec<[u32; FAN]> {
-        let confine = |&place: &u32| {
-            let mut links = targets[place as usize];
-            let stays = links.map(|target| holds(&places[to], target));
-            let mut copies = links.into_iter().zip(stays).filter(|link| link.1).map(|link| link.0).cycle();
-            let away =
-                |&other: &u32| squared_distance(self.points(to)[other as usize], self.points(from)[place as usize]);
-            let nearest = || places[to].iter().copied().min_by(|a, b| away(a).total_cmp(&away(b))).unwrap_or(place);
-            let mut fallback = None;
-            for (link, _) in links.iter_mut().zip(stays).filter(|link| !link.1) {
-                *link = copies.next().unwrap_or_else(|| *fallback.get_or_insert_with(nearest));
-            }
-            links
+        let (inside, index) = (&chosen[to], OnceCell::new());
+        let nearest = |place: u32| {
+            let points = || inside.places.iter().map(|&place| self.points(to)[place as usize]).collect::<Vec<_>>();
+            let found = index.get_or_init(|| Index::new(&points())).nearest(self.points(from)[place as usize], 1);
+            inside.places[found[0].0 as usize]
         };
-        places[from].iter().map(confine).collect()
+        let confine = |&place: &u32| {
+            let links = targets[place as usize];
+            let mut copies = links.into_iter().filter(|&target| inside.holds(target)).cycle();
+            links.map(
+                |target| if inside.holds(target) { target } else { copies.next().unwrap_or_else(|| nearest(place)) },
+            )
+        };
+        chosen[from].places.iter().map(confine).collect()
     }
-}
-
-fn sorted_set(places: impl Iterator<Item = u32>) -> Vec<u32> {
-    let mut places: Vec<u32> = places.collect();
-    places.sort_unstable();
-    places.dedup();
-    places
-}
-
-fn holds(places: &[u32], place: u32) -> bool {
-    places.binary_search(&place).is_ok()
-}
-
-/// Turns targets from places in the pyramid into rows of the patch.
-fn renumber(links: &mut Links, places: &[u32]) {
-    links.targets.iter_mut().for_each(|target| *target = places.partition_point(|place| place < target) as u32);
 }

@@ -19,10 +19,10 @@ pub struct Pyramid {
 
 /// Some rows of a level, and the rows that each links to, all by their places in the pyramid.
 pub(super) struct Wiring<'a> {
-    pub places: &'a [Vec<u32>],
-    pub within: Vec<&'a [[u32; EDGES]]>,
-    pub down: Vec<&'a [[u32; DOWN_EDGES]]>,
-    pub up: Vec<&'a [[u32; UP_EDGES]]>,
+    pub places: Vec<&'a [u32]>,
+    pub within: Vec<Vec<[u32; EDGES]>>,
+    pub down: Vec<Vec<[u32; DOWN_EDGES]>>,
+    pub up: Vec<Vec<[u32; UP_EDGES]>>,
 }
 
 impl Pyramid {
@@ -49,51 +49,52 @@ impl Pyramid {
     pub fn graph(&self) -> Graph {
         let places: Vec<Vec<u32>> =
             self.stages.iter().map(|stage| (0..stage.points().len() as u32).collect()).collect();
-        let wiring = Wiring {
-            places: &places,
-            within: self.stages.iter().map(|stage| &stage.others[..]).collect(),
-            down: self.down.iter().map(Vec::as_slice).collect(),
-            up: self.up.iter().map(Vec::as_slice).collect(),
-        };
-        self.assemble(&wiring)
+        self.assemble(Wiring {
+            places: places.iter().map(Vec::as_slice).collect(),
+            within: self.stages.iter().map(|stage| stage.others.clone()).collect(),
+            down: self.down.clone(),
+            up: self.up.clone(),
+        })
     }
 
     /// The graph of some rows. Its targets are still places.
-    pub(super) fn assemble(&self, wiring: &Wiring) -> Graph {
-        let source = |level: usize| (&self.stages[level], &wiring.places[level][..]);
-        let level = |level: usize| {
+    pub(super) fn assemble(&self, Wiring { places, within, down, up }: Wiring) -> Graph {
+        let source = |level: usize| (&self.stages[level], places[level]);
+        let level = |(level, targets)| {
             let (stage, places) = source(level);
             let features = places.par_iter().with_min_len(TASK).map(|&place| stage.features[place as usize]);
+            let vectors = places.par_iter().with_min_len(TASK).map(|&place| stage.frames[place as usize].vectors());
             Level {
+                vectors: vectors.collect::<Vec<_>>().into_flattened().into_flattened(),
                 features: features.collect::<Vec<[f32; POINT_FEATURES]>>().into_flattened(),
-                links: links(source(level), wiring.within[level], stage, Kind::WITHIN),
+                links: links(source(level), targets, stage, Kind::WITHIN),
             }
         };
         let (finest, places) = source(0);
-        let steps = places.par_iter().zip(wiring.within[0]).with_min_len(TASK).map(|(&place, targets)| {
-            let step = |target: u32| End(finest, place as usize).step_to(End(finest, target as usize));
-            targets.map(|target| step(target).map(|value| if value.is_finite() { value } else { 0.0 }))
-        });
         let spacing = |&place: &u32| (finest.frames[place as usize].spacing as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
         Graph {
-            levels: (0..LEVELS).map(level).collect(),
-            down: (0..LEVELS - 1).map(|l| links(source(l + 1), wiring.down[l], &self.stages[l], Kind::DOWN)).collect(),
-            up: (0..LEVELS - 1).map(|l| links(source(l), wiring.up[l], &self.stages[l + 1], Kind::UP)).collect(),
+            levels: (0..).zip(within).map(level).collect(),
+            down: (0..).zip(down).map(|(l, to)| links(source(l + 1), to, &self.stages[l], Kind::DOWN)).collect(),
+            up: (0..).zip(up).map(|(l, to)| links(source(l), to, &self.stages[l + 1], Kind::UP)).collect(),
             rows: places.iter().map(|&place| finest.index.rows()[place as usize]).collect(),
             spacing: places.iter().map(spacing).collect(),
-            steps: steps.collect::<Vec<_>>().into_flattened(),
         }
     }
 }
 
-fn links<const FAN: usize>((from, places): (&Stage, &[u32]), targets: &[[u32; FAN]], to: &Stage, kind: Kind) -> Links {
+fn links<const FAN: usize>(
+    (from, places): (&Stage, &[u32]),
+    targets: Vec<[u32; FAN]>,
+    to: &Stage,
+    kind: Kind,
+) -> Links {
     let mut features = bytemuck::zeroed_vec(places.len() * FAN);
-    let rows = features.par_chunks_mut(FAN).zip(places).zip(targets).with_min_len(TASK);
+    let rows = features.par_chunks_mut(FAN).zip(places).zip(&targets).with_min_len(TASK);
     rows.for_each(|((features, &place), targets)| {
         vectorised(
             #[inline(always)]
             || End(from, place as usize).link_to(to, targets, kind, features),
         )
     });
-    Links { targets: targets.as_flattened().to_vec(), fan: FAN, features }
+    Links { targets: targets.into_flattened(), fan: FAN, features }
 }

@@ -3,9 +3,9 @@
 //! Trained weights depend on these tables. They hold rounded means and spreads over CAD parts at four noise levels,
 //! with wider spreads for the features that rims and scan lines take far from the mean.
 
-use super::{EDGE_FEATURES, POINT_FEATURES};
+use super::{EDGE_VALUES, POINT_FEATURES};
 
-const LIMIT: f32 = 4.0;
+pub(super) const LIMIT: f32 = 4.0;
 
 /// The point feature that holds the logarithm of the lower quartile of the neighbours' residuals of 20.
 pub(super) const NOISE: usize = 40;
@@ -97,21 +97,21 @@ pub(super) const POINT: Scaling<POINT_FEATURES> = Scaling::new([
     [10.0, -0.12, 0.2],   // height of the centroid of 82
 ]);
 
-pub(super) const EDGE: Scaling<EDGE_FEATURES> = Scaling::new([
-    [0.0, 1.5, 0.45],     // length
-    [10.0, 0.16, 0.12],   // 8 points: the target's height over the source's plane
-    [10.0, 0.16, 0.12],   // the source's over the target's
-    [20.0, 0.13, 0.07],   // angle between the normals
-    [10.0, 0.092, 0.17],  // 20 points: the target's height, towards the centroid
-    [10.0, 0.16, 0.11],   // the source's
-    [20.0, 0.12, 0.065],  // angle
-    [10.0, 0.17, 0.11],   // 41 points: the target's height
-    [10.0, -0.022, 0.19], // the source's, on the convex side
-    [20.0, 0.1, 0.059],   // angle
-    [2.0, 0.15, 0.28],    // step towards the centroid
-    [0.0, -0.023, 0.14],  // growth of the spacing
-    [10.0, -0.026, 0.2],  // 82 points: the target's height, on the convex side
-    [0.0, 0.027, 0.62],   // step towards the crease
-    [0.0, 0.52, 0.47],    // step along the crease
-    [0.0, 0.34, 0.25],    // the source's closeness to the target's crease
+pub(super) const EDGE: Scaling<EDGE_VALUES> = Scaling::new([
+    [0.0, 1.5, 0.45],    // length
+    [10.0, 0.16, 0.12],  // 8 points: the target's height over the source's plane
+    [10.0, 0.16, 0.12],  // the source's over the target's
+    [20.0, 0.13, 0.07],  // angle between the normals
+    [10.0, 0.092, 0.17], // 20 points: the target's height, towards the centroid
+    [10.0, 0.16, 0.11],  // the source's
+    [20.0, 0.12, 0.065], // angle
+    [10.0, 0.17, 0.11],  // 41 points: the target's height
+    [20.0, 0.1, 0.059],  // angle
+    [0.0, -0.023, 0.14], // growth of the spacing
+    [10.0, -0.026, 0.2], // 82 points: the target's height, on the convex side
+    [0.0, 0.52, 0.47],   // step along the crease
+    [0.0, 0.34, 0.25],   // the source's closeness to the target's crease
+    [0.0, 0.0, 1.0],     // the step itself
+    [0.0, 0.0, 1.0],
+    [0.0, 0.0, 1.0],
 ]);

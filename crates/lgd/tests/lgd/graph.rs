@@ -1,4 +1,4 @@
-use sfd_cloud::vector::{distance, scale, sub};
+use sfd_cloud::vector::{distance, dot, scale, sub};
 use sfd_cloud::{Index, Point};
 use sfd_lgd::Error;
 use sfd_lgd::graph::*;
@@ -25,12 +25,21 @@ fn assert_well_formed(graph: &Graph) {
         assert_eq!(links.targets.len(), graph.levels[from].rows() * links.fan);
         assert_eq!(links.features.len(), links.targets.len());
         assert!(links.targets.iter().all(|&target| (target as usize) < graph.levels[to].rows()));
-        assert!(bounded(&links.values()) && bounded(&graph.levels[from].features));
+        assert!(
+            bounded(&links.values()) && bounded(&graph.levels[from].features) && bounded(&graph.levels[from].vectors)
+        );
+        assert_eq!(graph.levels[from].vectors.len(), graph.levels[from].rows() * 3 * POINT_VECTORS);
     }
     let rows = graph.levels[0].rows();
-    assert_eq!([graph.rows.len(), graph.spacing.len(), graph.steps.len()], [rows, rows, rows * EDGES]);
+    assert_eq!([graph.rows.len(), graph.spacing.len()], [rows, rows]);
     assert!(graph.spacing.iter().all(|spacing| spacing.is_normal()));
-    assert!(graph.steps.as_flattened().iter().all(|value| value.is_finite()));
+}
+
+/// A link's features, and its step's dot products with itself and with its row's vectors.
+fn unturned(edge: &Edge, vectors: &[f32]) -> Vec<f32> {
+    let [features @ .., x, y, z] = edge.values();
+    let along = |vector: usize| dot([x, y, z], [0, 1, 2].map(|axis| vectors[axis * POINT_VECTORS + vector]));
+    features.into_iter().chain([dot([x, y, z], [x, y, z])]).chain((0..POINT_VECTORS).map(along)).collect()
 }
 
 /// For each input row, all that it meets on the way up to the coarsest level through each level's nearest row.
@@ -41,8 +50,9 @@ fn views(graph: &Graph, rows: usize) -> Vec<Vec<f32>> {
         for level in 0..LEVELS {
             views[row as usize].extend(&graph.levels[level].features[place * POINT_FEATURES..][..POINT_FEATURES]);
             for (links, ..) in links.iter().filter(|links| links.1 == level) {
-                views[row as usize]
-                    .extend(links.features[place * links.fan..][..links.fan].iter().flat_map(Edge::values));
+                let vectors = &graph.levels[level].vectors[place * 3 * POINT_VECTORS..];
+                let edges = &links.features[place * links.fan..][..links.fan];
+                views[row as usize].extend(edges.iter().flat_map(|edge| unturned(edge, vectors)));
             }
             place = graph.up.get(level).map_or(0, |up| up.targets[place * up.fan] as usize);
         }
@@ -75,9 +85,12 @@ fn links_lead_to_the_nearest_rows_and_levels_keep_a_quarter() {
         assert!((0.21..0.29).contains(&(pair[1].rows() as f64 / pair[0].rows() as f64)));
     }
     let point = |place: usize| points[graph.rows[place] as usize];
-    for (link, (&target, step)) in graph.levels[0].links.targets.iter().zip(&graph.steps).enumerate() {
-        let way = scale(step.map(f64::from), graph.spacing[link / EDGES].into());
-        assert!(distance(way, sub(point(target as usize), point(link / EDGES))) < 1e-6);
+    let links = &graph.levels[0].links;
+    for (link, (&target, edge)) in links.targets.iter().zip(&links.features).enumerate() {
+        let [.., x, y, z] = edge.values().map(f64::from);
+        let way =
+            scale(sub(point(target as usize), point(link / EDGES)), f64::from(graph.spacing[link / EDGES]).recip());
+        assert!(distance([x, y, z], way) < 3e-4);
     }
     let mean_spacing = f64::from(graph.spacing.iter().sum::<f32>()) / 4000.0;
     assert!((mean_spacing / cube_spacing(4000) - 1.0).abs() < 0.05);
@@ -151,7 +164,10 @@ fn a_patch_is_a_piece_of_the_graph() {
     let points = noisy(&cube(4000), 0.01);
     let pyramid = Pyramid::new(&points).unwrap();
     let whole = pyramid.graph();
-    assert!(pyramid.patch(0, 4000) == whole);
+    assert!(pyramid.patch(0, 4000) == whole && pyramid.first_rows(4000) == whole);
+    let scattered = pyramid.first_rows(50);
+    assert_well_formed(&scattered);
+    assert!(scattered.rows.len() == 50 && scattered.rows.iter().all(|&row| row < 50));
 
     let (patch, mut inner) = (pyramid.patch(17, 600), 0);
     assert_well_formed(&patch);

@@ -19,7 +19,7 @@ fn features(points: &[Point]) -> Vec<Vec<f32>> {
 
 #[test]
 fn a_cloud_that_fits_is_one_tile() {
-    assert!(tiles(&cube(100), 100).eq([Tile { rows: (0..100).collect(), core: 100 }]));
+    assert!(tiles(&cube(100), 100).eq([Tile { rows: (0..100).collect(), core: 100, heard: 100 }]));
 }
 
 #[test]
@@ -27,8 +27,8 @@ fn every_row_is_one_tiles_own() {
     let cases = [(with_outlier(&cube(9000)), 1000), (grid(50), 2499), (line(900), 7), (vec![[1.0; 3]; 300], 64)];
     for (points, max_core) in cases {
         let mut owners = vec![0; points.len()];
-        for Tile { mut rows, core } in tiles(&points, max_core) {
-            assert!((1..=max_core).contains(&core));
+        for Tile { mut rows, core, heard } in tiles(&points, max_core) {
+            assert!((1..=max_core).contains(&core) && (core..=rows.len()).contains(&heard));
             rows[..core].iter().for_each(|&row| owners[row as usize] += 1);
             rows.sort_unstable();
             assert!(rows.windows(2).all(|pair| pair[0] < pair[1]));
@@ -44,7 +44,7 @@ fn margins_leave_no_seam_though_the_density_varies() {
     let points = with_outlier(&noisy(&square(24_000), 0.002).iter().map(stretch).collect::<Vec<_>>());
     let whole = features(&points);
     let unchanged = |margin: f64| -> usize {
-        let in_tile = |Tile { rows, core }| {
+        let in_tile = |Tile { rows, core, .. }| {
             assert!(rows.len() < 17_000, "{}", rows.len());
             let own = features(&rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>());
             (0..core).filter(|&i| share_alike(&[&own[i]], &[&whole[rows[i] as usize]], 0.01) == 1.0).count()

@@ -1,12 +1,18 @@
 //! SFD-Local in ONNX: from a cloud's graph to a score for each of its rows.
 
 use sfd_lgd::Support;
-use sfd_lgd::graph::{DOWN_EDGES, EDGE_FEATURES, EDGES, Graph as CloudGraph, LEVELS, POINT_FEATURES, UP_EDGES};
+use sfd_lgd::graph::{
+    DOWN_EDGES, EDGE_FEATURES, EDGE_VALUES, EDGES, Graph as CloudGraph, LEVELS, POINT_FEATURES, POINT_VECTORS, UP_EDGES,
+};
 
 use super::graph::{Graph, Value};
 use super::proto::{FLOAT, INT64};
 use super::{Data, Named};
 use crate::local::{LocalSettings, RIM_WEIGHT};
+use crate::ops::{SHORTEST, VECTORS};
+
+/// A level's scalars, and its vectors as `[rows, 3, VECTORS]`.
+type State = [Value; 2];
 
 /// The ONNX graph's inputs for a cloud of `rows`, given its support and the graph of that.
 pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<Named> {
@@ -14,6 +20,7 @@ pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<N
     let mut add = |name: String, shape: &[usize], data| inputs.push(Named { name, shape: shape.into(), data });
     for (index, level) in graph.levels.iter().enumerate() {
         add(format!("features{index}"), &[level.rows(), POINT_FEATURES], Data::Floats(level.features.clone()));
+        add(format!("vectors{index}"), &[level.rows(), 3, POINT_VECTORS], Data::Floats(level.vectors.clone()));
         let finer = index.checked_sub(1).map(|finer| &graph.down[finer]);
         for (kind, links) in [("within", Some(&level.links)), ("finer", finer), ("coarser", graph.up.get(index))] {
             let Some(links) = links else { continue };
@@ -21,7 +28,7 @@ pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<N
             add(format!("{kind}{index}_targets"), &[level.rows(), links.fan], targets);
             add(
                 format!("{kind}{index}_features"),
-                &[level.rows(), links.fan, EDGE_FEATURES],
+                &[level.rows(), links.fan, EDGE_VALUES],
                 Data::Floats(links.values()),
             );
         }
@@ -40,7 +47,7 @@ pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<N
 fn links(graph: &mut Graph, kind: &str, level: usize, fan: usize) -> [Value; 2] {
     [
         graph.input(Some(&format!("{kind}{level}_targets")), INT64, &format!("level{level} {fan}")),
-        graph.input(Some(&format!("{kind}{level}_features")), FLOAT, &format!("level{level} {fan} {EDGE_FEATURES}")),
+        graph.input(Some(&format!("{kind}{level}_features")), FLOAT, &format!("level{level} {fan} {EDGE_VALUES}")),
     ]
 }
 
@@ -49,24 +56,27 @@ pub(super) fn describe(graph: &mut Graph, settings: &LocalSettings) {
     for level in 0..LEVELS {
         let name = |part: &str| format!("levels.{level}.{part}.");
         let features = graph.input(Some(&format!("features{level}")), FLOAT, &format!("level{level} {POINT_FEATURES}"));
+        let vectors = graph.input(Some(&format!("vectors{level}")), FLOAT, &format!("level{level} 3 {POINT_VECTORS}"));
+        let width = settings.widths[level];
         within.push(links(graph, "within", level, EDGES));
         let hidden = graph.linear_relu(features, &name("embed.0"));
-        let mut state = graph.linear(hidden, &name("embed.1"));
+        let mut state = [graph.linear(hidden, &name("embed.1")), graph.product(vectors, &name("embed_vectors"))];
         if let Some(&finer) = states.last() {
             let links = links(graph, "finer", level, DOWN_EDGES);
-            state = round(graph, state, Some(finer), links, &name("from_finer.0"));
+            state = round(graph, state, finer, width, links, &name("from_finer.0"));
         }
-        let down = |state, index| round(graph, state, None, within[level], &name(&format!("down.{index}")));
+        let down = |state, index| round(graph, state, state, width, within[level], &name(&format!("down.{index}")));
         states.push((0..settings.rounds_down[level]).fold(state, down));
     }
     for level in (0..LEVELS - 1).rev() {
         let name = |part: &str| format!("levels.{level}.{part}.");
         let links = links(graph, "coarser", level, UP_EDGES);
-        let state = round(graph, states[level], Some(states[level + 1]), links, &name("from_coarser.0"));
-        let up = |state, index| round(graph, state, None, within[level], &name(&format!("up.{index}")));
+        let width = settings.widths[level];
+        let state = round(graph, states[level], states[level + 1], width, links, &name("from_coarser.0"));
+        let up = |state, index| round(graph, state, state, width, within[level], &name(&format!("up.{index}")));
         states[level] = (0..settings.rounds_up[level]).fold(state, up);
     }
-    let normalised = graph.norm(states[0], "head.norm.");
+    let normalised = graph.norm(states[0][0], "head.norm.");
     let hidden = graph.linear_relu(normalised, "head.hidden.");
     let logits = graph.linear(hidden, "head.logits.");
     let both = graph.op("Sigmoid", &[logits]);
@@ -84,31 +94,51 @@ pub(super) fn describe(graph: &mut Graph, settings: &LocalSettings) {
     }
 }
 
-fn round(
-    graph: &mut Graph,
-    state: Value,
-    source: Option<Value>,
-    [targets, features]: [Value; 2],
-    prefix: &str,
-) -> Value {
+fn round(graph: &mut Graph, state: State, source: State, width: usize, links: [Value; 2], prefix: &str) -> State {
     let name = |part: &str| format!("{prefix}{part}.");
-    let x = graph.norm(state, &name("norm"));
-    let source = source.map_or(x, |source| graph.norm(source, &name("source_norm")));
-    let (own, theirs) = (graph.linear(x, &name("own")), graph.linear(source, &name("theirs")));
-    let terms = [
-        graph.shaped("Unsqueeze", own, &[1]),
-        graph.op("Gather", &[theirs, targets]),
-        graph.product(features, &name("along")),
-    ];
-    let sum = graph.op("Sum", &terms);
-    let messages = graph.op("Relu", &[sum]);
-    let pooled = ["Max", "Mean"].map(|kind| graph.reduce(kind, messages, 1));
-    let heard = graph.join(&pooled);
+    let (x, from) = (graph.norm(state[0], &name("norm")), graph.norm(source[0], &name("source_norm")));
+    let own = [graph.linear(x, &name("own")), graph.product(state[1], &name("own_vectors"))];
+    let theirs = [graph.linear(from, &name("theirs")), graph.product(source[1], &name("their_vectors"))];
+    let [heard, vectors] = messages(graph, own, theirs, width, links, &name("along"));
     let terms = [graph.product(heard, &name("hear")), graph.linear(x, &name("recall"))];
     let sum = graph.op("Add", &terms);
     let hidden = graph.op("Relu", &[sum]);
     let update = graph.product(hidden, &name("update"));
-    graph.op("Add", &[update, state])
+    [graph.op("Add", &[update, state[0]]), vectors]
+}
+
+fn messages(
+    graph: &mut Graph,
+    own: State,
+    theirs: State,
+    width: usize,
+    [targets, edges]: [Value; 2],
+    along: &str,
+) -> State {
+    let [own_here, own_vectors] = own.map(|value| graph.shaped("Unsqueeze", value, &[1]));
+    let [theirs, their_vectors] = theirs.map(|value| graph.op("Gather", &[value, targets]));
+    let [features, steps] = [0..EDGE_FEATURES, EDGE_FEATURES..EDGE_VALUES].map(|part| graph.columns(edges, part));
+    let steps = graph.shaped("Unsqueeze", steps, &[3]);
+
+    let both = graph.op("Add", &[own_vectors, their_vectors]);
+    let products = graph.op("Mul", &[both, steps]);
+    let dots = graph.reduce("Sum", products, 2);
+    let dots = graph.shaped("Pad", dots, &[0, 0, 0, 0, 0, (width - VECTORS) as i64]);
+    let terms = [own_here, theirs, graph.product(features, along), dots];
+    let sum = graph.op("Sum", &terms);
+    let messages = graph.op("Relu", &[sum]);
+
+    let first = graph.columns(messages, 0..VECTORS);
+    let first = graph.shaped("Unsqueeze", first, &[2]);
+    let pulls = graph.op("Mul", &[first, steps]);
+    let terms = graph.op("Add", &[pulls, both]);
+    let vectors = graph.reduce("Mean", terms, 1);
+    let squares = graph.op("Mul", &[vectors, vectors]);
+    let squares = graph.reduce("Sum", squares, 1);
+    let squares = graph.by("Add", squares, SHORTEST.powi(2));
+    let [largest, mean] = ["Max", "Mean"].map(|kind| graph.reduce(kind, messages, 1));
+    let lengths = graph.op("Sqrt", &[squares]);
+    [graph.join(&[largest, mean, lengths]), vectors]
 }
 
 fn unless_rim(graph: &mut Graph, sharp: Value, boundary: Value) -> Value {

@@ -1,16 +1,18 @@
 //! Layer norm.
 
 use burn::prelude::*;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::EPSILON;
 use super::kernel::{self, Kernel};
+use super::lanes::{COLUMNS, Lanes, OnLanes, ZERO, total};
 use super::matrix::{Matrix, View};
-use super::simd::{self, vectorised};
 
 /// Gives each row a mean of 0 and a variance of 1, then applies `scale` and `shift`, `[1, width]` each.
 pub fn layer_norm(x: Tensor<2>, scale: Tensor<2>, shift: Tensor<2>) -> Tensor<2> {
     let inputs = [x, scale, shift];
-    if kernel::is_on_cpu(&inputs[0]) { kernel::run(LayerNorm, inputs) } else { plain(inputs) }
+    let fits = kernel::is_on_cpu(&inputs[0]) && inputs[0].dims()[1].is_multiple_of(COLUMNS);
+    if fits { kernel::run(LayerNorm, inputs) } else { plain(inputs) }
 }
 
 pub(super) fn plain([x, scale, shift]: [Tensor<2>; 3]) -> Tensor<2> {
@@ -20,62 +22,85 @@ pub(super) fn plain([x, scale, shift]: [Tensor<2>; 3]) -> Tensor<2> {
 
 struct LayerNorm;
 
-/// Writes the standardised `row` to `out`, and returns the inverse of its deviation.
-#[inline(always)]
-fn standardise(row: &[f32], out: &mut [f32]) -> f32 {
-    let mean = simd::sum(row) / row.len() as f32;
-    out.iter_mut().zip(row).for_each(|(out, x)| *out = x - mean);
-    let inverse = (simd::dot(out, out) / row.len() as f32 + EPSILON).sqrt().recip();
-    out.iter_mut().for_each(|out| *out *= inverse);
-    inverse
-}
-
-#[inline(always)]
-fn normalise(out: &mut [f32], x: &[f32], scale: &[f32], shift: &[f32]) {
-    standardise(x, out);
-    out.iter_mut().zip(scale).zip(shift).for_each(|((out, scale), shift)| *out = *out * scale + shift);
-}
-
-/// Turns `out` from the standardised row into the row's gradient, and adds the row's part of the scale's.
-#[inline(always)]
-fn pull_back(out: &mut [f32], of_scale: &mut [f32], scaled: &mut [f32], gradient: &[f32], scale: &[f32], inverse: f32) {
-    for c in 0..out.len() {
-        of_scale[c] += gradient[c] * out[c];
-        scaled[c] = gradient[c] * scale[c];
-    }
-    let (level, slope) = (simd::sum(scaled) / out.len() as f32, simd::dot(scaled, out) / out.len() as f32);
-    out.iter_mut().zip(scaled).for_each(|(out, scaled)| *out = (*scaled - level - *out * slope) * inverse);
-}
-
 impl Kernel<3> for LayerNorm {
     fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
-        let width = x.width;
-        Matrix::by_blocks(x.rows, width, |rows, out| {
-            vectorised! {
-                for width;
-                for (x, out) in x.slice(rows).values().chunks_exact(width).zip(out.chunks_exact_mut(width)) {
-                    normalise(&mut out[..width], &x[..width], &scale.row(0)[..width], &shift.row(0)[..width]);
-                }
-            }
+        Matrix::by_blocks(x.rows, x.width, |rows, out| {
+            Arch::new().dispatch(Forward([x.slice(rows), scale, shift], out))
         })
     }
 
     fn backward(&self, [x, scale, _]: [View; 3], _: View, gradient: View) -> [Matrix; 3] {
-        let width = x.width;
-        let (of_x, [of_scale, of_shift]) = Matrix::with_sums(x.rows, width, |rows, out| {
-            let [mut of_scale, mut of_shift, mut scratch] = [(); 3].map(|()| Matrix::zeros(1, width));
-            vectorised! {
-                for width;
-                let (of_scale, scratch) = (&mut of_scale.values[..width], &mut scratch.values[..width]);
-                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
-                    let (out, gradient) = (&mut out[..width], &gradient.row(row)[..width]);
-                    let inverse = standardise(&x.row(row)[..width], out);
-                    pull_back(out, of_scale, scratch, gradient, &scale.row(0)[..width], inverse);
-                    simd::add(&mut of_shift.values[..width], gradient);
-                }
-            }
-            [of_scale, of_shift]
+        let (of_x, [of_scale, of_shift]) = Matrix::with_sums(x.rows, x.width, |rows, out| {
+            Arch::new().dispatch(Backward([x.slice(rows.clone()), scale, gradient.slice(rows)], out))
         });
         [of_x, of_scale, of_shift]
+    }
+}
+
+/// Writes the standardised `row` to `out`, and returns the inverse of its deviation.
+#[inline(always)]
+fn standardise(simd: impl Simd, row: &[Lanes], out: &mut [Lanes]) -> f32 {
+    let (share, mut sum, mut squares) = (1.0 / (row.len() * COLUMNS) as f32, ZERO, ZERO);
+    for &run in row {
+        sum = simd.plus(sum, run);
+    }
+    let less_mean = [-total(sum) * share; COLUMNS];
+    for (out, &run) in out.iter_mut().zip(row) {
+        *out = simd.plus(run, less_mean);
+        squares = simd.plus(squares, simd.times(*out, *out));
+    }
+    let inverse = (total(squares) * share + EPSILON).sqrt().recip();
+    for out in out {
+        *out = simd.times(*out, [inverse; COLUMNS]);
+    }
+    inverse
+}
+
+/// Some rows, the scale and the shift; and where the result goes.
+struct Forward<'a>([View<'a>; 3], &'a mut [f32]);
+
+impl WithSimd for Forward<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let [x, scale, shift] = self.0.map(|all| all.values().as_chunks().0);
+        for (row, out) in x.chunks_exact(scale.len()).zip(self.1.as_chunks_mut().0.chunks_exact_mut(scale.len())) {
+            standardise(simd, row, out);
+            for ((out, &scale), &shift) in out.iter_mut().zip(scale).zip(shift) {
+                *out = simd.plus(simd.times(*out, scale), shift);
+            }
+        }
+    }
+}
+
+/// Some rows, the scale and the rows' output gradient; and where their own gradient goes.
+struct Backward<'a>([View<'a>; 3], &'a mut [f32]);
+
+impl WithSimd for Backward<'_> {
+    /// The rows' terms of the scale's and the shift's gradients.
+    type Output = [Matrix; 2];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> [Matrix; 2] {
+        let ([x, scale, gradient], width) = (self.0.map(|all| all.values().as_chunks().0), self.0[0].width);
+        let (runs, mut sums) = (scale.len(), [(); 2].map(|()| Matrix::zeros(1, width)));
+        let [of_scale, of_shift] = sums.each_mut().map(|sum| sum.values.as_chunks_mut().0);
+        let rows = x.chunks_exact(runs).zip(gradient.chunks_exact(runs));
+        for ((row, gradient), out) in rows.zip(self.1.as_chunks_mut().0.chunks_exact_mut(runs)) {
+            let (inverse, mut level, mut slope) = (standardise(simd, row, out), ZERO, ZERO);
+            for run in 0..runs {
+                of_scale[run] = simd.plus(of_scale[run], simd.times(gradient[run], out[run]));
+                of_shift[run] = simd.plus(of_shift[run], gradient[run]);
+                let scaled = simd.times(gradient[run], scale[run]);
+                (level, slope) = (simd.plus(level, scaled), simd.plus(slope, simd.times(scaled, out[run])));
+            }
+            let [level, slope] = [total(level), total(slope)].map(|sum| -sum / width as f32);
+            for run in 0..runs {
+                let levelled = simd.plus(simd.times(gradient[run], scale[run]), [level; COLUMNS]);
+                out[run] = simd.times(simd.fused(out[run], slope, levelled), [inverse; COLUMNS]);
+            }
+        }
+        sums
     }
 }

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use burn::prelude::*;
 use burn::tensor::activation;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::kernel::{self, Kernel};
+use super::lanes::{COLUMNS, Lanes, OnLanes};
 use super::matrix::{Matrix, View, add_product, set_product};
-use super::panels::{COLUMNS, Lanes, Panels};
+use super::panels::Panels;
 use super::simd::{self, vectorised};
 
 /// Six rows of sums fill AVX2's registers.
@@ -82,7 +84,7 @@ fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matrix {
     let width = weight.width;
     if Panels::suit(weight) {
         let product = Product { x, weight: Panels::new(weight), addend, floor };
-        return Matrix::by_blocks(x.rows, width, |rows, out| product.fill(rows, out.as_chunks_mut().0));
+        return Matrix::by_blocks(x.rows, width, |rows, out| Arch::new().dispatch(Fill(&product, rows, out)));
     }
     let weight = weight.contiguous();
     Matrix::by_blocks(x.rows, width, |rows, out| {
@@ -103,43 +105,49 @@ struct Product<'a> {
     floor: f32,
 }
 
-impl Product<'_> {
-    fn fill(&self, rows: Range<usize>, out: &mut [Lanes]) {
-        let (parts, whole) = (self.addend.width / COLUMNS, rows.len() / ROWS * ROWS);
-        vectorised! {
-            for part in 0..parts {
-                for row in (0..whole).step_by(ROWS) {
-                    self.tile::<ROWS>(rows.start + row, part, &mut out[row * parts..]);
-                }
-                for row in whole..rows.len() {
-                    self.tile::<1>(rows.start + row, part, &mut out[row * parts..]);
-                }
+/// Some rows of a product.
+struct Fill<'a>(&'a Product<'a>, Range<usize>, &'a mut [f32]);
+
+impl WithSimd for Fill<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(product, rows, out) = self;
+        let parts = product.addend.width / COLUMNS;
+        let (out, whole) = (out.as_chunks_mut().0, rows.len() / ROWS * ROWS);
+        for part in 0..parts {
+            for row in (0..whole).step_by(ROWS) {
+                product.tile::<ROWS>(simd, rows.start + row, part, &mut out[row * parts..]);
+            }
+            for row in whole..rows.len() {
+                product.tile::<1>(simd, rows.start + row, part, &mut out[row * parts..]);
             }
         }
     }
+}
 
+impl Product<'_> {
     #[inline(always)]
-    fn tile<const N: usize>(&self, first: usize, part: usize, out: &mut [Lanes]) {
+    fn tile<const N: usize>(&self, simd: impl Simd, first: usize, part: usize, out: &mut [Lanes]) {
         let (addend, parts) = (self.addend.values().as_chunks().0, self.addend.width / COLUMNS);
         let mut sums = [[0.0; COLUMNS]; N];
         for (row, sums) in sums.iter_mut().enumerate() {
             *sums = addend[(first + row).min(self.addend.rows - 1) * parts + part];
         }
-        let sums = self.weight.add_to(sums, self.x.slice(first..first + N).values(), part);
-        for (row, mut sums) in sums.into_iter().enumerate() {
-            sums.iter_mut().for_each(|sum| *sum = simd::larger(self.floor, *sum));
-            out[row * parts + part] = sums;
+        let sums = self.weight.add_to(simd, sums, self.x.slice(first..first + N).values(), part);
+        for row in 0..N {
+            out[row * parts + part] = simd.larger([self.floor; COLUMNS], sums[row]);
         }
     }
 }
 
 fn column_sums(x: View) -> Matrix {
     Matrix::sum_of_parts(x.rows, |rows| {
-        let (mut sum, width) = (Matrix::zeros(1, x.width), x.width);
+        let mut sum = Matrix::zeros(1, x.width);
         vectorised! {
-            for width;
-            for row in x.slice(rows).values().chunks_exact(width) {
-                simd::add(&mut sum.values[..width], row);
+            for row in x.slice(rows).values().chunks_exact(x.width) {
+                simd::add(&mut sum.values, row);
             }
         }
         sum

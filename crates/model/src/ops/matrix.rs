@@ -27,7 +27,12 @@ impl Matrix {
     }
 
     /// The same with blocks of `length` rows.
-    pub fn by_blocks_of(length: usize, rows: usize, width: usize, fill: impl Fn(Range<usize>, &mut [f32]) + Sync) -> Self {
+    pub fn by_blocks_of(
+        length: usize,
+        rows: usize,
+        width: usize,
+        fill: impl Fn(Range<usize>, &mut [f32]) + Sync,
+    ) -> Self {
         let mut values = Vec::with_capacity(rows * width);
         values.spare_capacity_mut()[..rows * width].par_chunks_mut(length * width).enumerate().for_each(
             |(block, values)| {
@@ -84,7 +89,7 @@ fn part_length(rows: usize) -> usize {
     rows.div_ceil(8).max(4 * BLOCK)
 }
 
-fn parts(rows: usize) -> Vec<Range<usize>> {
+pub fn parts(rows: usize) -> Vec<Range<usize>> {
     pieces(0..rows, part_length(rows)).collect()
 }
 

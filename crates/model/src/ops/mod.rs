@@ -5,15 +5,16 @@
 
 mod attention;
 mod batch_norm;
+mod blocks;
+mod columns;
 mod dropout;
-mod in_cache;
 mod kernel;
+mod lanes;
 mod layer_norm;
 mod linear;
 mod matrix;
 mod messages;
 mod mix;
-mod offset;
 mod panels;
 mod ragged_max;
 mod simd;
@@ -22,13 +23,12 @@ mod tests;
 
 pub use attention::{Sequences, attention};
 pub use batch_norm::{EPSILON, Moments, batch_norm};
+pub(crate) use blocks::Blocks;
 pub use dropout::{Dropout, dropout};
-pub(crate) use in_cache::in_cache;
 pub use layer_norm::layer_norm;
 pub use linear::{Activation, linear};
-pub use messages::messages;
+pub use messages::{Pooled, SHORTEST, VECTORS, messages};
 pub use mix::{Blend, mix};
-pub use offset::offset;
 pub use ragged_max::ragged_max;
 
 use burn::prelude::*;

@@ -1,16 +1,13 @@
 //! Products with a small matrix, whose sums stay in registers for whatever is done with them next.
 
+use pulp::Simd;
+
+use super::lanes::{COLUMNS, Lanes, OnLanes};
 use super::matrix::View;
-
-/// The columns that are summed at once.
-pub const COLUMNS: usize = 16;
-
-/// That many values of one row.
-pub type Lanes = [f32; COLUMNS];
 
 /// Lanes on a cache line of their own.
 #[repr(align(64))]
-struct Line(Lanes);
+pub struct Line(pub Lanes);
 
 /// A matrix cut into runs of [`COLUMNS`] columns, each run's rows lying end to end.
 pub struct Panels {
@@ -32,9 +29,21 @@ impl Panels {
         Self { lanes, depth: matrix.rows }
     }
 
+    /// One run of a matrix of `DEPTH` rows.
+    #[inline(always)]
+    pub fn run<const DEPTH: usize>(&self, part: usize) -> &[Line; DEPTH] {
+        &self.lanes.as_chunks().0[part]
+    }
+
     /// `sums + rows · matrix`, in run number `part`. A row's result does not depend on `N`.
     #[inline(always)]
-    pub fn add_to<const N: usize>(&self, mut sums: [Lanes; N], rows: &[f32], part: usize) -> [Lanes; N] {
+    pub fn add_to<const N: usize>(
+        &self,
+        simd: impl Simd,
+        mut sums: [Lanes; N],
+        rows: &[f32],
+        part: usize,
+    ) -> [Lanes; N] {
         let run = &self.lanes[part * self.depth..][..self.depth];
         let mut each = [rows; N];
         for (index, row) in each.iter_mut().enumerate() {
@@ -42,10 +51,7 @@ impl Panels {
         }
         for step in 0..run.len() {
             for row in 0..N {
-                let value = each[row][step];
-                for (sum, &weight) in sums[row].iter_mut().zip(&run[step].0) {
-                    *sum = value.mul_add(weight, *sum);
-                }
+                sums[row] = simd.fused(run[step].0, each[row][step], sums[row]);
             }
         }
         sums

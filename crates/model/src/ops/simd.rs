@@ -1,17 +1,7 @@
 //! Loops that the compiler vectorises, for the instructions found at run time.
 
 /// Compiles its body once for each instruction set, and runs the best. Only code inlined into the body gains.
-///
-/// With `for width`, it also compiles it for each of SFD-Local's widths, whose short loops then unroll.
 macro_rules! vectorised {
-    (for $width:ident; $($body:tt)*) => {
-        match $width {
-            32 => vectorised! { let $width = 32; $($body)* },
-            48 => vectorised! { let $width = 48; $($body)* },
-            64 => vectorised! { let $width = 64; $($body)* },
-            _ => vectorised! { $($body)* },
-        }
-    };
     ($($body:tt)*) => {
         sfd_cloud::vectorised(#[inline(always)] || { $($body)* })
     };
@@ -28,12 +18,6 @@ pub fn add(sum: &mut [f32], term: &[f32]) {
 #[inline(always)]
 pub fn add_scaled(sum: &mut [f32], term: &[f32], factor: f32) {
     sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += term * factor);
-}
-
-/// Unlike `max`, it lets NaN through, so that a diverged network shows in the loss.
-#[inline(always)]
-pub fn relu(value: f32) -> f32 {
-    if value < 0.0 { 0.0 } else { value }
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::prelude::*;
 use rand::RngExt;
 use sfd_cloud::{Random, seeded};
-use sfd_lgd::graph::{EDGE_FEATURES, Edge, Links};
+use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Links};
 
 use super::*;
 
@@ -80,7 +80,7 @@ fn links(rows: usize, sources: usize, fan: usize) -> Arc<Links> {
     let mut random = seeded(2, "links");
     let mut targets: Vec<u32> = (0..rows * fan).map(|_| random.random_range(0..sources as u32)).collect();
     let mut features =
-        Vec::from_iter(numbers(rows * fan * EDGE_FEATURES, &mut random).as_chunks().0.iter().copied().map(Edge::new));
+        Vec::from_iter(numbers(rows * fan * EDGE_VALUES, &mut random).as_chunks().0.iter().copied().map(Edge::new));
     // A repeated link makes the maximum a tie.
     targets[1] = targets[0];
     features[1] = features[0];
@@ -129,7 +129,7 @@ fn tracked_variance_is_unbiased_over_the_copies() {
 
 #[test]
 fn layer_norm_of_each_row() {
-    for (rows, width) in ROWS.into_iter().zip([19, 48]) {
+    for (rows, width) in ROWS.into_iter().zip([16, 48]) {
         check(
             [[rows, width], [1, width], [1, width]],
             &|[x, scale, shift]| layer_norm(x, scale, shift),
@@ -198,19 +198,19 @@ fn messages_within_and_between_levels() {
     for (rows, width, fan) in [(7, 16, 16), (1100, 32, 16), (45, 48, 6), (30, 64, 12), (9, 16, 5)] {
         let links = links(rows + 3, 23, fan);
         let plain = messages::Messages { links: links.clone(), span: 2 * fan..(2 + rows) * fan };
-        let fused = |[own, theirs, weight]: [Tensor<2>; 3]| messages(own, theirs, weight, &links, 2);
-        check([[rows, width], [23, width], [EDGE_FEATURES, width]], &fused, &|inputs| plain.plain(inputs));
+        let fused = |[own, own_vectors, theirs, their_vectors, weight]: [Tensor<2>; 5]| {
+            let Pooled { scalars, vectors } = messages([own, own_vectors], [theirs, their_vectors], weight, &links, 2);
+            Tensor::cat(vec![scalars, vectors], 1)
+        };
+        let shapes = [[rows, width], [rows, 3 * VECTORS], [23, width], [23, 3 * VECTORS], [EDGE_FEATURES, width]];
+        check(shapes, &fused, &|inputs| plain.plain(inputs));
     }
 }
 
 #[test]
-fn offset_along_the_steps() {
+fn some_columns() {
     for rows in ROWS {
-        let (links, steps) =
-            (links(rows, rows, 5), Arc::new(numbers(rows * 15, &mut seeded(6, "steps")).as_chunks().0.to_vec()));
-        let plain = offset::Offset { links: links.clone(), steps: steps.clone() };
-        let fused = |[query, keys]: [Tensor<2>; 2]| offset(query, keys, &links, &steps);
-        check([[rows, EDGE_FEATURES + 8], [rows, 8]], &fused, &|inputs| plain.plain(inputs));
+        check([[rows, 9]], &|[x]| columns::columns(x, 2..7), &|[x]| x.narrow(1, 2, 5));
     }
 }
 

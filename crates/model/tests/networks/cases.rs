@@ -69,7 +69,7 @@ pub fn wedge(count: usize) -> Graph {
 pub fn targets(count: usize) -> Vec<Target> {
     let target = |row: usize| Target {
         sharp: (row % 3) as f32 / 2.0,
-        boundary: Some(row.is_multiple_of(5)),
+        boundary: Some(row.is_multiple_of(5).into()),
         offset: (row.is_multiple_of(2)).then_some([0.5, -0.2, 0.1]),
     };
     (0..count).map(target).collect()

@@ -31,13 +31,25 @@ fn a_cut_file_is_refused() {
     }
 }
 
+fn in_version(checkpoint: &Checkpoint, digit: u8) -> Vec<u8> {
+    let (mut bytes, field) = (checkpoint.to_bytes(), br#"format_version\":"#);
+    let version = bytes.windows(field.len()).position(|window| window == field).unwrap() + field.len();
+    bytes[version] = digit;
+    bytes
+}
+
 #[test]
 fn a_newer_format_is_refused() {
-    let mut bytes = checkpoint().to_bytes();
-    let field = br#"format_version\":"#;
-    let version = bytes.windows(field.len()).position(|window| window == field).unwrap() + field.len();
-    bytes[version] = b'9';
-    assert!(refusal(&bytes).contains("format version 9"));
+    assert!(refusal(&in_version(&checkpoint(), b'9')).contains("format version 9"));
+}
+
+#[test]
+fn older_formats_load_but_for_sfd_local() {
+    let local = Checkpoint::of(&shaken(Architecture::SfdLocal(small_local()), &Device::flex()));
+    for digit in *b"12" {
+        assert_eq!(Checkpoint::from_bytes(&in_version(&checkpoint(), digit)).unwrap(), checkpoint());
+        assert!(refusal(&in_version(&local, digit)).contains("without vectors"));
+    }
 }
 
 #[test]

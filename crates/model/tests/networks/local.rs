@@ -28,14 +28,15 @@ fn gradients_match_finite_differences() {
 
 #[test]
 fn inference_by_blocks_of_rows_gives_what_training_does() {
-    // The first has widths that the fused messages take, and the second has not.
-    for settings in [LocalSettings::default(), LocalSettings { widths: [6, 8, 10], ..small_local() }] {
+    for settings in [LocalSettings::default(), small_local()] {
         let model = shaken(Architecture::SfdLocal(settings), &Device::flex());
         let input = Input::Graph(Linked::new(wedge(4000)));
         let whole = model.backward(&input, &targets(4000), &every_term(), None).output;
         let blocks = model.frozen().predict(&input);
         let chances = values(whole.sharp).into_iter().map(|logit| (1.0 + (-logit).exp()).recip());
         assert!(chances.zip(blocks.sharp).all(|(a, b)| (a - b).abs() < 1e-5));
-        assert!(values(whole.offset.unwrap()).iter().zip(blocks.offset.as_flattened()).all(|(a, b)| (a - b).abs() < 1e-4));
+        assert!(
+            values(whole.offset.unwrap()).iter().zip(blocks.offset.as_flattened()).all(|(a, b)| (a - b).abs() < 1e-4)
+        );
     }
 }

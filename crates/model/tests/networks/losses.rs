@@ -9,7 +9,7 @@ fn each_term_has_its_value() {
         |probabilities: [f32; 2]| tensor(probabilities.map(|p| (p / (1.0 - p)).ln()).into(), 1, &Device::flex());
     let offset = Some(tensor(vec![3.0, 0.0, 0.0, 9.0, 9.0, 9.0], 3, &Device::flex()));
     let output = Output { sharp: logits([0.6, 0.3]), boundary: Some(logits([0.2, 0.9])), offset };
-    let targets = [Target { sharp: 1.0, boundary: Some(false), offset: Some([0.0, 4.0, 0.0]) }, Target::default()];
+    let targets = [Target { sharp: 1.0, boundary: Some(0.0), offset: Some([0.0, 4.0, 0.0]) }, Target::default()];
     let none = Loss { tversky: 0.0, dice: 0.0, ..Loss::default() };
     let (tversky, dice) = ((1.0 - 0.6 / (0.6 + 0.8 * 0.3 + 0.2 * 0.4f32)).powf(1.5), 1.0 - 1.2 / 1.9);
     let cases = [

@@ -103,7 +103,9 @@ impl Feed for Chunks {
         let (frozen, threshold) = (model.frozen(), Threshold::default());
         let count = |Batch { input, targets }: &Batch| {
             let scores = frozen.predict(input).sharp;
-            Counts::of(scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp > 0.5)))
+            Counts::of(
+                scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp > 0.5)),
+            )
         };
         let counts = self.validation.iter().map(count).sum();
         Ok((threshold, counts))

@@ -111,7 +111,7 @@ impl Patches {
         let (sample, path) = (clean.with_noise(sigma, random), source.set.path.join(id));
         let support = Support::new(&sample.points, None).at(&path)?;
         let pyramid = Pyramid::new(&support.points).at(&path)?;
-        let origins = (source.adds_noise && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
+        let origins = (sigma > 0.0 && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
         let truth = Truth::new(&sample, &support, source.set.labels() == Labels::Band, origins);
         let centres = support.rows.partition_point(|&row| (row as usize) < clear).max(1);
         let patch = |_| {

@@ -6,7 +6,7 @@ use sfd_dataset::Sample;
 use sfd_lgd::Support;
 use sfd_model::Target;
 
-use super::origins::Origins;
+use super::origins::{Origins, labels};
 
 /// The offset is taught where the crease is within this many spacings.
 const OFFSET_REACH: f32 = 2.5;
@@ -17,11 +17,11 @@ pub(super) struct Truth<'a> {
     support: &'a Support,
     /// Points on the creases, if the labels are a band around them and the support is coarser than the sample.
     creases: Option<Index>,
-    origins: Option<Origins<'a>>,
+    origins: Option<Origins>,
 }
 
 impl<'a> Truth<'a> {
-    pub fn new(sample: &'a Sample, support: &'a Support, is_band: bool, origins: Option<Origins<'a>>) -> Self {
+    pub fn new(sample: &'a Sample, support: &'a Support, is_band: bool, origins: Option<Origins>) -> Self {
         let offsets = sample.to_crease.as_ref().filter(|_| is_band && support.points.len() < sample.points.len());
         let creases = offsets.map(|offsets| {
             let rows = (0..offsets.len()).filter(|&row| sample.sharp[row]);
@@ -36,14 +36,14 @@ impl<'a> Truth<'a> {
     /// For some support points, around which the support has these `spacings`.
     pub fn targets(&self, indices: &[u32], spacings: &[f32]) -> Vec<Target> {
         let rows = || indices.iter().map(|&index| self.support.rows[index as usize] as usize);
-        let chances: Vec<f32> = match &self.origins {
+        let chances = match &self.origins {
             Some(origins) => origins.chances(&rows().map(|row| self.sample.points[row]).collect::<Vec<_>>()),
-            None => rows().map(|row| self.sample.sharp[row].into()).collect(),
+            None => rows().map(|row| labels(self.sample, row)).collect(),
         };
         (0..indices.len()).map(|at| self.target(indices[at] as usize, spacings[at], chances[at])).collect()
     }
 
-    fn target(&self, index: usize, spacing: f32, mut sharp: f32) -> Target {
+    fn target(&self, index: usize, spacing: f32, [mut sharp, rim]: [f32; 2]) -> Target {
         let (row, point) = (self.support.rows[index] as usize, self.support.points[index]);
         let in_spacings = |crease: Point| scale(sub(crease, point).map(|length| length as f32), spacing.recip());
         let mut offset = self
@@ -60,7 +60,7 @@ impl<'a> Truth<'a> {
         }
         Target {
             sharp,
-            boundary: self.sample.boundary.as_ref().map(|boundary| boundary[row]),
+            boundary: self.sample.boundary.as_ref().map(|_| rim),
             offset: offset.filter(|&offset| dot(offset, offset) < OFFSET_REACH.powi(2)),
         }
     }
@@ -85,7 +85,10 @@ mod tests {
             let truth = Truth::new(&sample, &support, true, None);
             for (index, point) in support.points.iter().enumerate() {
                 let (target, across) = (truth.targets(&[index as u32], &[spacing])[0], -point[0] as f32 / spacing);
-                assert!(target.sharp == f32::from(across.abs() < 1.0) || (across.abs() - 1.0).abs() < 0.02, "at {point:?}");
+                assert!(
+                    target.sharp == f32::from(across.abs() < 1.0) || (across.abs() - 1.0).abs() < 0.02,
+                    "at {point:?}"
+                );
                 assert!(
                     target.offset.map_or(across.abs() > 2.4, |offset| (offset[0] - across).abs() < 1e-5),
                     "at {point:?}"

@@ -1,0 +1,100 @@
+//! Arithmetic on sixteen values at once. It names its instructions, since in long loops the compiler does not find them.
+
+use pulp::Simd;
+
+/// The columns that are worked on at once.
+pub const COLUMNS: usize = 16;
+
+/// That many values of one row.
+pub type Lanes = [f32; COLUMNS];
+
+pub const ZERO: Lanes = [0.0; COLUMNS];
+
+/// The results are the same with any instructions.
+pub trait OnLanes: Simd {
+    #[inline(always)]
+    fn plus(self, a: Lanes, b: Lanes) -> Lanes {
+        each::<Self>(
+            [a, b, b],
+            #[inline(always)]
+            |a, b, _| self.add_f32s(a, b),
+        )
+    }
+
+    #[inline(always)]
+    fn times(self, a: Lanes, b: Lanes) -> Lanes {
+        each::<Self>(
+            [a, b, b],
+            #[inline(always)]
+            |a, b, _| self.mul_f32s(a, b),
+        )
+    }
+
+    /// `lanes × factor + sum`, rounded once.
+    #[inline(always)]
+    fn fused(self, lanes: Lanes, factor: f32, sum: Lanes) -> Lanes {
+        let factor = self.splat_f32s(factor);
+        each::<Self>(
+            [lanes, sum, sum],
+            #[inline(always)]
+            |lanes, sum, _| self.mul_add_f32s(lanes, factor, sum),
+        )
+    }
+
+    /// `b` if either is NaN, so that a diverged network shows in the loss.
+    #[inline(always)]
+    fn larger(self, a: Lanes, b: Lanes) -> Lanes {
+        each::<Self>(
+            [a, b, b],
+            #[inline(always)]
+            |a, b, _| self.select_f32s(self.greater_than_f32s(a, b), a, b),
+        )
+    }
+
+    /// The part of `gradient` that gets back through a ReLU whose input was `x`.
+    #[inline(always)]
+    fn gate(self, x: Lanes, gradient: Lanes) -> Lanes {
+        let zero = self.splat_f32s(0.0);
+        each::<Self>(
+            [x, gradient, x],
+            #[inline(always)]
+            |x, gradient, _| self.select_f32s(self.greater_than_f32s(x, zero), gradient, zero),
+        )
+    }
+
+    /// Gives a maximum's gradient to the first `x` that is the `largest`, and leaves none for its ties.
+    #[inline(always)]
+    fn claim(self, gradient: &mut Lanes, x: Lanes, largest: Lanes) -> Lanes {
+        let zero = self.splat_f32s(0.0);
+        let share = each::<Self>(
+            [x, largest, *gradient],
+            #[inline(always)]
+            |x, largest, all| self.select_f32s(self.equal_f32s(x, largest), all, zero),
+        );
+        *gradient = self.fused(share, -1.0, *gradient);
+        share
+    }
+}
+
+impl<S: Simd> OnLanes for S {}
+
+/// The lanes' sum, always in the same order.
+#[inline(always)]
+pub fn total(mut lanes: Lanes) -> f32 {
+    for half in [8, 4, 2, 1] {
+        for c in 0..half {
+            lanes[c] += lanes[c + half];
+        }
+    }
+    lanes[0]
+}
+
+/// `step` on each register's worth.
+#[inline(always)]
+fn each<S: Simd>([mut a, b, c]: [Lanes; 3], step: impl Fn(S::f32s, S::f32s, S::f32s) -> S::f32s) -> Lanes {
+    let (a_registers, b, c) = (S::as_mut_simd_f32s(&mut a).0, S::as_simd_f32s(&b).0, S::as_simd_f32s(&c).0);
+    for register in 0..COLUMNS / S::F32_LANES {
+        a_registers[register] = step(a_registers[register], b[register], c[register]);
+    }
+    a
+}
