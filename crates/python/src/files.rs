@@ -62,10 +62,13 @@ pub fn read(py: Python, path: PathBuf, columns: Option<Vec<String>>, samples: Op
     }
     let mut document = run(py, None, move |_| {
         let document = sfd_io::read(&path, &ReadOptions { columns }).map_err(invalid)?;
-        Ok(match samples.filter(|_| document.format.is_mesh()).and_then(|count| Some((count, document.mesh()?))) {
-            Some((count, mesh)) => Document::new(Cloud::new(mesh.sample(count, &mut seeded(0, "surface")))),
-            None => document,
-        })
+        let Some((count, mesh)) = samples.filter(|_| document.format.is_mesh()).zip(document.mesh()) else {
+            return Ok(document);
+        };
+        match mesh.sample(count, &mut seeded(0, "surface")) {
+            points if points.is_empty() => Err(invalid(format!("{}: the mesh has no area", path.display()))),
+            points => Ok(Document::new(Cloud::new(points))),
+        }
     })?;
     let Cloud { points, fields } = std::mem::take(&mut document.cloud);
     let fields = fields.into_iter().map(|field| (field.name, outgoing(py, field.values))).collect();

@@ -69,6 +69,9 @@ def test_a_mesh_is_sampled_or_keeps_its_faces(sfd):
     assert b"element face 1" in Path("whole.ply").read_bytes() and b"face" not in Path("reversed.ply").read_bytes()
     with pytest.warns(UserWarning, match="no place"):
         sfdnet.write("points.txt", mesh)
+    Path("flat.obj").write_text("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n")
+    with pytest.raises(ValueError, match="no area"):
+        sfdnet.read("flat.obj")
 
 
 def test_a_pickled_detector_needs_no_file(sfd, points):

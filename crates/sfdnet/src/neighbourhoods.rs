@@ -10,7 +10,7 @@ use sfd_model::{Frozen, unless_rim};
 use crate::{Detection, Error, Options};
 
 /// The points that a tile owns. Larger tiles spend less on margins, but ten million points must fit in 2 GB.
-const TILE_ON_CPU: usize = 250_000;
+const TILE_ON_CPU: usize = 1 << 18;
 /// A GPU holds every link's message at once.
 const TILE_ON_GPU: usize = 40_000;
 
