@@ -63,7 +63,7 @@ pub struct Set {
     /// Noise levels, in percent of the diagonal
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "none,0.125,0.6,1.2")]
     noise: Vec<Noise>,
-    /// Where the points lie: vertices, surface, scan or stereo
+    /// Where the points lie: vertices, surface, scan, stereo or fused
     #[arg(long, default_value_t)]
     sampling: Sampling,
 }

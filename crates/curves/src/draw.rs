@@ -121,7 +121,11 @@ impl Stretch<'_> {
         };
         let sweep = (self.span[1] - self.span[0]) / radius;
         // A real wall is never quite straight.
-        if sweep < STRAIGHT && radius * sweep * sweep / 8.0 < 1.5 * tolerance * self.piece.spacing {
+        let is_straight = |radius: f64| {
+            let turn = (self.span[1] - self.span[0]) / radius;
+            turn < STRAIGHT && radius * turn * turn / 8.0 < 1.5 * tolerance * self.piece.spacing
+        };
+        if is_straight(radius) {
             return (CurveShape::Line, ends.to_vec());
         }
         let middle = primitive.at((self.span[0] + self.span[1]) / 2.0);
@@ -146,6 +150,7 @@ impl Stretch<'_> {
             quarters.iter().any(|&point| circle.distance(point) > 0.5 * self.piece.spacing)
         };
         match circle.filter(|circle| !strays(circle)) {
+            Some(circle) if is_straight(circle.radius()) => (CurveShape::Line, ends.to_vec()),
             Some(circle @ Primitive::Circle { centre, normal, radius, .. }) => {
                 let span = [0.0, circle.place(to, sweep * radius)];
                 let shape = CurveShape::Round { centre: centre.into(), normal: normal.into(), radius };

@@ -18,6 +18,23 @@ const WINDOW: f64 = 10.0;
 /// A denser section is thinned to about this many points.
 const MOST_POINTS: usize = 600;
 
+/// Makes a line of a short, shallow arc if the faces fit that as well. Near corners the detector's votes stray enough
+/// to bend one.
+pub(crate) fn straighten(piece: &mut Piece, cloud: &Index, tolerance: f64) {
+    let bulge = piece.length().powi(2) * piece.spacing / (8.0 * piece.primitive.radius());
+    if piece.primitive.is_line() || piece.closed || piece.length() > 1.5 * WINDOW || bulge > 1.0 {
+        return;
+    }
+    let misfit = |piece: &Piece| {
+        Wedge::fit(&section(piece, cloud, piece.span, piece.spacing, tolerance), tolerance).map(|wedge| wedge.misfit)
+    };
+    let line = Primitive::line(piece.votes.iter().map(|vote| (vote.at, vote.weight)));
+    let is_as_good = |line: &Piece| misfit(line).zip(misfit(piece)).is_some_and(|(line, arc)| line < 1.1 * arc);
+    if let Some(line) = line.map(|line| Piece::new(line, &piece.votes)).filter(is_as_good) {
+        *piece = line;
+    }
+}
+
 /// Measures the angle along a piece, and moves it to where the faces meet if they are plain enough to tell.
 pub(crate) fn refine(piece: &mut Piece, cloud: &Index, tolerance: f64) {
     let Piece { primitive, span, .. } = *piece;
@@ -92,6 +109,8 @@ struct Wedge {
     turn: f64,
     /// Where the faces meet, if both are flat and that is near.
     apex: Option<Flat>,
+    /// The median distance of the points from the faces.
+    misfit: f64,
 }
 
 /// A face in section: a half-line that leaves the crease.
@@ -163,6 +182,6 @@ impl Wedge {
         let apex = a.middle + a.direction * ((b.middle - a.middle).perp(&b.direction) / sine);
         let is_sure = is_plain && misfit < 0.3 * sine.abs() && apex.norm() < tolerance;
         let [a, b] = if is_plain { faces } else { rays };
-        Some(Self { turn: PI - a.direction.angle(&b.direction), apex: is_sure.then_some(apex) })
+        Some(Self { turn: PI - a.direction.angle(&b.direction), apex: is_sure.then_some(apex), misfit })
     }
 }

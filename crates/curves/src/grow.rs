@@ -14,7 +14,7 @@ const MOST_VOTES: usize = 2000;
 /// What a spacing of length costs, in votes. A true curve has about two.
 const PRICE: f64 = 0.5;
 /// In spacings. The votes round any corner would fit a smaller circle.
-const LEAST_RADIUS: f64 = 1.4;
+pub(crate) const LEAST_RADIUS: f64 = 1.4;
 /// A piece covers the votes within this many tolerances.
 const SHADOW: f64 = 1.7;
 

@@ -1,6 +1,7 @@
 //! Mending broken pieces, and sweeping away scraps.
 
 use crate::fillets::rounded;
+use crate::grow::LEAST_RADIUS;
 use crate::joints::{Joined, join};
 use crate::piece::{Piece, closeness};
 use crate::primitive::Primitive;
@@ -9,6 +10,9 @@ use crate::primitive::Primitive;
 const ROUNDS: usize = 8;
 /// A piece that leads nowhere must be this many spacings long.
 const SPUR: f64 = 3.5;
+/// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
+/// One of up to twice the length is, if they lie nearer still.
+const SCRAP: f64 = 4.0;
 /// Length counts towards a group's worth as far as its strength is above this.
 const DOUBT: f64 = 0.3;
 
@@ -19,7 +23,7 @@ pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Pi
     pieces.retain(|piece| piece.strength() > 0.25 + 0.8 / piece.length());
     for _ in 0..ROUNDS {
         let before = pieces.len();
-        pieces = mended(joined(without_spurs(joined(pieces))), tolerance);
+        pieces = mended(joined(without_scraps(joined(without_spurs(joined(pieces))))), tolerance);
         if pieces.len() == before {
             break;
         }
@@ -37,6 +41,24 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
     for joint in joints {
         if let [tie] = joint.ties[..] {
             keep[tie.piece] = pieces[tie.piece].length() > SPUR;
+        }
+    }
+    kept(pieces, &keep)
+}
+
+/// Drops short pieces that only go on where a long one stopped early, or that cut its corner.
+fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
+    let mut keep = vec![true; pieces.len()];
+    for joint in joints {
+        for tie in &joint.ties {
+            let short = &pieces[tie.piece];
+            let explains = |long: &Piece| {
+                let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
+                short.length() < 2.0 * SCRAP
+                    && long.length() > SCRAP.max(3.0 * short.length())
+                    && aside() < (2.0 - short.length() / SCRAP).min(1.0)
+            };
+            keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }
     }
     kept(pieces, &keep)
@@ -85,7 +107,8 @@ fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {
             fit(primitive) > fit(&piece.primitive) - 0.1 - 1.5 / piece.votes.len() as f64
         })
     };
-    let primitive = Primitive::line(points.clone()).filter(fits).or_else(|| Primitive::circle(points).filter(fits))?;
+    let circle = Primitive::circle(points.clone()).filter(|circle| circle.radius() > LEAST_RADIUS * a.spacing);
+    let primitive = Primitive::line(points).filter(fits).or_else(|| circle.filter(fits))?;
     Some(Piece::new(primitive, &votes))
 }
 

@@ -61,7 +61,10 @@ fn creases(cloud: &Index, evidence: &Evidence, rims: &Index) -> Wireframe {
     let votes = Votes::for_creases(cloud, evidence);
     let tolerance = votes.tolerance;
     let mut pieces = tidy(grow::pieces(&votes), tolerance, LEAST_CREASE * tolerance);
-    pieces.par_iter_mut().for_each(|piece| faces::refine(piece, cloud, tolerance));
+    pieces.par_iter_mut().for_each(|piece| {
+        faces::straighten(piece, cloud, tolerance);
+        faces::refine(piece, cloud, tolerance);
+    });
     pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > FLAT));
     let (pieces, joints) = join(pieces, tolerance);
     let corners = corners::corners(&joints, &pieces, rims);

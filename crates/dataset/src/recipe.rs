@@ -23,12 +23,14 @@ pub enum Sampling {
     Scan,
     /// Like `Scan`, by a stereo camera, whose matching window turns its noise into bumps and ridges.
     Stereo,
+    /// Like `Scan`, with the views fused into one smooth surface, on which creases are rounded off.
+    Fused,
 }
 
 impl Sampling {
     /// Whether a simulated instrument takes the points, with noise along its rays.
     pub fn is_scan(self) -> bool {
-        matches!(self, Self::Scan | Self::Stereo)
+        matches!(self, Self::Scan | Self::Stereo | Self::Fused)
     }
 }
 
@@ -39,6 +41,7 @@ impl fmt::Display for Sampling {
             Self::Surface => "surface",
             Self::Scan => "scan",
             Self::Stereo => "stereo",
+            Self::Fused => "fused",
         })
     }
 }
@@ -47,10 +50,12 @@ impl FromStr for Sampling {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        [Self::Vertices, Self::Surface, Self::Scan, Self::Stereo]
+        [Self::Vertices, Self::Surface, Self::Scan, Self::Stereo, Self::Fused]
             .into_iter()
             .find(|sampling| sampling.to_string() == text)
-            .ok_or_else(|| Error::Setting(format!("{text:?} is not a sampling: use vertices, surface, scan or stereo")))
+            .ok_or_else(|| {
+                Error::Setting(format!("{text:?} is not a sampling: use vertices, surface, scan, stereo or fused"))
+            })
     }
 }
 

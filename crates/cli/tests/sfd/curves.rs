@@ -12,8 +12,8 @@ use crate::workshop::*;
 const COUNT: usize = 20_000;
 
 /// A block from the origin to `size`, with an upright hole of `radius` through its middle.
-fn block(size: Point, radius: f64) -> Vec<Point> {
-    let (mut random, [x, y, z]) = (seeded(0, "block"), size);
+fn block(size: Point, radius: f64, seed: u64) -> Vec<Point> {
+    let (mut random, [x, y, z]) = (seeded(seed, "block"), size);
     let faces = [y * z, x * z, x * y];
     let density = COUNT as f64 / (2.0 * faces.iter().sum::<f64>());
     let mut points = Vec::new();
@@ -51,7 +51,7 @@ fn traced(points: &[Point]) -> [(Value, Value); 2] {
 #[test]
 fn a_box_has_eight_corners_and_twelve_lines() {
     let size = [1.0, 0.7, 0.4];
-    for (counts, file) in traced(&block(size, 0.0)) {
+    for (counts, file) in traced(&block(size, 0.0, 0)) {
         assert_eq!(counts, json!([8, 12, 0, 0, 0, 0]));
         let corners: Vec<Point> = serde_json::from_value(file["corners"].clone()).unwrap();
         for number in 0..8 {
@@ -66,11 +66,19 @@ fn a_box_has_eight_corners_and_twelve_lines() {
 
 #[test]
 fn a_round_hole_adds_two_circles() {
-    for (counts, file) in traced(&block([1.0, 0.7, 0.1], 0.15)) {
+    for (counts, file) in traced(&block([1.0, 0.7, 0.1], 0.15, 0)) {
         assert_eq!(counts, json!([8, 12, 0, 2, 0, 0]));
         for circle in file["curves"].as_array().unwrap().iter().filter(|curve| curve["kind"] == "circle") {
             assert!((circle["radius"].as_f64().unwrap() / 0.15 - 1.0).abs() < 0.01, "{}", circle["radius"]);
         }
+    }
+}
+
+#[test]
+fn other_samples_of_the_plate_get_no_scraps() {
+    for (counts, _) in (1..4).flat_map(|seed| traced(&block([1.0, 0.7, 0.1], 0.15, seed))) {
+        let count = |kind: usize| counts[kind].as_u64().unwrap();
+        assert!(count(0) <= 8 && count(1) <= 12 && count(3) == 2, "{counts}");
     }
 }
 

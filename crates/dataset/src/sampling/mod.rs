@@ -38,7 +38,7 @@ pub(crate) fn draft(shape: &Shape, recipe: &Recipe, random: &mut Random) -> Resu
     let clean = match recipe.sampling {
         Sampling::Vertices => vertices(shape, count, random),
         Sampling::Surface => surface(shape, count, random),
-        Sampling::Scan | Sampling::Stereo => {
+        Sampling::Scan | Sampling::Stereo | Sampling::Fused => {
             return simulate(shape, &Subject::Part, recipe.sampling, count, random)
                 .ok_or("a scanner sees too little of it".into());
         }

@@ -7,6 +7,7 @@ use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 use sfd_cloud::Random;
 
+use super::fusion::fused;
 use super::median;
 use super::stations::Survey;
 use super::view::{Hit, View};
@@ -26,6 +27,8 @@ pub(crate) struct Errors {
     lateral: f64,
     /// The step in which a camera reports depth, or zero.
     quantum: f64,
+    /// The deviation, in the cloud's units, of the blur that fusion then gives the surface.
+    pub(super) blur: Option<f64>,
 }
 
 struct Beam {
@@ -117,12 +120,18 @@ impl Errors {
         };
         let lateral =
             if quantum == 0.0 && !survey.stereo && random.chance(0.3) { random.between(0.1, 0.7) } else { 0.0 };
-        Self { beams: hits.iter().map(beam).collect(), white: (variance * (1.0 - shared)).sqrt(), lateral, quantum }
+        Self {
+            beams: hits.iter().map(beam).collect(),
+            white: (variance * (1.0 - shared)).sqrt(),
+            lateral,
+            quantum,
+            blur: None,
+        }
     }
 
     /// The scan with noise whose standard deviation at the median range is `sigma`.
     pub fn apply(&self, clean: &Sample, sigma: f64, random: &mut Random) -> Sample {
-        clean.displaced(|row| {
+        let noisy = clean.displaced(|row| {
             let Some(beam) = self.beams.get(row) else { return Vector::zeros() };
             let mut error = sigma * (beam.shared + self.white * random.sample::<f64, _>(StandardNormal));
             let step = sigma * self.quantum;
@@ -130,7 +139,11 @@ impl Errors {
                 error = ((beam.reading + error) / step).round() * step - beam.reading;
             }
             beam.gain * error + (beam.shift + gaussian(random) * self.lateral) * sigma
-        })
+        });
+        match self.blur {
+            Some(blur) => fused(&noisy, blur),
+            None => noisy,
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! A simulated scanner.
 //!
 //! `stations` says where it stands and how its rays are laid out, `view` casts them, `labels` finds the creases and
-//! rims that were seen, and `errors` adds what a real instrument gets wrong.
+//! rims that were seen, and `errors` adds what a real instrument gets wrong, and `fusion` what merging its views does.
 
 mod errors;
+mod fusion;
 mod labels;
 mod stations;
 mod view;
@@ -33,15 +34,21 @@ pub(crate) fn simulate(
     count: usize,
     random: &mut Random,
 ) -> Option<Draft> {
-    let surface = Triangles::new(&shape.mesh);
+    let (surface, is_fused) = (Triangles::new(&shape.mesh), sampling == Sampling::Fused);
     (0..8).find_map(|_| {
         let survey = Survey::plan(shape, &surface, subject, sampling == Sampling::Stereo, random)?;
-        let strays = if random.chance(0.6) { (count as f64 * random.scale(0.0005, 0.02)) as usize } else { 0 };
-        let thinning = if survey.stereo { Thinning::Random(1.0) } else { Thinning::draw(random) };
+        let strays =
+            if !is_fused && random.chance(0.6) { (count as f64 * random.scale(0.0005, 0.02)) as usize } else { 0 };
+        let thinning = match sampling {
+            Sampling::Stereo => Thinning::Random(1.0),
+            Sampling::Fused => Thinning::Voxels(random.between(2.5, 4.5)),
+            _ => Thinning::draw(random),
+        };
         let views = cast(&survey, shape, &surface, (count - strays) as f64 * thinning.surplus(), random)?;
         let hits = thinning.apply(&views, count - strays, random);
         let (mut clean, creases, spacing) = labels::label(shape, &views, &hits, thinning.surplus().sqrt());
-        let errors = Errors::draw(&survey, &views, &hits, !matches!(thinning, Thinning::Voxels(_)), random);
+        let mut errors = Errors::draw(&survey, &views, &hits, !matches!(thinning, Thinning::Voxels(_)), random);
+        errors.blur = is_fused.then(|| random.between(0.7, 2.0) * spacing);
         errors::add_strays(&mut clean, &views, strays, spacing, random);
         let length = match subject {
             Subject::Part => shape.extent().1,

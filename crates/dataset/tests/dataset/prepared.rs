@@ -8,7 +8,7 @@ use crate::common::*;
 
 #[test]
 fn a_stopped_run_ends_with_the_bytes_of_an_unbroken_one_on_any_threads() {
-    for sampling in [Sampling::Vertices, Sampling::Surface, Sampling::Scan, Sampling::Stereo] {
+    for sampling in [Sampling::Vertices, Sampling::Surface, Sampling::Scan, Sampling::Stereo, Sampling::Fused] {
         let folder = tempfile::tempdir().unwrap();
         let (whole, broken, recipe) =
             (folder.path().join("whole"), folder.path().join("broken"), recipe(sampling, 400));

@@ -22,7 +22,7 @@ fn unknown_names_list_the_known_ones() {
     assert_eq!("val".parse::<Split>().unwrap(), Split::Val);
     assert_eq!("scan".parse::<Sampling>().unwrap(), Sampling::Scan);
     assert_refused("dev".parse::<Split>(), "train, val or test");
-    assert_refused("faces".parse::<Sampling>(), "vertices, surface, scan or stereo");
+    assert_refused("faces".parse::<Sampling>(), "vertices, surface, scan, stereo or fused");
 }
 
 #[test]

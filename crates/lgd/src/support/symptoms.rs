@@ -155,11 +155,11 @@ impl Region {
         }
     }
 
-    /// Thinning starts at noise of about 0.75 spacings, and once started goes on until under half a spacing is left.
+    /// Thinning starts at noise of about 0.75 spacings, and once started goes on until the means keep about a third of one.
     /// Walls that are close together look like deep noise, so it does not start near any place that is `quiet`.
     fn is_noisy(&self, quiet: f32) -> bool {
         if self.denoised > 0.5 {
-            self.fine_thickness > 0.104
+            self.fine_thickness > 0.085
         } else {
             self.fine_thickness > 0.12 && self.coarse_thickness > 0.003 && quiet < 0.05
         }

@@ -83,7 +83,7 @@ impl Set {
     pub fn labels(&self) -> Labels {
         match self.dataset.sampling() {
             Some(Sampling::Vertices) => Labels::Vertices,
-            Some(Sampling::Surface | Sampling::Scan | Sampling::Stereo) => Labels::Band,
+            Some(Sampling::Surface | Sampling::Scan | Sampling::Stereo | Sampling::Fused) => Labels::Band,
             None => Labels::Custom,
         }
     }

@@ -1,0 +1,46 @@
+//! What fusing depth views does to a surface: it smooths the noise away, and rounds off the creases.
+
+use nalgebra::Matrix3;
+use sfd_cloud::Index;
+
+use crate::{Sample, Vector};
+
+/// Enough to hold the widest blur.
+const NEIGHBOURS: usize = 64;
+
+/// With each point moved onto the plane of those around it, weighted by a Gaussian of deviation `blur`.
+/// Points move only across the surface, so that a rim stays where it was.
+pub(super) fn fused(scan: &Sample, blur: f64) -> Sample {
+    let shifts = Index::new(&scan.points).map_neighbours(NEIGHBOURS, |row, near| {
+        let (mut total, mut sum, mut squares) = (0.0, Vector::zeros(), Matrix3::zeros());
+        for &other in near {
+            let offset = (Vector::from(scan.points[other as usize]) - Vector::from(scan.points[row])) / blur;
+            let weight = (-0.5 * offset.norm_squared()).exp();
+            total += weight;
+            sum += offset * weight;
+            squares += offset * offset.transpose() * weight;
+        }
+        let centroid = sum / total;
+        let spread = (squares / total - centroid * centroid.transpose()).symmetric_eigen();
+        let normal = spread.eigenvectors.column(spread.eigenvalues.imin());
+        normal * normal.dot(&centroid) * blur
+    });
+    scan.displaced(|row| shifts[row])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crease_is_rounded_off_and_faces_and_rims_stay() {
+        let on_roof = |i: i32| [f64::from(i % 41 - 20) * 0.5f64.sqrt(), f64::from(i / 41)];
+        let points: Vec<_> = (0..41 * 30).map(on_roof).map(|[x, y]| [x, y, -x.abs()]).collect();
+        let roof = Sample { points, ..Sample::default() };
+        for (before @ [x, y, _], after) in roof.points.iter().zip(fused(&roof, 1.5).points) {
+            let shift = Vector::from(after) - Vector::from(*before);
+            assert!(x.abs() < 6.0 || shift.norm() < 1e-6, "{shift} at {before:?}");
+            assert!(*x != 0.0 || !(5.0..25.0).contains(y) || (-1.0..-0.6).contains(&shift.z), "{shift} at {before:?}");
+        }
+    }
+}
