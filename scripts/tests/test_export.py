@@ -58,7 +58,9 @@ def test_half_precision_onnx_on_a_cloud_that_is_thinned(sfd, box):
     twinned = np.r_[box[:1500], box[:1500] + 1e-5]
     sfd("export", "scan", "--out", "half.safetensors", "--half")
     sfd("export", "scan", "--out", "half.onnx", "--half")
+    sfd("export", "scan", "--out", "single.onnx")
     expected, inputs = scores_and_inputs(sfd, "half.safetensors", twinned)
     (scores,) = onnxruntime.InferenceSession("half.onnx").run(["sharp_score"], inputs)
-    assert len(inputs["features0"]) < 2000 and Path("half.onnx").stat().st_size < 600_000
+    assert len(inputs["features0"]) < 2000
+    assert Path("half.onnx").stat().st_size < 0.6 * Path("single.onnx").stat().st_size
     assert np.abs(scores - expected).max() < 1e-3
