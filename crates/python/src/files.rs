@@ -62,7 +62,8 @@ pub fn read(py: Python, path: PathBuf, columns: Option<Vec<String>>, samples: Op
     }
     let mut document = run(py, None, move |_| {
         let document = sfd_io::read(&path, &ReadOptions { columns }).map_err(invalid)?;
-        let Some((count, mesh)) = samples.filter(|_| document.format.is_mesh()).zip(document.mesh()) else {
+        let wanted = samples.filter(|_| document.format.is_mesh());
+        let Some((count, mesh)) = wanted.and_then(|count| Some((count, document.mesh()?))) else {
             return Ok(document);
         };
         match mesh.sample(count, &mut seeded(0, "surface")) {

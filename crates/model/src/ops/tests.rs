@@ -129,7 +129,7 @@ fn tracked_variance_is_unbiased_over_the_copies() {
 
 #[test]
 fn layer_norm_of_each_row() {
-    for (rows, width) in ROWS.into_iter().zip([16, 48]) {
+    for (rows, width) in ROWS.into_iter().cycle().zip([16, 48, 19]) {
         check(
             [[rows, width], [1, width], [1, width]],
             &|[x, scale, shift]| layer_norm(x, scale, shift),
