@@ -1,7 +1,6 @@
 //! What fusing depth views does to a surface: it smooths the noise away, and rounds off the creases.
 
-use nalgebra::Matrix3;
-use sfd_cloud::Index;
+use sfd_cloud::{Eigen, Index, Symmetric};
 
 use crate::{Sample, Vector};
 
@@ -12,17 +11,17 @@ const NEIGHBOURS: usize = 64;
 /// Points move only across the surface, so that a rim stays where it was.
 pub(super) fn fused(scan: &Sample, blur: f64) -> Sample {
     let shifts = Index::new(&scan.points).map_neighbours(NEIGHBOURS, |row, near| {
-        let (mut total, mut sum, mut squares) = (0.0, Vector::zeros(), Matrix3::zeros());
+        let (mut total, mut sum, mut squares) = (0.0, Vector::zeros(), Symmetric::default());
         for &other in near {
             let offset = (Vector::from(scan.points[other as usize]) - Vector::from(scan.points[row])) / blur;
             let weight = (-0.5 * offset.norm_squared()).exp();
             total += weight;
             sum += offset * weight;
-            squares += offset * offset.transpose() * weight;
+            squares.add_outer(offset.into(), weight);
         }
         let centroid = sum / total;
-        let spread = (squares / total - centroid * centroid.transpose()).symmetric_eigen();
-        let normal = spread.eigenvectors.column(spread.eigenvalues.imin());
+        squares.add_outer(centroid.into(), -total);
+        let normal = Vector::from(Eigen::of([squares])[0].axes[0]);
         normal * normal.dot(&centroid) * blur
     });
     scan.displaced(|row| shifts[row])

@@ -1,7 +1,7 @@
 //! A simulated scanner.
 //!
 //! `stations` says where it stands and how its rays are laid out, `view` casts them, `labels` finds the creases and
-//! rims that were seen, and `errors` adds what a real instrument gets wrong, and `fusion` what merging its views does.
+//! rims that were seen, `errors` adds what a real instrument gets wrong, and `fusion` what merging its views does.
 
 mod errors;
 mod fusion;

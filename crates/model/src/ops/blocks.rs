@@ -26,9 +26,9 @@ impl<T: Send + Sync> Blocks<T> {
     }
 
     /// `change` also gets the number of a block's first row.
-    pub fn map<U: Send>(self, change: impl Fn(usize, T) -> U + Sync) -> Blocks<U> {
+    pub fn map(self, change: impl Fn(usize, T) -> T + Sync) -> Self {
         let blocks = self.blocks.into_par_iter().enumerate().map(|(index, block)| change(index * ROWS, block));
-        Blocks { rows: self.rows, blocks: blocks.collect() }
+        Self { rows: self.rows, blocks: blocks.collect() }
     }
 
     /// `[rows, width]`: what `part` makes of each block, one below the other.
