@@ -46,6 +46,18 @@ fn a_killed_run_resumes_to_the_same_bytes() {
 }
 
 #[test]
+fn a_run_resumes_on_the_parts_of_an_earlier_generator() {
+    let workshop = Workshop::new();
+    let generate = r#"--set data.generate=[{count=10,sampling="vertices",points=600}]"#;
+    workshop.run(&format!("train net.toml {generate} --set epochs=1 --set test=false --out run"));
+    let manifest = String::from_utf8(workshop.read("run/data-1/sfd-dataset.json")).unwrap();
+    assert!(manifest.contains("of generator "));
+    workshop.write("run/data-1/sfd-dataset.json", manifest.replace("of generator ", "of generator 0."));
+    let resumed = workshop.run("train net.toml --set epochs=2 --out run --resume");
+    assert_eq!(resumed["history"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn among_equal_epochs_the_latest_is_the_best() {
     let workshop = Workshop::with_data();
     let never_sharp = "--set loss={tversky=0,dice=0,cross_entropy=1} --set optimizer.rate=0.03 --set epochs=8";

@@ -61,7 +61,10 @@ impl Set {
                 seed: config.seed + index,
             };
             let path = folder.join(format!("data-{}", index + 1));
-            prepare::synthetic(set.count, &recipe, &path, progress)?;
+            // A run keeps a finished set, also one that an earlier generator made.
+            if Self::open(&path, config).is_err() {
+                prepare::synthetic(set.count, &recipe, &path, progress)?;
+            }
             sets.push(Self::open(&path, config)?);
         }
         Ok(sets)
