@@ -10,6 +10,7 @@ use rand::RngExt;
 use sfd_cloud::Random;
 
 use super::borders::{Curve, curves, faces, is_border};
+use crate::dice::Dice;
 use crate::shape::{Edge, Shape};
 use crate::{Sample, Vector};
 
@@ -17,8 +18,28 @@ use crate::{Sample, Vector};
 const VERTICES: f64 = 16_000.0;
 /// No two points of a face are closer than this many steps.
 const ROOM: f64 = 0.75;
-/// How much longer each step may be than the last, on leaving a finely meshed curve.
-const GROWTH: f64 = 1.2;
+
+/// How a mesher refines around short and tightly bent curves.
+#[derive(Clone, Copy)]
+struct Grading {
+    /// The least steps for a full turn.
+    steps_a_turn: f64,
+    /// The shortest step on a face, as a share of the longest.
+    finest: f64,
+    /// How much longer each step may be than the last, on leaving a finely meshed curve.
+    growth: f64,
+}
+
+impl Grading {
+    const NONE: Self = Self { steps_a_turn: 0.0, finest: 0.9, growth: 1.2 };
+
+    fn draw(random: &mut Random) -> Self {
+        if random.chance(0.45) {
+            return Self::NONE;
+        }
+        Self { steps_a_turn: random.scale(7.0, 40.0), finest: random.scale(0.15, 0.5), growth: random.scale(1.06, 1.3) }
+    }
+}
 
 /// A point on a face that has yet to offer its neighbours.
 #[derive(Clone, Copy)]
@@ -36,6 +57,7 @@ struct Mesher<'a> {
     step: f64,
     /// How far a step may stray from the lattice: 0 for one as regular as a frontal mesher's.
     jitter: f64,
+    grading: Grading,
     /// Points with their faces, hashed by cell of a grid. A thin wall's far side is another face, so takes no room.
     buckets: Vec<Vec<(usize, Vector)>>,
     sample: Sample,
@@ -56,16 +78,15 @@ pub(super) fn vertices(shape: &Shape, count: usize, random: &mut Random) -> Samp
         faces: faces(shape),
         step,
         jitter,
+        grading: Grading::draw(random),
         buckets: vec![Vec::new(); (wanted as usize / 4).next_power_of_two()],
         sample,
     };
 
-    // Some meshers give short and tightly bent curves a least number of steps.
-    let steps_a_turn = if random.random_bool(0.35) { random.random_range(12.0..40.0) } else { 0.0 };
     let mut corners = HashMap::new();
     let mut seeds = Vec::new();
     for curve in curves(shape) {
-        mesher.follow(&curve, steps_a_turn, &mut corners, &mut seeds);
+        mesher.follow(&curve, &mut corners, &mut seeds);
     }
     // The first row follows every border. After it the fronts meet halfway, or one lattice takes the whole face.
     let first_row: Vec<Seed> = seeds.into_iter().flat_map(|seed| mesher.offer(seed, random)).collect();
@@ -85,14 +106,14 @@ pub(super) fn vertices(shape: &Shape, count: usize, random: &mut Random) -> Samp
 
 impl Mesher<'_> {
     /// Spaces points along a border. `corners` has the row of each vertex at which curves end.
-    fn follow(&mut self, curve: &Curve, steps_a_turn: f64, corners: &mut HashMap<u32, usize>, seeds: &mut Vec<Seed>) {
+    fn follow(&mut self, curve: &Curve, corners: &mut HashMap<u32, usize>, seeds: &mut Vec<Seed>) {
         let shape = self.shape;
         let path: Vec<Vector> =
             curve.vertices.iter().map(|&vertex| shape.mesh.vertices[vertex as usize].into()).collect();
         let pieces: Vec<Vector> = path.windows(2).map(|ends| ends[1] - ends[0]).collect();
         let length: f64 = pieces.iter().map(Vector::norm).sum();
         let turns = pieces.windows(2).map(|pair| pair[0].angle(&pair[1])).sum::<f64>() / TAU;
-        let fine = (steps_a_turn * turns.max(0.15)).min(3.0 * length / self.step);
+        let fine = (self.grading.steps_a_turn * turns.max(0.15)).min(length / (self.grading.finest * self.step));
         let steps = (length / self.step).max(fine).max(4.0 * turns).ceil().max(1.0) as usize;
         let step = length / steps as f64;
 
@@ -115,8 +136,7 @@ impl Mesher<'_> {
                 [Some(side), shape.twins[side].map(|twin| twin as usize)].into_iter().flatten().map(|side| side / 3)
             {
                 self.occupy(triangle, position);
-                let step = if fine > length / self.step { step } else { step.max(0.9 * self.step) };
-                seeds.push(Seed { position, triangle, heading, step: step.clamp(self.step / 3.0, self.step) });
+                seeds.push(Seed { position, triangle, heading, step: step.max(self.grading.finest * self.step) });
             }
         }
     }
@@ -131,7 +151,7 @@ impl Mesher<'_> {
     /// Places those of a point's lattice neighbours that there is room for. The sixth is where it came from.
     fn offer(&mut self, seed: Seed, random: &mut Random) -> Vec<Seed> {
         let across = self.shape.normals[seed.triangle].cross(&seed.heading);
-        let step = (seed.step * GROWTH).min(self.step);
+        let step = (seed.step * self.grading.growth).min(self.step);
         let neighbour = |sixths: f64| {
             let [turn, stretch] = [(); 2].map(|()| self.jitter * random.random_range(-1.0..1.0));
             let (sin, cos) = (sixths * FRAC_PI_3 + 2.0 * turn).sin_cos();

@@ -20,7 +20,7 @@ use crate::{Recipe, Sampling, Vector};
 use workshop::Workshop;
 
 /// Goes up whenever a seed gives other shapes, so that a set is never a mix of two generators.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// A random solid, sampled as the recipe says.
 pub(crate) fn draft(recipe: &Recipe, random: &mut Random) -> Result<Draft, String> {

@@ -104,7 +104,9 @@ impl Patches {
     fn cut(&self, random: &mut Random) -> Result<Vec<Patch>> {
         let source = self.sources.choose(random).expect("a run has data");
         let (id, noise) = source.ids.choose(random).zip(source.levels.choose(random)).expect("a source has clouds");
-        let thin_to = if random.random_bool(0.8) { self.settings.thin_to } else { usize::MAX };
+        // Only a clean mesh shows its lattice, which thinning destroys.
+        let thinned = if *noise == Noise::NONE { 0.5 } else { 0.8 };
+        let thin_to = if random.random_bool(thinned) { self.settings.thin_to } else { usize::MAX };
         let (clean, sigma) = source.load(id, *noise, thin_to, random)?;
         let (clean, clear) = cropped(clean, CROP_PATCHES * self.settings.size, random);
         let sigma = sigma * random.random_range(JITTER);
