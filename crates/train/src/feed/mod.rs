@@ -62,10 +62,10 @@ impl Set {
             };
             let path = folder.join(format!("data-{}", index + 1));
             // A run keeps a finished set, also one that an earlier generator made.
-            if Self::open(&path, config).is_err() {
+            sets.push(Self::open(&path, config).or_else(|_| {
                 prepare::synthetic(set.count, &recipe, &path, progress)?;
-            }
-            sets.push(Self::open(&path, config)?);
+                Self::open(&path, config)
+            })?);
         }
         Ok(sets)
     }
