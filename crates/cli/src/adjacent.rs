@@ -5,7 +5,7 @@ use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_io::Document;
-use sfd_lgd::{Mosaic, Outline};
+use sfd_local::{Mosaic, Outline};
 
 use crate::Context;
 use crate::batch::Files;

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use sfd_cloud::{Bounds, Point, one_per_voxel};
 use sfd_io::Document;
-use sfd_lgd::Mosaic;
+use sfd_local::Mosaic;
 
 /// Which of a file's rows are used.
 #[derive(Args)]

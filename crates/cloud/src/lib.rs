@@ -3,7 +3,7 @@
 mod bounds;
 mod cloud;
 mod eigen;
-mod index;
+mod kd_tree;
 mod mesh;
 mod pca;
 mod radius;
@@ -19,7 +19,7 @@ mod wireframe;
 pub use bounds::{Bounds, is_finite};
 pub use cloud::{Cloud, Field, Values};
 pub use eigen::Eigen;
-pub use index::Index;
+pub use kd_tree::KdTree;
 pub use mesh::Mesh;
 pub use pca::{Moments, Symmetric};
 pub use random::{Random, seeded};

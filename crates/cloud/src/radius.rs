@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use crate::index::LEAF;
+use crate::kd_tree::LEAF;
 use crate::vector::squared_distance;
-use crate::{Bounds, Index, Point, vectorised};
+use crate::{Bounds, KdTree, Point, vectorised};
 
-impl Index {
+impl KdTree {
     /// Calls `visit` with the place and the squared distance of each point nearer than `radius`, in order of place.
     #[inline]
     pub fn each_within(&self, query: Point, radius: f64, mut visit: impl FnMut(u32, f64)) {
@@ -54,7 +54,7 @@ struct Pool {
 }
 
 impl Pool {
-    fn fill(&mut self, index: &Index, queries: &[Point], reach: f64) {
+    fn fill(&mut self, index: &KdTree, queries: &[Point], reach: f64) {
         let region = queries.iter().fold(Bounds::at(queries[0]), |region, &query| region.join(Bounds::at(query)));
         self.places.clear();
         index.leaves_near(&region, reach, |start, points| {
@@ -105,7 +105,7 @@ mod tests {
             // A lattice has repeats, and points at exactly the radius.
             let mut draw = || [(); 3].map(|()| offset + f64::from(random.random_range(0..12u8)));
             let (points, strangers): (Vec<Point>, Vec<Point>) = (0..count).map(|_| (draw(), draw())).unzip();
-            let index = Index::new(&points);
+            let index = KdTree::new(&points);
             for (queries, radius) in [(index.points(), 2.0), (&strangers, 0.5), (&strangers, 3.0), (&points, 99.0)] {
                 let found = index.map_within(queries, radius, |_, near| near.to_vec());
                 for (&query, found) in queries.iter().zip(found) {

@@ -4,10 +4,10 @@
 //! more than it needs, and sorts those by counting. These loops have no branches, and compile to SIMD.
 //! A query that the copy cannot answer exactly goes to the tree.
 
-use crate::index::{Found, LEAF};
+use crate::kd_tree::{Found, LEAF};
 use crate::ranks::Ranks;
 use crate::vector::squared_distance;
-use crate::{Bounds, Index, Point, vectorised};
+use crate::{Bounds, KdTree, Point, vectorised};
 
 const LANES: usize = 8;
 
@@ -31,7 +31,7 @@ const SET_BITS: [[u32; LANES]; 256] = {
 
 /// One thread's search for the `k` nearest points to each of `queries`.
 pub struct Search<'a> {
-    index: &'a Index,
+    index: &'a KdTree,
     queries: &'a [Point],
     k: usize,
     /// The run of queries for which `pool` was filled.
@@ -45,7 +45,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// Prepares to search. It is fastest when the queries are an index's points, and are taken in order.
-    pub fn new(index: &'a Index, queries: &'a [Point], k: usize) -> Self {
+    pub fn new(index: &'a KdTree, queries: &'a [Point], k: usize) -> Self {
         let k = k.min(index.points().len());
         let pool = Pool::new(1024 + 16 * k.min(SLOTS));
         Self { index, queries, k, run: usize::MAX, pool, last: 0.0, widest: 0.0, found: Vec::new() }
@@ -121,7 +121,7 @@ impl Pool {
     }
 
     #[inline(always)]
-    fn fill(&mut self, index: &Index, queries: &[Point], reach: f64) {
+    fn fill(&mut self, index: &KdTree, queries: &[Point], reach: f64) {
         let region = queries.iter().fold(Bounds::at(queries[0]), |region, &query| region.join(Bounds::at(query)));
         let ([xs, ys, zs], places) = (&mut self.coordinates, &mut self.places);
         let mut count = 0;

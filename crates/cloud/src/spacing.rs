@@ -5,14 +5,14 @@ use std::f64::consts::PI;
 use rayon::prelude::*;
 
 use crate::vector::{add, scale, squared_distance, sub};
-use crate::{Index, Point};
+use crate::{KdTree, Point};
 
 /// The typical spacing, about `sqrt(area / points)` on a surface. Repeats and rows that are not finite do not count.
 /// `None` unless there are two distinct points.
 pub fn spacing(points: &[Point]) -> Option<f64> {
     const SAMPLES: usize = 2000;
     const NEIGHBOURS: usize = 12;
-    let (index, _) = Index::distinct(points);
+    let (index, _) = KdTree::distinct(points);
     let count = index.points().len();
     let k = NEIGHBOURS.min(count.checked_sub(1).filter(|&others| others > 0)?);
     // Ranked by their distance from the mean, the same points are sampled in any pose.

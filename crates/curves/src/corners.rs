@@ -1,6 +1,6 @@
 //! Which joints are corners, and the creases between corners that are too short to trace.
 
-use sfd_cloud::{Curve, CurveShape, Index, Point};
+use sfd_cloud::{Curve, CurveShape, KdTree, Point};
 
 use crate::joints::Joint;
 use crate::piece::Piece;
@@ -13,7 +13,7 @@ const CLEAR_TURN: f64 = 70f64.to_radians();
 const LONGEST_RUNG: f64 = 5.0;
 
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
-pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &Index) -> Vec<&'a Joint> {
+pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree) -> Vec<&'a Joint> {
     let firmness = |piece: &Piece| piece.strength() * piece.length() / (piece.length() + 4.0);
     let is_corner = |joint: &&Joint| {
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
@@ -31,7 +31,7 @@ pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &Index) -
 /// Where two creases meet at an angle, a third must leave. On a thin plate it goes straight to the corner below.
 pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece]) -> Vec<Curve> {
     let elbows: Vec<_> = corners.iter().filter_map(|joint| Some((joint, joint.outward(pieces)?))).collect();
-    let index = Index::new(&elbows.iter().map(|elbow| elbow.0.at.into()).collect::<Vec<Point>>());
+    let index = KdTree::new(&elbows.iter().map(|elbow| elbow.0.at.into()).collect::<Vec<Point>>());
     let nearest = index.map_neighbours(2, |_, near| near[near.len() - 1] as usize);
     let rung = |(own, &other): (usize, &usize)| {
         let ((from, [a, b]), (to, [c, d])) = (elbows[own], elbows[other]);

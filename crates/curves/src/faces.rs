@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use nalgebra::{Matrix2, Vector2};
-use sfd_cloud::Index;
+use sfd_cloud::KdTree;
 
 use crate::Vector;
 use crate::piece::Piece;
@@ -20,7 +20,7 @@ const MOST_POINTS: usize = 600;
 
 /// Makes a line of a short, shallow arc if the faces fit that as well. Near corners the detector's votes stray enough
 /// to bend one.
-pub(crate) fn straighten(piece: &mut Piece, cloud: &Index, tolerance: f64) {
+pub(crate) fn straighten(piece: &mut Piece, cloud: &KdTree, tolerance: f64) {
     let bulge = piece.length().powi(2) * piece.spacing / (8.0 * piece.primitive.radius());
     if piece.primitive.is_line() || piece.closed || piece.length() > 1.5 * WINDOW || bulge > 1.0 {
         return;
@@ -36,7 +36,7 @@ pub(crate) fn straighten(piece: &mut Piece, cloud: &Index, tolerance: f64) {
 }
 
 /// Measures the angle along a piece, and moves it to where the faces meet if they are plain enough to tell.
-pub(crate) fn refine(piece: &mut Piece, cloud: &Index, tolerance: f64) {
+pub(crate) fn refine(piece: &mut Piece, cloud: &KdTree, tolerance: f64) {
     let Piece { primitive, span, .. } = *piece;
     let windows = (piece.length() / WINDOW).round().max(1.0) as usize;
     let width = (span[1] - span[0]) / windows as f64;
@@ -85,7 +85,7 @@ fn axes(piece: &Piece, place: f64) -> [Vector; 2] {
 }
 
 /// The cloud beside a stretch of a piece, seen along it.
-fn section(piece: &Piece, cloud: &Index, [start, end]: [f64; 2], spacing: f64, tolerance: f64) -> Vec<Flat> {
+fn section(piece: &Piece, cloud: &KdTree, [start, end]: [f64; 2], spacing: f64, tolerance: f64) -> Vec<Flat> {
     // Noise calls for more of each face.
     let reach = (7.0 * tolerance).clamp(3.0, 5.0);
     let steps = ((end - start) / (3.0 * spacing)).ceil().clamp(1.0, 16.0);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use nalgebra::Matrix3;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use crate::Vector;
 use crate::piece::Piece;
@@ -114,7 +114,7 @@ fn end_to_end(pieces: &[Piece], tolerance: f64) -> Vec<Joint> {
     let open = pieces.iter().enumerate().filter(|(_, piece)| !piece.closed);
     let ends = open.flat_map(|(piece, own)| [0, 1].map(|end| Tie::new(pieces, piece, Some(end), own.span[end])));
     let mut joints: Vec<Joint> = ends.map(|tie| Joint::new(vec![tie], pieces, tolerance)).collect();
-    let index = Index::new(&joints.iter().map(|joint| joint.at.into()).collect::<Vec<Point>>());
+    let index = KdTree::new(&joints.iter().map(|joint| joint.at.into()).collect::<Vec<Point>>());
     let united = |a: &Joint, b: &Joint| {
         // Only an arc of over half a turn may meet itself.
         let folds = |tie: &Tie| {
@@ -154,7 +154,7 @@ fn against_sides(joints: &mut [Joint], pieces: &[Piece], tolerance: f64) {
     let votes =
         pieces.iter().enumerate().flat_map(|(number, piece)| piece.votes.iter().map(move |vote| (vote, number)));
     let (points, owners): (Vec<Point>, Vec<usize>) = votes.map(|(vote, owner)| (Point::from(vote.at), owner)).unzip();
-    let index = Index::new(&points);
+    let index = KdTree::new(&points);
     for joint in joints.iter_mut().filter(|joint| !joint.is_smooth(pieces)) {
         let mut near: Vec<usize> =
             index.nearest(joint.at.into(), 16).iter().map(|near| owners[near.0 as usize]).collect();

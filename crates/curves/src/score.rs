@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use serde::Serialize;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{Curve, Index, Point};
+use sfd_cloud::{Curve, KdTree, Point};
 
 use crate::Vector;
 
@@ -73,13 +73,13 @@ impl Add for Agreement {
 
 /// Points that each stand for an amount: a corner, or a short length of a curve.
 struct Marks {
-    index: Index,
+    index: KdTree,
     amounts: Vec<f64>,
 }
 
 impl Marks {
     fn at(corners: &[Point]) -> Self {
-        Self { index: Index::new(corners), amounts: vec![1.0; corners.len()] }
+        Self { index: KdTree::new(corners), amounts: vec![1.0; corners.len()] }
     }
 
     fn along(segments: impl Iterator<Item = [Point; 2]>, diagonal: f64) -> Self {
@@ -93,7 +93,7 @@ impl Marks {
                 amounts.push(length / count);
             }
         }
-        Self { index: Index::new(&middles), amounts }
+        Self { index: KdTree::new(&middles), amounts }
     }
 
     fn against(&self, truth: &Self, tolerance: f64) -> Agreement {

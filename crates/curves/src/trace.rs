@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use sfd_cloud::{Curve, Index, Point, Wireframe};
+use sfd_cloud::{Curve, KdTree, Point, Wireframe};
 
 use crate::joints::join;
 use crate::tidy::tidy;
@@ -45,7 +45,7 @@ pub struct Filter {
 pub fn trace(evidence: &Evidence, filter: &Filter) -> Result<Wireframe, Error> {
     filter.check()?;
     evidence.check()?;
-    let (cloud, _) = Index::distinct(evidence.points);
+    let (cloud, _) = KdTree::distinct(evidence.points);
     let rim_votes = Votes::for_rims(&cloud, evidence);
     let Wireframe { mut corners, mut curves } = creases(&cloud, evidence, &votes::index(&rim_votes.all));
     curves.extend(rims(&rim_votes));
@@ -57,7 +57,7 @@ pub fn trace(evidence: &Evidence, filter: &Filter) -> Result<Wireframe, Error> {
     Ok(Wireframe { corners, curves })
 }
 
-fn creases(cloud: &Index, evidence: &Evidence, rims: &Index) -> Wireframe {
+fn creases(cloud: &KdTree, evidence: &Evidence, rims: &KdTree) -> Wireframe {
     let votes = Votes::for_creases(cloud, evidence);
     let tolerance = votes.tolerance;
     let mut pieces = tidy(grow::pieces(&votes), tolerance, LEAST_CREASE * tolerance);

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use crate::primitive::Primitive;
 use crate::{Evidence, Vector};
@@ -45,7 +45,7 @@ pub(crate) struct Votes {
 
 impl Votes {
     /// Sharp points, and those just beside them, moved by their offsets.
-    pub fn for_creases(cloud: &Index, evidence: &Evidence) -> Self {
+    pub fn for_creases(cloud: &KdTree, evidence: &Evidence) -> Self {
         let row = |place: usize| cloud.rows()[place] as usize;
         let offset = |place: usize| {
             let offset = evidence.offset.map_or(Vector::zeros(), |all| all[row(place)].map(f64::from).into());
@@ -90,11 +90,11 @@ impl Votes {
     }
 
     /// Boundary points, where they are.
-    pub fn for_rims(cloud: &Index, evidence: &Evidence) -> Self {
+    pub fn for_rims(cloud: &KdTree, evidence: &Evidence) -> Self {
         let is_rim = |place: usize| evidence.boundary[cloud.rows()[place] as usize];
         let votes = unmoved(cloud, &places(cloud, is_rim));
         let inside = if votes.is_empty() { Vec::new() } else { places(cloud, |place| !is_rim(place)) };
-        let inside = Index::new(&inside.into_iter().map(|place| cloud.points()[place]).collect::<Vec<_>>());
+        let inside = KdTree::new(&inside.into_iter().map(|place| cloud.points()[place]).collect::<Vec<_>>());
         let depth = |vote: &Vote| inside.nearest(vote.at.into(), 1).first().map_or(0.0, |found| found.1);
         let bands: Vec<f64> = votes.par_iter().map(|vote| 1.5 * depth(vote)).collect();
         let mut votes = merged(&widened(votes, &bands));
@@ -124,8 +124,8 @@ impl Votes {
     }
 }
 
-pub(crate) fn index(votes: &[Vote]) -> Index {
-    Index::new(&votes.iter().map(|vote| vote.at.into()).collect::<Vec<Point>>())
+pub(crate) fn index(votes: &[Vote]) -> KdTree {
+    KdTree::new(&votes.iter().map(|vote| vote.at.into()).collect::<Vec<Point>>())
 }
 
 pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
@@ -137,12 +137,12 @@ fn mean(near: &[u32], value: impl Fn(usize) -> f64) -> f64 {
     near.iter().map(|&other| value(other as usize)).sum::<f64>() / near.len() as f64
 }
 
-fn places(cloud: &Index, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+fn places(cloud: &KdTree, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
     (0..cloud.points().len()).filter(|&place| wanted(place)).collect()
 }
 
 /// A vote at each of some points, with the cloud's own spacing there.
-fn unmoved(cloud: &Index, places: &[usize]) -> Vec<Vote> {
+fn unmoved(cloud: &KdTree, places: &[usize]) -> Vec<Vote> {
     let points: Vec<Point> = places.iter().map(|&place| cloud.points()[place]).collect();
     cloud.map_nearest(&points, DISC, |query, disc| {
         let at = Vector::from(points[query]);

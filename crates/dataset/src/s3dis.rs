@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::ArrayViewD;
 use ndarray_npy::{ViewElement, ViewNpyExt};
-use sfd_cloud::{Index, Point, is_finite};
+use sfd_cloud::{KdTree, Point, is_finite};
 use sfd_io::ReadOptions;
 
 use crate::error::At;
@@ -193,5 +193,5 @@ fn position(row: &str) -> Option<Point> {
 pub fn proxy_labels(points: &[Point], classes: &[u8], neighbours: usize) -> Vec<bool> {
     assert_eq!(points.len(), classes.len(), "one class a point");
     let differs = |row: usize, near: &[u32]| near.iter().any(|&other| classes[other as usize] != classes[row]);
-    Index::new(points).map_neighbours(neighbours.saturating_add(1).min(points.len()), differs)
+    KdTree::new(points).map_neighbours(neighbours.saturating_add(1).min(points.len()), differs)
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{dot, scale, sub};
-use sfd_cloud::{Eigen, Index, Moments, Point};
+use sfd_cloud::{Eigen, KdTree, Moments, Point};
 
 use crate::error::check_length;
 use crate::{Error, Result};
@@ -15,7 +15,7 @@ const MOST_PAIRS: f64 = 5e10;
 
 /// The distinct finite points of a cloud. Values "by place" are in the order of [`Self::points`].
 pub(crate) struct Distinct {
-    pub index: Index,
+    pub index: KdTree,
     /// Each row's place.
     places: Vec<u32>,
     spacing: OnceLock<f64>,
@@ -23,7 +23,7 @@ pub(crate) struct Distinct {
 
 impl Distinct {
     pub fn new(points: &[Point]) -> Self {
-        let (index, places) = Index::distinct(points);
+        let (index, places) = KdTree::distinct(points);
         Self { index, places, spacing: OnceLock::new() }
     }
 

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{dot, scale, sub};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use crate::centroid;
 use crate::neighbours::unit;
@@ -20,7 +20,7 @@ struct Link {
 }
 
 /// Flips some of the normals, which are by place. Each connected surface ends up facing away from the centroid.
-pub(crate) fn orient(index: &Index, normals: &mut [Point]) {
+pub(crate) fn orient(index: &KdTree, normals: &mut [Point]) {
     let points = index.points();
     let (mut patches, mut links) = (Patches::new(points.len()), votes(index, normals));
     while !links.is_empty() {
@@ -41,7 +41,7 @@ pub(crate) fn orient(index: &Index, normals: &mut [Point]) {
 
 /// Normals are compared across the line between their points. That holds over a crease, and says nothing through a
 /// thin wall.
-fn votes(index: &Index, normals: &[Point]) -> Vec<Link> {
+fn votes(index: &KdTree, normals: &[Point]) -> Vec<Link> {
     let points = index.points();
     let links = index.map_nearest(points, VOTERS + 1, |place, near| {
         std::array::from_fn::<_, VOTERS, _>(|slot| {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{add, scale, sub};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use crate::neighbours::{median, spread};
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ pub(crate) const FEWEST: usize = 20;
 pub(crate) struct Centred {
     /// Where that was: the median along each axis, which strays do not move.
     pub origin: Point,
-    pub index: Index,
+    pub index: KdTree,
     pub spacing: f64,
 }
 
@@ -24,10 +24,10 @@ type Member = ([i32; 3], u32);
 impl Centred {
     /// `role` names the cloud if it has too few points.
     pub fn new(points: &[Point], role: &'static str) -> Result<Self> {
-        let (distinct, _) = Index::distinct(points);
+        let (distinct, _) = KdTree::distinct(points);
         let origin = [0, 1, 2].map(|axis| median(distinct.points().iter().map(|point| point[axis])));
         let (index, _) =
-            Index::distinct(&distinct.points().iter().map(|&point| sub(point, origin)).collect::<Vec<_>>());
+            KdTree::distinct(&distinct.points().iter().map(|&point| sub(point, origin)).collect::<Vec<_>>());
         let spacing = sfd_cloud::spacing(index.points()).filter(|spacing| spacing.powi(4).is_normal());
         let spacing = spacing.filter(|_| index.points().len() >= FEWEST).ok_or(Error::TooFew(role))?;
         Ok(Self { origin, index, spacing })

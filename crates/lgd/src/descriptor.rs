@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sfd_cloud::vector::sub;
-use sfd_cloud::{Eigen, Index, Moments, Point, Symmetric, is_finite, vectorised};
+use sfd_cloud::{Eigen, KdTree, Moments, Point, Symmetric, is_finite, vectorised};
 
 use crate::signed_normal::signed_normal;
 use crate::spread::{Sign, normal_spread};
@@ -41,7 +41,7 @@ impl Lgd {
         }
         Error::unless_countable(points.len())?;
         let (index, places) = match self.variant {
-            Variant::Invariant => Index::distinct(points),
+            Variant::Invariant => KdTree::distinct(points),
             Variant::Authors => with_repeats(points),
         };
         Error::unless_enough(index.points().len(), large)?;
@@ -57,7 +57,7 @@ impl Lgd {
 /// The two passes over a cloud: for the normals, and for how they differ.
 struct Passes<'a> {
     sizes: [usize; 3],
-    index: &'a Index,
+    index: &'a KdTree,
     done: AtomicUsize,
     progress: &'a (dyn Fn(usize, usize) + Sync),
 }
@@ -119,10 +119,10 @@ impl Passes<'_> {
 }
 
 /// An index of all the finite points, and each row's place in it.
-fn with_repeats(points: &[Point]) -> (Index, Vec<u32>) {
+fn with_repeats(points: &[Point]) -> (KdTree, Vec<u32>) {
     let rows: Vec<u32> = (0..).zip(points).filter(|(_, point)| is_finite(point)).map(|(row, _)| row).collect();
-    let index = Index::new(&rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>());
-    let mut places = vec![Index::ABSENT; points.len()];
+    let index = KdTree::new(&rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>());
+    let mut places = vec![KdTree::ABSENT; points.len()];
     index.rows().iter().zip(0..).for_each(|(&finite, place)| places[rows[finite as usize] as usize] = place);
     (index, places)
 }

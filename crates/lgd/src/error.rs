@@ -26,11 +26,13 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn unless_enough(found: usize, needed: usize) -> Result<(), Self> {
+    /// Refuses fewer points than are needed.
+    pub fn unless_enough(found: usize, needed: usize) -> Result<(), Self> {
         if found < needed { Err(Self::TooFewPoints { found, needed }) } else { Ok(()) }
     }
 
-    pub(crate) fn unless_countable(count: usize) -> Result<(), Self> {
+    /// Refuses more rows than 32 bits can count.
+    pub fn unless_countable(count: usize) -> Result<(), Self> {
         if count < u32::MAX as usize { Ok(()) } else { Err(Self::TooManyPoints(count)) }
     }
 }

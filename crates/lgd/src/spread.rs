@@ -11,7 +11,7 @@ const BATCH: usize = 6 * LANES;
 
 /// A neighbour's normal is multiplied by `steepness · cosine + bias`, held within ±1.
 #[derive(Clone, Copy)]
-pub(crate) struct Sign {
+pub struct Sign {
     steepness: f64,
     bias: f64,
 }
@@ -27,7 +27,7 @@ impl Sign {
 
 /// `Σ w d dᵀ / (Σ w + epsilon)`, where `d` is a neighbour's normal less the point's own, and `w = |d|² + epsilon`.
 /// `near` starts with the point itself.
-pub(crate) fn normal_spread(near: &[u32], normal: impl Fn(u32) -> Point, sign: Sign, epsilon: f64) -> Symmetric {
+pub fn normal_spread(near: &[u32], normal: impl Fn(u32) -> Point, sign: Sign, epsilon: f64) -> Symmetric {
     let sums = pulp::Arch::new().dispatch(Spread { near, normal, sign, epsilon });
     let [xx, yy, zz, xy, xz, yz, squares] = sums;
     let total = squares + epsilon * (near.len() + 1) as f64 + f64::MIN_POSITIVE;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Graph, LEVELS, Links, POINT_FEATURES, POINT_VECTORS};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Graph, LEVELS, Links, POINT_FEATURES, POINT_VECTORS};
 
 use crate::chunks::padded_size;
 use crate::layers::{Builder, Init, Linear, Norm};

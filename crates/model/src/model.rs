@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::prelude::*;
 use burn::tensor::activation::sigmoid;
 use sfd_cloud::{Random, seeded};
-use sfd_lgd::graph::Graph;
+use sfd_local::graph::Graph;
 
 use crate::backbone::Backbone;
 use crate::chunks::{Packed, Row};

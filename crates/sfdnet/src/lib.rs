@@ -25,5 +25,6 @@ pub use onnx::OnnxInputs;
 pub use sfd_cloud::{Cloud, Curve, CurveShape, Point, Wireframe};
 pub use sfd_curves::{Filter, Format as CurveFormat};
 pub use sfd_io::{Document, ReadOptions, read, write};
-pub use sfd_lgd::{Lgd, Mosaic, Outline, Variant};
+pub use sfd_lgd::{Lgd, Variant};
+pub use sfd_local::{Mosaic, Outline};
 pub use sfd_model::{Backend, Device};

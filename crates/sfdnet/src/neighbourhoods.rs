@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use sfd_cloud::Point;
 use sfd_cloud::vector::{add, scale, sub};
-use sfd_lgd::graph::Pyramid;
-use sfd_lgd::{Support, tiles};
+use sfd_local::graph::Pyramid;
+use sfd_local::{Support, tiles};
 use sfd_model::{Frozen, unless_rim};
 
 use crate::{Detection, Error, Options};

@@ -5,8 +5,8 @@ use std::io::{self, Seek, Write};
 use ndarray::ArrayView;
 use ndarray_npy::WriteNpyExt;
 use sfd_cloud::Point;
-use sfd_lgd::Support;
-use sfd_lgd::graph::Pyramid;
+use sfd_local::Support;
+use sfd_local::graph::Pyramid;
 use sfd_model::{Data, Named, graph_inputs};
 use zip::write::{SimpleFileOptions, ZipWriter};
 

@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::{Point, is_finite, seeded};
-use sfd_lgd::graph::Pyramid;
+use sfd_local::graph::Pyramid;
 use sfd_model::ops::values;
 use sfd_model::{Architecture, Device, Input, LocalSettings, Loss, Model, NetSettings, Row, Target, normalised_rows};
 

@@ -1,7 +1,7 @@
 //! From points to discs.
 
 use sfd_cloud::vector::{distance, sub};
-use sfd_cloud::{Eigen, Index, Moments, Point};
+use sfd_cloud::{Eigen, KdTree, Moments, Point};
 
 use crate::Mark;
 use crate::frame::quantiles;
@@ -24,14 +24,14 @@ pub(crate) struct Splat {
 
 /// One disc for each distinct finite point.
 pub(crate) fn of(points: &[Point], marks: &[Mark]) -> Vec<Splat> {
-    let (index, _) = Index::distinct(points);
+    let (index, _) = KdTree::distinct(points);
     let mut splats = fitted(&index, index.points());
     splats.iter_mut().zip(index.rows()).for_each(|(splat, &row)| splat.mark = marks[row as usize]);
     splats
 }
 
 /// A plain disc at each of the `centres`, in the surface that the index holds.
-pub(crate) fn fitted(index: &Index, centres: &[Point]) -> Vec<Splat> {
+pub(crate) fn fitted(index: &KdTree, centres: &[Point]) -> Vec<Splat> {
     let places = index.points();
     if places.is_empty() {
         return Vec::new();

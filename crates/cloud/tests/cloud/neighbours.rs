@@ -1,6 +1,6 @@
 use rand::RngExt;
 use sfd_cloud::vector::{distance, squared_distance};
-use sfd_cloud::{Bounds, Index, Point, seeded, spacing};
+use sfd_cloud::{Bounds, KdTree, Point, seeded, spacing};
 
 fn scattered(count: usize) -> Vec<Point> {
     let mut random = seeded(count as u64, "scattered");
@@ -39,7 +39,7 @@ fn brute_force(points: &[Point], query: Point) -> Vec<u32> {
 #[test]
 fn neighbours_are_those_of_brute_force() {
     for points in awkward_clouds() {
-        let index = Index::new(&points);
+        let index = KdTree::new(&points);
         let mut expected: Vec<Vec<u32>> = points.iter().map(|&point| brute_force(&points, point)).collect();
         for (row, near) in expected.iter_mut().enumerate() {
             near.sort_by_key(|&other| other as usize != row);
@@ -54,9 +54,9 @@ fn neighbours_are_those_of_brute_force() {
 
 #[test]
 fn other_queries_get_the_same_answers() {
-    let queries = Index::new(&reshaped(200, |point| point.map(|x| 3.0 * x - 1.0))).points().to_vec();
+    let queries = KdTree::new(&reshaped(200, |point| point.map(|x| 3.0 * x - 1.0))).points().to_vec();
     for points in awkward_clouds() {
-        let index = Index::new(&points);
+        let index = KdTree::new(&points);
         let rows = |_, near: &[u32]| near.iter().map(|&place| index.rows()[place as usize]).collect::<Vec<_>>();
         for (&query, batched) in queries.iter().zip(index.map_nearest(&queries, 12, rows)) {
             assert_eq!(batched, brute_force(&points, query)[..points.len().min(12)]);
@@ -64,8 +64,8 @@ fn other_queries_get_the_same_answers() {
             assert!(index.nearest(query, 12).into_iter().eq(measured));
         }
     }
-    assert!(Index::new(&[]).nearest([0.0; 3], 3).is_empty());
-    assert!(Index::new(&[]).map_neighbours(3, |row, _| row).is_empty());
+    assert!(KdTree::new(&[]).nearest([0.0; 3], 3).is_empty());
+    assert!(KdTree::new(&[]).map_neighbours(3, |row, _| row).is_empty());
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_large_cloud_agrees_with_kiddo() {
     let points = reshaped(20_000, |[x, y, z]| [x, y, (6.0 * x).sin() + 0.01 * z]);
     let tree = kiddo::ImmutableKdTree::<f64, 3>::new_from_slice(&points).unwrap();
     let k = std::num::NonZero::new(82).unwrap();
-    let agrees = Index::new(&points).map_neighbours(82, |row, near| {
+    let agrees = KdTree::new(&points).map_neighbours(82, |row, near| {
         let theirs = tree.query(&points[row]).nearest_n::<kiddo::SquaredEuclidean<f64>>(k).execute();
         theirs.iter().map(|found| &found.item).eq(near)
     });
@@ -83,15 +83,15 @@ fn a_large_cloud_agrees_with_kiddo() {
 #[test]
 fn heaps_of_equal_points_take_no_quadratic_time() {
     let points = [vec![[0.5; 3]; 100_000], scattered(2000)].concat();
-    let starts_with_itself = Index::new(&points).map_neighbours(8, |row, near| near[0] as usize == row);
+    let starts_with_itself = KdTree::new(&points).map_neighbours(8, |row, near| near[0] as usize == row);
     assert!(starts_with_itself.into_iter().all(|yes| yes));
 }
 
 #[test]
 fn distinct_points_share_places() {
-    let (index, places) = Index::distinct(&[[1.0; 3], [f64::NAN; 3], [-0.0; 3], [1.0; 3], [0.0; 3]]);
+    let (index, places) = KdTree::distinct(&[[1.0; 3], [f64::NAN; 3], [-0.0; 3], [1.0; 3], [0.0; 3]]);
     assert_eq!((index.points(), index.rows()), (&[[0.0; 3], [1.0; 3]][..], &[2, 0][..]));
-    assert_eq!(places, [1, Index::ABSENT, 0, 1, 0]);
+    assert_eq!(places, [1, KdTree::ABSENT, 0, 1, 0]);
 }
 
 #[test]

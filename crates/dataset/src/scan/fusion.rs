@@ -1,6 +1,6 @@
 //! What fusing depth views does to a surface: it smooths the noise away, and rounds off the creases.
 
-use sfd_cloud::{Eigen, Index, Symmetric};
+use sfd_cloud::{Eigen, KdTree, Symmetric};
 
 use crate::{Sample, Vector};
 
@@ -10,7 +10,7 @@ const NEIGHBOURS: usize = 64;
 /// With each point moved onto the plane of those around it, weighted by a Gaussian of deviation `blur`.
 /// Points move only across the surface, so that a rim stays where it was.
 pub(super) fn fused(scan: &Sample, blur: f64) -> Sample {
-    let shifts = Index::new(&scan.points).map_neighbours(NEIGHBOURS, |row, near| {
+    let shifts = KdTree::new(&scan.points).map_neighbours(NEIGHBOURS, |row, near| {
         let (mut total, mut sum, mut squares) = (0.0, Vector::zeros(), Symmetric::default());
         for &other in near {
             let offset = (Vector::from(scan.points[other as usize]) - Vector::from(scan.points[row])) / blur;

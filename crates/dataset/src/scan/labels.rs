@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use super::median;
 use super::view::{Hit, View};
@@ -22,7 +22,7 @@ const FOLD: f64 = 30f64.to_radians();
 /// The noise-free points, and how densely they lie.
 struct Seen<'a> {
     hits: &'a [Hit],
-    index: Index,
+    index: KdTree,
     spacings: Vec<f64>,
 }
 
@@ -30,7 +30,7 @@ struct Seen<'a> {
 /// `hits` are those of `views`, thinned by `coarsening`.
 pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64) -> (Sample, Creases, f64) {
     let points = positions(hits);
-    let index = Index::new(&points);
+    let index = KdTree::new(&points);
     let spacings = index.map_neighbours(DISC + 1, |row, disc| {
         (hits[disc[disc.len() - 1] as usize].at - hits[row].at).norm() * (PI / disc.len() as f64).sqrt()
     });
@@ -123,7 +123,7 @@ fn open_rims(views: &[View], coarsening: f64) -> Vec<Vector> {
     let inner = |(view, breaks): (&View, &Vec<super::view::Break>)| {
         let mut inner = vec![true; view.hits.len()];
         breaks.iter().for_each(|edge| inner[edge.hit] = false);
-        (Index::new(&positions(if views.len() > 1 { &view.hits } else { &[] })), inner)
+        (KdTree::new(&positions(if views.len() > 1 { &view.hits } else { &[] })), inner)
     };
     let insides: Vec<_> = views.iter().zip(&breaks).map(inner).collect();
     let covers = |other: usize, at: Vector, normal: Vector| {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use sfd_cloud::{Index, seeded};
+use sfd_cloud::{KdTree, seeded};
 
 use super::outline::Corner;
 use super::workshop::{Solid, Workshop};
@@ -69,7 +69,7 @@ fn vertices_are_even_and_lie_on_the_surface() {
         let sample = draft(&can, Sampling::Vertices, None, seed).clean;
         assert!((10_000..21_000).contains(&sample.points.len()), "{} vertices", sample.points.len());
         let spacing = (can.mesh.area() / sample.points.len() as f64).sqrt();
-        let index = Index::new(&sample.points);
+        let index = KdTree::new(&sample.points);
         for (&[x, y, z], &sharp) in sample.points.iter().zip(&sample.sharp) {
             let (on_side, on_end) = ((x.hypot(y) - 0.5).abs() < 3e-4, z.min(1.0 - z).abs() < 1e-9);
             assert!(on_side || on_end);

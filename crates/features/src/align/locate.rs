@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{Index, Point, seeded};
+use sfd_cloud::{KdTree, Point, seeded};
 
 use super::Rigid;
 use super::constraint::leverages;
@@ -89,7 +89,7 @@ struct Search {
 impl Search {
     fn new(clouds: &[Centred; 2], given_step: Option<f64>) -> Result<Self> {
         let voxel = clouds[0].voxel_for(VOXELS).max(clouds[1].spacing);
-        let thinned = clouds.each_ref().map(|cloud| Index::new(&cloud.thin(voxel)));
+        let thinned = clouds.each_ref().map(|cloud| KdTree::new(&cloud.thin(voxel)));
         let flatness = Flatness::of(thinned.each_ref(), voxel);
         let [model, scene] =
             thinned.map(|points| Surface::fitted(&points, &points, flatness.radius).with_rims(1.4 * flatness.radius));

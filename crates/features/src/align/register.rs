@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use super::icp::Icp;
 use super::matches::Described;
@@ -88,11 +88,11 @@ impl Pair {
             });
         }
         let (voxel, fine_voxel) = (voxel.max(spacing), spacing.max(voxel / 2.5));
-        let thinned = clouds.each_ref().map(|cloud| Index::new(&cloud.thin(fine_voxel)));
+        let thinned = clouds.each_ref().map(|cloud| KdTree::new(&cloud.thin(fine_voxel)));
         let Flatness { radius, noise } = Flatness::of(thinned.each_ref(), fine_voxel);
-        let coarse = thinned
-            .each_ref()
-            .map(|points| Surface::fitted(&Index::new(&thin(points.points(), voxel)), points, radius.max(1.5 * voxel)));
+        let coarse = thinned.each_ref().map(|points| {
+            Surface::fitted(&KdTree::new(&thin(points.points(), voxel)), points, radius.max(1.5 * voxel))
+        });
         let surfaces = thinned.each_ref().map(|points| Surface::fitted(points, points, radius));
         for (side, role) in ["source", "target"].into_iter().enumerate() {
             if coarse[side].samples.len().min(surfaces[side].samples.len()) < FEWEST {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{add, cross, dot, scale, sub};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use super::Rigid;
 use crate::neighbours::{median, principal_axes, spread, unit};
@@ -45,7 +45,7 @@ impl Sample {
 
 /// Samples in spatial order.
 pub(super) struct Surface {
-    pub index: Index,
+    pub index: KdTree,
     pub samples: Vec<Sample>,
     /// The cosine that a partner's normal has to exceed.
     alike: f64,
@@ -53,12 +53,12 @@ pub(super) struct Surface {
 
 impl Surface {
     pub fn new(samples: &[Sample]) -> Self {
-        let index = Index::new(&samples.iter().map(|sample| sample.point).collect::<Vec<_>>());
+        let index = KdTree::new(&samples.iter().map(|sample| sample.point).collect::<Vec<_>>());
         Self { samples: index.rows().iter().map(|&row| samples[row as usize]).collect(), index, alike: ALIKE }
     }
 
     /// The `points`, with the normals of the `support` within `radius` of each.
-    pub fn fitted(points: &Index, support: &Index, radius: f64) -> Self {
+    pub fn fitted(points: &KdTree, support: &KdTree, radius: f64) -> Self {
         let samples = support.map_within(points.points(), radius, |place, near| {
             let point = points.points()[place];
             let normal = || principal_axes(support.points(), point, near).0.axes[0];
@@ -148,7 +148,7 @@ pub(super) struct Flatness {
 
 impl Flatness {
     /// At the smallest of a few radii that rises clear of the noise of both clouds, which were thinned to `voxel`.
-    pub fn of(clouds: [&Index; 2], voxel: f64) -> Self {
+    pub fn of(clouds: [&KdTree; 2], voxel: f64) -> Self {
         let at = |voxels: f64| {
             let radius = voxels * voxel;
             let [a, b] = clouds.map(|cloud| noise(cloud, radius));
@@ -159,7 +159,7 @@ impl Flatness {
     }
 }
 
-fn noise(cloud: &Index, radius: f64) -> f64 {
+fn noise(cloud: &KdTree, radius: f64) -> f64 {
     let deviation = |&point: &Point| {
         let mut near = Vec::new();
         cloud.each_within(point, radius, |place, _| near.push(place));

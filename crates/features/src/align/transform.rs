@@ -3,7 +3,7 @@
 use nalgebra::{Translation3, Vector3};
 use serde::Serialize;
 use sfd_cloud::vector::{add, dot};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use super::Rigid;
 
@@ -48,7 +48,7 @@ pub(super) fn cluster(
     candidates.retain(|candidate| candidate.motion.to_homogeneous().sum().is_finite());
     candidates.sort_by(best_first);
     let positions: Vec<Point> = candidates.iter().map(|candidate| candidate.motion.translation.into()).collect();
-    let (index, least_trace) = (Index::new(&positions), 1.0 + 2.0 * degrees.to_radians().cos());
+    let (index, least_trace) = (KdTree::new(&positions), 1.0 + 2.0 * degrees.to_radians().cos());
     let (mut taken, mut leaders) = (vec![false; candidates.len()], Vec::new());
     for (number, mut leader) in candidates.iter().copied().enumerate() {
         if std::mem::replace(&mut taken[number], true) {

@@ -1,7 +1,7 @@
 //! Fast point feature histograms (Rusu, Blodow and Beetz, 2009).
 
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Index, Point, vectorised};
+use sfd_cloud::{KdTree, Point, vectorised};
 
 use super::RADIUS_IN_SPACINGS;
 use super::pairs::{Binning, Block, LANES, Signed, Unsigned};
@@ -22,11 +22,11 @@ pub fn fpfh(points: &[Point], normals: Option<&[Point]>, settings: &HistogramSet
 }
 
 /// The histograms, by place, of angles folded so that the normals' signs do not matter.
-pub(crate) fn unsigned_fpfh(index: &Index, normals: &[Point], radius: f64) -> Vec<[f32; 33]> {
+pub(crate) fn unsigned_fpfh(index: &KdTree, normals: &[Point], radius: f64) -> Vec<[f32; 33]> {
     by_place(index, normals, radius, &Unsigned)
 }
 
-fn by_place(index: &Index, normals: &[Point], radius: f64, binning: &impl Binning) -> Vec<[f32; 33]> {
+fn by_place(index: &KdTree, normals: &[Point], radius: f64, binning: &impl Binning) -> Vec<[f32; 33]> {
     let points = index.points();
     let simple = index.map_within(points, radius, |place, near| {
         vectorised(

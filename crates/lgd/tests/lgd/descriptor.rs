@@ -1,5 +1,5 @@
 use nalgebra::{Matrix3, Vector3};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 use sfd_lgd::{Error, Lgd, Variant};
 
 use crate::shapes::*;
@@ -12,7 +12,7 @@ fn invariant(points: &[Point]) -> Vec<[f32; 3]> {
 
 /// The definition, one point at a time, on nalgebra.
 fn plain_invariant(points: &[Point], size: usize) -> Vec<[f32; 1]> {
-    let index = Index::new(points);
+    let index = KdTree::new(points);
     let near = |point: &Point| index.nearest(*point, size).into_iter().map(|(row, _)| row as usize);
     let normal = |point| {
         let patch: Vec<Vector3<f64>> = near(point).map(|row| points[row].into()).collect();

@@ -1,7 +1,5 @@
 //! The descriptor and the network's inputs, on shapes with known answers.
 
 mod descriptor;
-mod graph;
+#[allow(dead_code)]
 mod shapes;
-mod support;
-mod tiles;

@@ -1,7 +1,7 @@
 //! SFD-Local in ONNX: from a cloud's graph to a score for each of its rows.
 
-use sfd_lgd::Support;
-use sfd_lgd::graph::{
+use sfd_local::Support;
+use sfd_local::graph::{
     DOWN_EDGES, EDGE_FEATURES, EDGE_VALUES, EDGES, Graph as CloudGraph, LEVELS, POINT_FEATURES, POINT_VECTORS, UP_EDGES,
 };
 

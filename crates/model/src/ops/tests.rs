@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::prelude::*;
 use rand::RngExt;
 use sfd_cloud::{Random, seeded};
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Links};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Links};
 
 use super::*;
 

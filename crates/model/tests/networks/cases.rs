@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use sfd_cloud::{Point, seeded};
-use sfd_lgd::graph::{Graph, Pyramid};
+use sfd_local::graph::{Graph, Pyramid};
 use sfd_model::ops::{tensor, values};
 use sfd_model::*;
 

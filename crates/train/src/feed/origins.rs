@@ -4,7 +4,7 @@
 //! network learns from it in fewer steps.
 
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Index, Point, Search};
+use sfd_cloud::{KdTree, Point, Search};
 use sfd_dataset::Sample;
 
 /// The clean points that a noisy one may have come from.
@@ -12,7 +12,7 @@ const CANDIDATES: usize = 96;
 
 /// A cloud before Gaussian noise was added to it.
 pub(super) struct Origins {
-    clean: Index,
+    clean: KdTree,
     /// By place.
     labels: Vec<[f32; 2]>,
     sigma: f64,
@@ -25,7 +25,7 @@ pub(super) fn labels(sample: &Sample, row: usize) -> [f32; 2] {
 
 impl Origins {
     pub fn new(sample: &Sample, sigma: f64) -> Self {
-        let clean = Index::new(&sample.points);
+        let clean = KdTree::new(&sample.points);
         Self { labels: clean.rows().iter().map(|&row| labels(sample, row as usize)).collect(), clean, sigma }
     }
 

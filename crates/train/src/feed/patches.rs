@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
 use sfd_cloud::{Bounds, Random, seeded};
 use sfd_dataset::{Noise, Sample, Sampling, Split};
-use sfd_lgd::Support;
-use sfd_lgd::graph::{Graph, Pyramid};
+use sfd_local::Support;
+use sfd_local::graph::{Graph, Pyramid};
 use sfd_model::{Labels, Model, Target, Threshold};
 use sfdnet::Detector;
 

@@ -1,9 +1,9 @@
 //! What SFD-Local should say about the points that it sees.
 
 use sfd_cloud::vector::{add, dot, scale, sub};
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 use sfd_dataset::Sample;
-use sfd_lgd::Support;
+use sfd_local::Support;
 use sfd_model::Target;
 
 use super::origins::{Origins, labels};
@@ -16,7 +16,7 @@ pub(super) struct Truth<'a> {
     sample: &'a Sample,
     support: &'a Support,
     /// Points on the creases, if the labels are a band around them and the support is coarser than the sample.
-    creases: Option<Index>,
+    creases: Option<KdTree>,
     origins: Option<Origins>,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Truth<'a> {
         let offsets = sample.to_crease.as_ref().filter(|_| is_band && support.points.len() < sample.points.len());
         let creases = offsets.map(|offsets| {
             let rows = (0..offsets.len()).filter(|&row| sample.sharp[row]);
-            Index::distinct(
+            KdTree::distinct(
                 &rows.map(|row| add(sample.points[row], offsets[row].map(f64::from))).collect::<Vec<Point>>(),
             )
             .0

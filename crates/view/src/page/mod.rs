@@ -6,7 +6,7 @@ mod thinning;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sfd_cloud::vector::sub;
-use sfd_cloud::{Bounds, Index, Point, Wireframe, is_finite};
+use sfd_cloud::{Bounds, KdTree, Point, Wireframe, is_finite};
 
 use crate::camera::Camera;
 use crate::room::Room;
@@ -73,7 +73,7 @@ impl Page<'_> {
     /// What the page's code reads, and how many points that holds.
     fn cloud(&self) -> (Value, usize) {
         // A scanner may put every missing return at one place, which must not count as the bulk of the cloud.
-        let frame = frame::without_outliers(Index::distinct(self.points).0.points().iter().copied());
+        let frame = frame::without_outliers(KdTree::distinct(self.points).0.points().iter().copied());
         let local = Local::of(frame);
         let points: Vec<Point> = self.points.iter().map(|&point| local.place(point)).collect();
 
@@ -82,9 +82,9 @@ impl Page<'_> {
         let thinning::Thinned { even, shown } = thinning::thin(&points, is_marked, self.max_points);
         let places = |rows: &[usize]| rows.iter().map(|&row| points[row]).collect::<Vec<_>>();
         // Neighbours are found, and discs drawn, fastest in an index's order.
-        let sorted = Index::new(&places(&shown));
+        let sorted = KdTree::new(&places(&shown));
         let shown: Vec<usize> = sorted.rows().iter().map(|&at| shown[at as usize]).collect();
-        let splats = splat::fitted(&Index::distinct(&places(&even)).0, sorted.points());
+        let splats = splat::fitted(&KdTree::distinct(&places(&even)).0, sorted.points());
 
         let stops = stops::count(self.threshold, self.score, self.truth);
         let (room, [low, high]) = (Room::of(&splats), [frame.min, frame.max].map(|corner| local.place(corner)));

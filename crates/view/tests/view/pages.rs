@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, from_value};
 use sfd_cloud::vector::{add, distance};
-use sfd_cloud::{Index, Point, Wireframe};
+use sfd_cloud::{KdTree, Point, Wireframe};
 use sfd_view::{Page, Picture, threshold_between};
 
 const THRESHOLD: f32 = 0.8765;
@@ -53,7 +53,7 @@ fn shown(cloud: &Value) -> Vec<Point> {
 }
 
 fn widest_gap(points: &[Point], to: &[Point]) -> f64 {
-    let index = Index::new(to);
+    let index = KdTree::new(to);
     points.iter().map(|&point| index.nearest(point, 1)[0].1).fold(0.0, f64::max)
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES};
 
 use super::VECTORS;
 use super::sender::{Axes, Link, Sender};

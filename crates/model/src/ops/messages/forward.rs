@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES};
 
 use super::SHORTEST;
 use super::sender::{Link, Sender};

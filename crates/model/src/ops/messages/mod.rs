@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use burn::prelude::*;
 use burn::tensor::activation::relu;
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Links};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Links};
 
 use super::columns::columns;
 use super::kernel::{self, Kernel};

@@ -1,7 +1,7 @@
 //! Making messages, in runs of columns that stay in registers. The first run is the one that vectors touch.
 
 use pulp::Simd;
-use sfd_lgd::graph::{EDGE_FEATURES, EDGE_VALUES, Edge};
+use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge};
 
 use super::Messages;
 use crate::ops::lanes::{COLUMNS, Lanes, OnLanes, ZERO};

@@ -1,6 +1,6 @@
 use sfd_cloud::vector::{add, distance};
-use sfd_cloud::{Index, Point, spacing};
-use sfd_lgd::{Error, Support};
+use sfd_cloud::{KdTree, Point, spacing};
+use sfd_local::{Error, Support};
 
 use crate::shapes::*;
 
@@ -64,7 +64,7 @@ fn scan_lines_are_thinned_until_neighbours_reach_the_next_line() {
         let thinned = support(&flat.iter().zip(shaken).map(|(p, q)| [p[0], p[1], q[2]]).collect::<Vec<_>>()).points;
         let leaves_line =
             |row: usize, near: &[u32]| near.iter().any(|&i| (thinned[i as usize][1] - thinned[row][1]).abs() > 0.5);
-        let reaching = Index::new(&thinned).map_neighbours(17, leaves_line).into_iter().filter(|&yes| yes).count();
+        let reaching = KdTree::new(&thinned).map_neighbours(17, leaves_line).into_iter().filter(|&yes| yes).count();
         assert!(reaching * 100 >= thinned.len() * 99 && thinned.len() >= 400, "{reaching} of {}", thinned.len());
     }
 }
@@ -130,7 +130,7 @@ fn pose_order_threads_and_an_outlier_change_nothing() {
         found.sort_by_key(|found| found.0);
         assert!(found.into_iter().eq(plain.rows.iter().copied().zip(plain.points.iter().copied())));
 
-        let elsewhere = Index::new(&support(&moved(&points)).points);
+        let elsewhere = KdTree::new(&support(&moved(&points)).points);
         let same = moved(&plain.points).into_iter().filter(|&point| elsewhere.nearest(point, 1)[0].1 < 1e-6).count();
         assert!(same * 1000 >= plain.points.len() * 998);
     }

@@ -20,14 +20,14 @@ const TASK: usize = 1024;
 /// A *row* counts the points as they were given, and a *place* counts them in spatial order. Points at the same
 /// distance come in the order of their coordinates, so no result depends on row order, threads or far-away points.
 #[derive(Clone, Debug)]
-pub struct Index {
+pub struct KdTree {
     points: Vec<Point>,
     rows: Vec<u32>,
     /// Each node's box, parents first.
     boxes: Vec<Bounds>,
 }
 
-impl Index {
+impl KdTree {
     /// The place of a row that is not finite.
     pub const ABSENT: u32 = u32::MAX;
 

@@ -1,7 +1,7 @@
 //! One round of thinning.
 
 use rayon::prelude::*;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use super::symptoms::{Reason, Seed, Signs, Tally, diagnose};
 use crate::thinning::{AROUND, Claim, choose, smoothed};
@@ -11,18 +11,18 @@ const FEWEST: usize = 128;
 
 /// The whole cloud after some rounds of thinning, by place.
 pub(super) struct Rung {
-    pub index: Index,
+    pub index: KdTree,
     /// The input row that each point grew from.
     pub rows: Vec<u32>,
     /// Why each point is better than the points of the rung below that gave way to it, if it is.
     pub reasons: Vec<Option<Reason>>,
-    /// For each point of the rung below, the place here that it gave way to. Strays have [`Index::ABSENT`].
+    /// For each point of the rung below, the place here that it gave way to. Strays have [`KdTree::ABSENT`].
     pub parents: Vec<u32>,
 }
 
 impl Rung {
     /// The input's distinct points.
-    pub fn first(index: Index) -> Self {
+    pub fn first(index: KdTree) -> Self {
         let rows = index.rows().to_vec();
         Self { reasons: vec![Some(Reason::Sampling); rows.len()], rows, index, parents: Vec::new() }
     }
@@ -42,12 +42,12 @@ impl Rung {
         let kept = choose(points, &claims);
         let keepers: Vec<usize> = (0..points.len()).filter(|&place| kept[place]).collect();
         let (means, seeds) = self.means(&keepers, &signs);
-        let (index, mean_places) = Index::distinct(&means);
+        let (index, mean_places) = KdTree::distinct(&means);
         if index.points().len() < FEWEST {
             return None;
         }
 
-        let mut parents = vec![Index::ABSENT; points.len()];
+        let mut parents = vec![KdTree::ABSENT; points.len()];
         keepers.iter().zip(mean_places).for_each(|(&keeper, place)| parents[keeper] = place);
         let mut tallies = vec![Tally::default(); index.points().len()];
         for (place, claim) in claims.into_iter().enumerate() {

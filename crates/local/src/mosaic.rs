@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use sfd_cloud::{Bounds, Index, Point};
+use sfd_cloud::{Bounds, KdTree, Point};
 
 use crate::graph::Pyramid;
 use crate::reach::{Reach, sample};
@@ -28,9 +28,9 @@ impl Outline {
     /// Of a piece as [`Support`] sees it at this `scale`.
     pub fn new(points: &[Point], scale: Option<f64>) -> Result<Self, Error> {
         let index = match Support::new(points, scale) {
-            Ok(support) => Index::new(&support.points),
+            Ok(support) => KdTree::new(&support.points),
             // A sliver at the edge of a survey is no cloud by itself, but is part of one.
-            Err(Error::TooFewPoints { .. }) => Index::distinct(points).0,
+            Err(Error::TooFewPoints { .. }) => KdTree::distinct(points).0,
             Err(error) => return Err(error),
         };
         let ([count, size], all) = (PATCHES, index.points());
@@ -59,7 +59,7 @@ impl Mosaic {
     /// The pieces are numbered in this order.
     pub fn new(outlines: &[Outline]) -> Self {
         let (centres, places) =
-            Index::distinct(&Vec::from_iter(outlines.iter().flat_map(|outline| outline.centres.iter().copied())));
+            KdTree::distinct(&Vec::from_iter(outlines.iter().flat_map(|outline| outline.centres.iter().copied())));
         let mut places = places.into_iter();
         let cells: Vec<Vec<u32>> =
             outlines.iter().map(|outline| places.by_ref().take(outline.centres.len()).collect()).collect();

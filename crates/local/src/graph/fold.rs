@@ -6,7 +6,7 @@ use sfd_cloud::{Eigen, Point, Symmetric};
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
 use super::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
 use super::{POINT_FEATURES, POINT_VECTORS};
-use crate::spread::{Sign, normal_spread};
+use sfd_lgd::spread::{Sign, normal_spread};
 
 /// The point features that this pass gives.
 const FOLD_FEATURES: usize = POINT_FEATURES - FIT_FEATURES;

@@ -1,7 +1,7 @@
 //! A cloud's levels, from which graphs are made.
 
 use rayon::prelude::*;
-use sfd_cloud::{Index, Point, vectorised};
+use sfd_cloud::{KdTree, Point, vectorised};
 
 use super::edge::{End, Kind};
 use super::stage::{Stage, TASK};
@@ -29,7 +29,7 @@ impl Pyramid {
     /// Searches and describes a cloud of finite, distinct points. Any other rows are left out of its graphs.
     pub fn new(points: &[Point]) -> Result<Self, Error> {
         Error::unless_countable(points.len())?;
-        let (index, places) = Index::distinct(points);
+        let (index, places) = KdTree::distinct(points);
         Error::unless_enough(index.points().len(), MIN_POINTS)?;
         let mut stages = vec![Stage::new(index)];
         while stages.len() < LEVELS {

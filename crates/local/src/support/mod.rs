@@ -5,7 +5,7 @@ mod symptoms;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 use crate::Error;
 use crate::graph::MIN_POINTS;
@@ -20,7 +20,7 @@ pub struct Support {
     pub points: Vec<Point>,
     /// The input row that each support point is, or lies beside if it is a mean.
     pub rows: Vec<u32>,
-    /// For each input row: a support point's number, a blend's number counting on from those, or [`Index::ABSENT`].
+    /// For each input row: a support point's number, a blend's number counting on from those, or [`KdTree::ABSENT`].
     origins: Vec<u32>,
     blends: Vec<[(u32, f32); SOURCES]>,
 }
@@ -36,7 +36,7 @@ impl Support {
             return Err(Error::Scale(scale));
         }
         Error::unless_countable(points.len())?;
-        let (index, places) = Index::distinct(points);
+        let (index, places) = KdTree::distinct(points);
         Error::unless_enough(index.points().len(), MIN_POINTS)?;
 
         let mut ladder = vec![Rung::first(index)];
@@ -69,12 +69,12 @@ impl Support {
     }
 
     /// Numbers the chosen points, and finds the sources of the input's points.
-    fn connect(mut chosen: Vec<(u32, Point)>, input: &Index, thinned: bool, places: Vec<u32>) -> Self {
+    fn connect(mut chosen: Vec<(u32, Point)>, input: &KdTree, thinned: bool, places: Vec<u32>) -> Self {
         chosen.par_sort_unstable_by_key(|&(row, _)| row);
         let (mut rows, mut points): (Vec<u32>, Vec<Point>) = chosen.into_iter().unzip();
         let index = thinned.then(|| without_repeats(&mut rows, &mut points));
 
-        let mut by_place = vec![Index::ABSENT; input.points().len()];
+        let mut by_place = vec![KdTree::ABSENT; input.points().len()];
         for ((&row, point), number) in rows.iter().zip(&points).zip(0..) {
             let place = places[row as usize] as usize;
             if input.points()[place] == *point {
@@ -82,12 +82,13 @@ impl Support {
             }
         }
         let mut queries = Vec::new();
-        for (origin, &point) in by_place.iter_mut().zip(input.points()).filter(|pair| *pair.0 == Index::ABSENT) {
+        for (origin, &point) in by_place.iter_mut().zip(input.points()).filter(|pair| *pair.0 == KdTree::ABSENT) {
             *origin = (points.len() + queries.len()) as u32;
             queries.push(point);
         }
         let blends = index.map(|index| index.map_nearest(&queries, SOURCES, |i, near| blend(&index, queries[i], near)));
-        let origins = places.into_iter().map(|place| *by_place.get(place as usize).unwrap_or(&Index::ABSENT)).collect();
+        let origins =
+            places.into_iter().map(|place| *by_place.get(place as usize).unwrap_or(&KdTree::ABSENT)).collect();
         Self { points, rows, origins, blends: blends.unwrap_or_default() }
     }
 }
@@ -109,8 +110,8 @@ fn choose_points(ladder: &[Rung]) -> Vec<(u32, Point)> {
 }
 
 /// Indexes the points, after dropping any mean that fell exactly on another point, as it can on a grid.
-fn without_repeats(rows: &mut Vec<u32>, points: &mut Vec<Point>) -> Index {
-    let (index, _) = Index::distinct(points);
+fn without_repeats(rows: &mut Vec<u32>, points: &mut Vec<Point>) -> KdTree {
+    let (index, _) = KdTree::distinct(points);
     if index.points().len() == points.len() {
         return index;
     }
@@ -118,11 +119,11 @@ fn without_repeats(rows: &mut Vec<u32>, points: &mut Vec<Point>) -> Index {
     drop(index);
     firsts.sort_unstable();
     (*rows, *points) = firsts.iter().map(|&first| (rows[first as usize], points[first as usize])).unzip();
-    Index::new(points)
+    KdTree::new(points)
 }
 
 /// Weights by the inverse square of distance. A point that lies on a source takes that alone.
-fn blend(index: &Index, point: Point, near: &[u32]) -> [(u32, f32); SOURCES] {
+fn blend(index: &KdTree, point: Point, near: &[u32]) -> [(u32, f32); SOURCES] {
     let away = |source: usize| squared_distance(index.points()[near[source] as usize], point);
     let weights: [f64; SOURCES] = std::array::from_fn(|i| if away(i) == away(0) { 1.0 } else { away(0) / away(i) });
     let total: f64 = weights.iter().sum();

@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{distance, squared_distance, sub};
-use sfd_cloud::{Eigen, Index, Moments, Point, Symmetric};
+use sfd_cloud::{Eigen, KdTree, Moments, Point, Symmetric};
 
 /// When this many nearest points lie on a line, the next line is over four times farther than the next point.
 const NARROW: usize = 10;
@@ -178,7 +178,7 @@ impl Region {
 /// `tallies` go by its place and `seeds` by its row.
 /// `scale` is the spacing asked for, or zero.
 pub(super) fn diagnose(
-    coarse: &Index,
+    coarse: &KdTree,
     tallies: &[Tally],
     seeds: &[Seed],
     scale: f64,

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rayon::prelude::*;
-use sfd_cloud::Index;
+use sfd_cloud::KdTree;
 
 use super::pyramid::Wiring;
 use super::stage::TASK;
@@ -12,13 +12,13 @@ use super::{Graph, LEVELS, Links, Pyramid};
 /// Some places of a level.
 struct Chosen {
     places: Vec<u32>,
-    /// For every place of the level, its number among them, or [`Index::ABSENT`].
+    /// For every place of the level, its number among them, or [`KdTree::ABSENT`].
     rows: Vec<u32>,
 }
 
 impl Chosen {
     fn new(count: usize, some: impl IntoIterator<Item = u32>) -> Self {
-        let mut rows = vec![Index::ABSENT; count];
+        let mut rows = vec![KdTree::ABSENT; count];
         some.into_iter().for_each(|place| rows[place as usize] = 0);
         let places: Vec<u32> = (0..count as u32).filter(|&place| rows[place as usize] == 0).collect();
         places.iter().zip(0..).for_each(|(&place, row)| rows[place as usize] = row);
@@ -26,7 +26,7 @@ impl Chosen {
     }
 
     fn holds(&self, place: u32) -> bool {
-        self.rows[place as usize] != Index::ABSENT
+        self.rows[place as usize] != KdTree::ABSENT
     }
 
     /// Turns targets from places in the pyramid into rows of the graph.
@@ -91,7 +91,7 @@ impl Pyramid {
         let (inside, index) = (&chosen[to], OnceCell::new());
         let nearest = |place: u32| {
             let points = || inside.places.iter().map(|&place| self.points(to)[place as usize]).collect::<Vec<_>>();
-            let found = index.get_or_init(|| Index::new(&points())).nearest(self.points(from)[place as usize], 1);
+            let found = index.get_or_init(|| KdTree::new(&points())).nearest(self.points(from)[place as usize], 1);
             inside.places[found[0].0 as usize]
         };
         let confine = |&place: &u32| {

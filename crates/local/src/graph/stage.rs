@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Index, Point, Search, vectorised};
+use sfd_cloud::{KdTree, Point, Search, vectorised};
 
 use super::fit::{FIT_FEATURES, Fit, WIDEST};
 use super::fold::Frame;
@@ -15,7 +15,7 @@ pub(super) const TASK: usize = 512;
 
 /// A level, by place.
 pub(super) struct Stage {
-    pub index: Index,
+    pub index: KdTree,
     pub features: Vec<[f32; POINT_FEATURES]>,
     pub frames: Vec<Frame>,
     pub others: Vec<[u32; EDGES]>,
@@ -23,7 +23,7 @@ pub(super) struct Stage {
 
 impl Stage {
     /// Describes the points of an index of distinct points.
-    pub fn new(index: Index) -> Self {
+    pub fn new(index: KdTree) -> Self {
         let points = index.points();
         let (count, widest) = (points.len(), WIDEST.min(points.len()));
         let mut lists = vec![0u32; count * widest];
@@ -71,7 +71,7 @@ impl Stage {
         let kept = choose(points, &claims);
         let means: Vec<Point> =
             places.filter(|&place| kept[place]).map(|place| smoothed(points, place, others(place))).collect();
-        Self::new(Index::distinct(&means).0)
+        Self::new(KdTree::distinct(&means).0)
     }
 
     /// For each row, its `FAN` nearest rows of another level.

@@ -1,6 +1,6 @@
 use sfd_cloud::Point;
-use sfd_lgd::graph::{Graph, POINT_FEATURES, Pyramid};
-use sfd_lgd::{Tile, tiles, tiles_with_margin};
+use sfd_local::graph::{Graph, POINT_FEATURES, Pyramid};
+use sfd_local::{Tile, tiles, tiles_with_margin};
 
 use crate::shapes::*;
 
@@ -51,6 +51,6 @@ fn margins_leave_no_seam_though_the_density_varies() {
         };
         tiles_with_margin(&points, 8500, margin).map(in_tile).sum()
     };
-    assert!(unchanged(sfd_lgd::MARGIN) >= 23_976, "{}", unchanged(sfd_lgd::MARGIN));
+    assert!(unchanged(sfd_local::MARGIN) >= 23_976, "{}", unchanged(sfd_local::MARGIN));
     assert!(unchanged(10.0) < 22_000);
 }

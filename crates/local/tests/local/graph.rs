@@ -1,7 +1,7 @@
 use sfd_cloud::vector::{distance, dot, scale, sub};
-use sfd_cloud::{Index, Point};
-use sfd_lgd::Error;
-use sfd_lgd::graph::*;
+use sfd_cloud::{KdTree, Point};
+use sfd_local::Error;
+use sfd_local::graph::*;
 
 use crate::shapes::*;
 
@@ -76,7 +76,7 @@ fn links_lead_to_the_nearest_rows_and_levels_keep_a_quarter() {
     let graph = pyramid.graph();
     assert_well_formed(&graph);
     for (links, from, to) in all_links(&graph) {
-        let (index, own) = (Index::new(pyramid.points(to)), usize::from(from == to));
+        let (index, own) = (KdTree::new(pyramid.points(to)), usize::from(from == to));
         for (&point, targets) in pyramid.points(from).iter().zip(links.targets.chunks(links.fan)) {
             assert!(index.nearest(point, links.fan + own)[own..].iter().map(|near| &near.0).eq(targets));
         }
@@ -171,7 +171,7 @@ fn a_patch_is_a_piece_of_the_graph() {
 
     let (patch, mut inner) = (pyramid.patch(17, 600), 0);
     assert_well_formed(&patch);
-    assert!(Index::new(&points).nearest(points[17], 600).iter().all(|near| patch.rows.contains(&near.0)));
+    assert!(KdTree::new(&points).nearest(points[17], 600).iter().all(|near| patch.rows.contains(&near.0)));
     let links = |graph: &Graph, place: usize| -> Vec<(u32, Vec<f32>)> {
         let Links { targets, features, .. } = &graph.levels[0].links;
         let link = |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());

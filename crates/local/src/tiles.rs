@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sfd_cloud::{Bounds, Index, Point};
+use sfd_cloud::{Bounds, KdTree, Point};
 
 use crate::reach::{Reach, sample};
 
@@ -54,8 +54,8 @@ struct Cells {
 
 impl Cells {
     fn new(points: &[Point]) -> Self {
-        let index = Index::new(points);
-        let (centres, _) = Index::distinct(&sample(&index, CELL));
+        let index = KdTree::new(points);
+        let (centres, _) = KdTree::distinct(&sample(&index, CELL));
         let owners = centres.map_nearest(index.points(), 1, |_, near| near[0] as usize);
 
         let count = centres.points().len();

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::f64::consts::PI;
 
 use sfd_cloud::vector::distance;
-use sfd_cloud::{Index, Point};
+use sfd_cloud::{KdTree, Point};
 
 /// Cells that one step reaches. They hold more points than a graph's widest neighbourhood, so margins cross any gap
 /// that features see across.
@@ -16,7 +16,7 @@ const STEP: usize = 56;
 
 /// Cells, by the places of their centres.
 pub(crate) struct Reach {
-    pub centres: Index,
+    pub centres: KdTree,
     steps: Vec<Vec<u32>>,
     spacings_a_step: f64,
     /// Spacings from the current group. Infinite between calls.
@@ -24,13 +24,13 @@ pub(crate) struct Reach {
 }
 
 /// One of every `cell` points, evenly over the cloud.
-pub(crate) fn sample(index: &Index, cell: usize) -> Vec<Point> {
+pub(crate) fn sample(index: &KdTree, cell: usize) -> Vec<Point> {
     index.points().chunks(cell).map(|run| run[run.len() / 2]).collect()
 }
 
 impl Reach {
     /// For `centres` that each stand for about `cell` points.
-    pub fn new(centres: Index, cell: usize) -> Self {
+    pub fn new(centres: KdTree, cell: usize) -> Self {
         let steps = centres.map_nearest(centres.points(), STEP, |_, near| near.to_vec());
         let distances = vec![f64::INFINITY; steps.len()];
         Self { centres, steps, spacings_a_step: ((STEP * cell) as f64 / PI).sqrt(), distances }
