@@ -48,8 +48,14 @@ impl Bvh {
         self.least(reach, |node| (point.sup(&node.low).inf(&node.high) - point).norm(), distance)
     }
 
-    /// The first item along a ray, given the `distance` at which the ray meets an item.
-    pub fn first(&self, origin: Vector, direction: Vector, distance: impl Fn(usize) -> f64) -> Option<(usize, f64)> {
+    /// The first item along a ray and within `reach`, given the `distance` at which the ray meets an item.
+    pub fn first(
+        &self,
+        origin: Vector,
+        direction: Vector,
+        reach: f64,
+        distance: impl Fn(usize) -> f64,
+    ) -> Option<(usize, f64)> {
         let inverse = direction.map(f64::recip);
         let entry = |node: &Node| {
             let (mut enter, mut leave) = (0.0, f64::INFINITY);
@@ -59,7 +65,7 @@ impl Bvh {
             }
             if enter <= leave { enter } else { f64::INFINITY }
         };
-        self.least(f64::INFINITY, entry, distance)
+        self.least(reach, entry, distance)
     }
 
     /// Branch and bound: nothing in a node costs less than its `bound`.
@@ -137,7 +143,7 @@ impl Triangles {
 
     /// The first triangle that a ray meets, from either side, and how far away in lengths of `direction`.
     pub fn cast(&self, origin: Vector, direction: Vector) -> Option<(usize, f64)> {
-        self.bvh.first(origin, direction, |triangle| self.range(triangle, origin, direction))
+        self.bvh.first(origin, direction, f64::INFINITY, |triangle| self.range(triangle, origin, direction))
     }
 
     /// Möller and Trumbore's test; infinite for a miss.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::Point;
 
 use crate::Vector;
+use crate::bvh::Segments;
 use crate::shape::{Edge, Shape};
 
 /// A crease that turns by more than this has a corner. Rounding must not give a regular dodecagon some.
@@ -28,6 +29,15 @@ pub struct Creases {
 }
 
 impl Creases {
+    /// The stretches that a scan `shows`, and the corners that are within a `spacing` of them.
+    pub(crate) fn seen(shape: &Shape, shows: &Segments, spacing: impl Fn(Vector) -> f64) -> Self {
+        let mut seen = Self::of(shape);
+        for corners in [&mut seen.corners, &mut seen.corners_without_facets] {
+            corners.retain(|&corner| shows.nearest(corner.into(), spacing(corner.into())).is_some());
+        }
+        Self { segments: shows.ends.iter().map(|ends| ends.map(Point::from)).collect(), ..seen }
+    }
+
     pub(crate) fn of(shape: &Shape) -> Self {
         // Bodies that touch have vertices of their own at the same place, and yet one crease there.
         let key = |vertex: Vector| Point::from(vertex).map(|x| (x + 0.0).to_bits());

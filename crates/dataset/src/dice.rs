@@ -9,6 +9,10 @@ pub(crate) trait Dice {
     fn between(&mut self, low: f64, high: f64) -> f64;
     /// Uniform in the logarithm.
     fn scale(&mut self, low: f64, high: f64) -> f64;
+    /// With these odds a [`scale`](Self::scale), and otherwise zero.
+    fn sometimes(&mut self, probability: f64, low: f64, high: f64) -> f64;
+    /// Standard normal.
+    fn normal(&mut self) -> f64;
     /// From `low` to `high`, both included.
     fn count(&mut self, low: usize, high: usize) -> usize;
     /// An index, with these odds.
@@ -26,6 +30,14 @@ impl Dice for Random {
 
     fn scale(&mut self, low: f64, high: f64) -> f64 {
         self.between(low.ln(), high.ln()).exp()
+    }
+
+    fn sometimes(&mut self, probability: f64, low: f64, high: f64) -> f64 {
+        if self.chance(probability) { self.scale(low, high) } else { 0.0 }
+    }
+
+    fn normal(&mut self) -> f64 {
+        self.sample(rand_distr::StandardNormal)
     }
 
     fn count(&mut self, low: usize, high: usize) -> usize {

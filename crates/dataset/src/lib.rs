@@ -4,10 +4,12 @@
 
 mod abc;
 mod bvh;
+mod clutter;
 mod creases;
 mod dataset;
 mod dice;
 mod error;
+mod field;
 mod noise;
 pub mod prepare;
 mod recipe;
@@ -15,6 +17,7 @@ pub mod s3dis;
 mod sample;
 mod sampling;
 mod scan;
+mod sensors;
 mod shape;
 mod split;
 mod store;
@@ -27,6 +30,6 @@ pub use error::{Error, Result};
 pub use noise::Noise;
 pub use prepare::{Progress, Report};
 pub use recipe::{Recipe, Sampling};
-pub use sample::Sample;
+pub use sample::{Resolution, Sample};
 pub use split::Split;
 use vector::Vector;

@@ -25,12 +25,41 @@ pub enum Sampling {
     Stereo,
     /// Like `Scan`, with the views fused into one smooth surface, on which creases are rounded off.
     Fused,
+    /// A depth camera's image of a table top or a room: blurred, wavy and terraced, with shadows or mixed pixels.
+    Depth,
+    /// A room from a scanner that smooths and resamples.
+    Smoothed,
+    /// Roofs, streets and trees from a laser in an aircraft, with several returns a pulse.
+    Airborne,
+    /// A street from a laser on a vehicle or a tripod, or from photogrammetry.
+    Mobile,
+    /// A room from a laser on a tripod or a spinning one, very unevenly sampled.
+    Laser,
 }
 
 impl Sampling {
+    /// Every sampling.
+    pub const ALL: [Self; 10] = [
+        Self::Vertices,
+        Self::Surface,
+        Self::Scan,
+        Self::Stereo,
+        Self::Fused,
+        Self::Depth,
+        Self::Smoothed,
+        Self::Airborne,
+        Self::Mobile,
+        Self::Laser,
+    ];
+
     /// Whether a simulated instrument takes the points, with noise along its rays.
     pub fn is_scan(self) -> bool {
-        matches!(self, Self::Scan | Self::Stereo | Self::Fused)
+        !matches!(self, Self::Vertices | Self::Surface)
+    }
+
+    /// Whether it is a real kind of sensor, which brings its own scenes, and has noise of its own at every level.
+    pub fn is_sensor(self) -> bool {
+        matches!(self, Self::Depth | Self::Smoothed | Self::Airborne | Self::Mobile | Self::Laser)
     }
 }
 
@@ -42,6 +71,11 @@ impl fmt::Display for Sampling {
             Self::Scan => "scan",
             Self::Stereo => "stereo",
             Self::Fused => "fused",
+            Self::Depth => "depth",
+            Self::Smoothed => "smoothed",
+            Self::Airborne => "airborne",
+            Self::Mobile => "mobile",
+            Self::Laser => "laser",
         })
     }
 }
@@ -50,12 +84,12 @@ impl FromStr for Sampling {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        [Self::Vertices, Self::Surface, Self::Scan, Self::Stereo, Self::Fused]
-            .into_iter()
-            .find(|sampling| sampling.to_string() == text)
-            .ok_or_else(|| {
-                Error::Setting(format!("{text:?} is not a sampling: use vertices, surface, scan, stereo or fused"))
-            })
+        Self::ALL.into_iter().find(|sampling| sampling.to_string() == text).ok_or_else(|| {
+            Error::Setting(format!(
+                "{text:?} is not a sampling: use one of {}",
+                Self::ALL.map(|sampling| sampling.to_string()).join(", ")
+            ))
+        })
     }
 }
 

@@ -22,8 +22,23 @@ pub struct Sample {
     pub boundary: Option<Vec<bool>>,
     /// From each point to the crease point nearest its noise-free position; NaN if none is within four spacings.
     pub to_crease: Option<Vec<[f32; 3]>>,
+    /// Whether each point lies on no surface: foliage, wires, strays and mixed pixels. Known for simulated scans only.
+    pub clutter: Option<Vec<bool>>,
+    /// How finely the surface is shown at each point. Known for simulated scans only.
+    pub resolution: Option<Vec<Resolution>>,
     /// The stored `w0 w1 w2`: only in the authors' layout, or when the options name those columns.
     pub descriptor: Option<Vec<[f32; 3]>>,
+}
+
+/// What limits the detail that a scan shows around a point, as lengths. In clutter, what a surface there would have.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Resolution {
+    /// The larger of the two sampling steps on the surface: the distance between scan lines, or else the spacing.
+    pub gap: f32,
+    /// The root mean square distance of points from the true surface, away from creases.
+    pub noise: f32,
+    /// The standard deviation of the kernel that rounds off creases and correlates the noise, or zero.
+    pub blur: f32,
 }
 
 impl Sample {
@@ -48,7 +63,9 @@ impl Sample {
 
     /// With Gaussian noise of `sigma`, in the cloud's units, on each axis, and so without any stored descriptor.
     pub fn with_noise(&self, sigma: f64, random: &mut Random) -> Self {
-        self.displaced(|_| gaussian(random) * sigma)
+        let mut noisy = self.displaced(|_| gaussian(random) * sigma);
+        noisy.resolution.iter_mut().flatten().for_each(|local| local.noise = local.noise.hypot(sigma as f32));
+        noisy
     }
 
     /// The given rows, in the given order.
@@ -62,6 +79,8 @@ impl Sample {
             sharp: pick(&self.sharp, rows),
             boundary: self.boundary.as_ref().map(|values| pick(values, rows)),
             to_crease: self.to_crease.as_ref().map(|values| pick(values, rows)),
+            clutter: self.clutter.as_ref().map(|values| pick(values, rows)),
+            resolution: self.resolution.as_ref().map(|values| pick(values, rows)),
             descriptor: self.descriptor.as_ref().map(|values| pick(values, rows)),
         }
     }

@@ -4,17 +4,19 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use ndarray_npy::{ViewNpyExt, WriteNpyExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::{Creases, Error, Noise, Recipe, Result, Sample};
+use crate::{Creases, Error, Noise, Recipe, Resolution, Result, Sample};
 
 pub(crate) const FORMAT: u64 = 1;
 pub(crate) const MANIFEST: &str = "sfd-dataset.json";
 pub(crate) const CREASES: &str = "creases";
+/// The folder, in a level's, of each scan's `gap noise blur clutter`.
+pub(crate) const RESOLUTION: &str = "resolution";
 
 /// `x y z`, the offset to the crease, `boundary`, `sharp`.
 const COLUMNS: usize = 8;
@@ -63,23 +65,46 @@ pub(crate) fn write_creases(path: &Path, creases: &Creases) -> Result<()> {
 }
 
 pub(crate) fn write_cloud(path: &Path, sample: &Sample) -> Result<()> {
+    // The cloud comes last, since it is what shows that a model is done.
+    if let (Some(resolution), Some(clutter)) = (&sample.resolution, &sample.clutter) {
+        let row = |(local, &clutter): (&Resolution, &bool)| [local.gap, local.noise, local.blur, clutter.into()];
+        write_table(&resolution_path(path), &resolution.iter().zip(clutter).map(row).collect::<Vec<_>>().into())?;
+    }
     let table = Array2::from_shape_fn((sample.points.len(), COLUMNS), |(row, column)| match column {
         0..3 => sample.points[row][column] as f32,
         3..6 => sample.to_crease.as_ref().map_or(f32::NAN, |offsets| offsets[row][column - 3]),
         6 => sample.boundary.as_ref().is_some_and(|boundary| boundary[row]).into(),
         _ => sample.sharp[row].into(),
     });
+    write_table(path, &table)
+}
+
+fn resolution_path(cloud: &Path) -> PathBuf {
+    cloud.with_file_name(RESOLUTION).join(name(cloud))
+}
+
+fn write_table(path: &Path, table: &Array2<f32>) -> Result<()> {
     let mut bytes = Vec::new();
     table.write_npy(&mut bytes).at(path)?;
     write(path, &bytes)
 }
 
-pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
+fn read_table(path: &Path, columns: usize) -> Result<Array2<f32>> {
     let bytes = fs::read(path).at(path)?;
     let table = ArrayView2::<f32>::view_npy(&bytes).map_err(|cause| format!("it is damaged ({cause})")).at(path)?;
-    if table.ncols() != COLUMNS {
-        return Err(Error::at(path, format!("has {} columns, but a prepared cloud has {COLUMNS}", table.ncols())));
+    if table.ncols() != columns {
+        return Err(Error::at(path, format!("has {} columns, but a prepared cloud has {columns}", table.ncols())));
     }
+    Ok(table.to_owned())
+}
+
+pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
+    let (table, beside) = (read_table(path, COLUMNS)?, resolution_path(path));
+    let scan = beside.is_file().then(|| read_table(&beside, 4)).transpose()?;
+    if scan.as_ref().is_some_and(|scan| scan.nrows() != table.nrows()) {
+        return Err(Error::at(&beside, "it is damaged (its rows are not those of its cloud)"));
+    }
+    let resolution = |row: ArrayView1<f32>| Resolution { gap: row[0], noise: row[1], blur: row[2] };
     let triples = |first: usize| table.outer_iter().map(move |row| [row[first], row[first + 1], row[first + 2]]);
     let flags = |column| table.column(column).iter().map(|&flag| flag != 0.0).collect();
     Sample {
@@ -88,6 +113,8 @@ pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
         sharp: flags(7),
         boundary: Some(flags(6)),
         to_crease: Some(triples(3).collect()),
+        clutter: scan.as_ref().map(|scan| scan.column(3).iter().map(|&flag| flag != 0.0).collect()),
+        resolution: scan.as_ref().map(|scan| scan.outer_iter().map(resolution).collect()),
         descriptor: None,
     }
     .finite(path)

@@ -51,8 +51,7 @@ impl<'a> Output<'a> {
             None if store::entries(root)?.iter().all(|path| is_half_written(path)) => manifest.write(root)?,
             None => return refuse(format!("is not empty, and has no {MANIFEST} to show that it is a prepared set")),
         }
-        let levels = manifest.recipe.noise.iter().map(|noise| root.join(noise.folder()));
-        for folder in levels.chain([root.join(CREASES), root.join(split::FOLDER), root.to_owned()]) {
+        for folder in folders(root, &manifest.recipe).chain([root.to_owned()]) {
             fs::create_dir_all(&folder).at(&folder)?;
             for path in store::entries(&folder)?.iter().filter(|path| is_half_written(path)) {
                 fs::remove_file(path).at(path)?;
@@ -141,12 +140,17 @@ impl<'a> Output<'a> {
 
     /// Leaves the folder free for a run with mended input, if no cloud was written to it.
     pub fn abandon(&self) {
-        let levels = self.manifest.recipe.noise.iter().map(|noise| noise.folder());
-        let folders = levels.chain([CREASES, split::FOLDER].map(String::from));
         // Only an empty folder can be removed this way. The caller has a better error to report than these.
-        let _ = (folders.into_iter().try_for_each(|folder| fs::remove_dir(self.root.join(folder))))
+        let _ = (folders(&self.root, &self.manifest.recipe).try_for_each(fs::remove_dir))
             .and_then(|()| fs::remove_file(self.root.join(MANIFEST)));
     }
+}
+
+/// The folders of a set, each before the one that holds it.
+fn folders(root: &Path, recipe: &Recipe) -> impl Iterator<Item = PathBuf> {
+    let levels = recipe.noise.iter().map(|noise| root.join(noise.folder()));
+    let inner = levels.clone().filter(|_| recipe.sampling.is_scan()).map(|level| level.join(store::RESOLUTION));
+    inner.chain(levels).chain([root.join(CREASES), root.join(split::FOLDER)])
 }
 
 struct Tally {

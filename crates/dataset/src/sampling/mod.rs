@@ -42,6 +42,7 @@ pub(crate) fn draft(shape: &Shape, recipe: &Recipe, random: &mut Random) -> Resu
             return simulate(shape, &Subject::Part, recipe.sampling, count, random)
                 .ok_or("a scanner sees too little of it".into());
         }
+        sensor => return Err(format!("{sensor} sampling is for generated scenes only")),
     };
     Ok(Draft { clean, creases: Creases::of(shape), length: shape.extent().1, errors: None })
 }

@@ -13,7 +13,7 @@ use super::stations::Survey;
 use super::view::{Hit, View};
 use crate::dice::Dice;
 use crate::sample::gaussian;
-use crate::{Sample, Vector};
+use crate::{Resolution, Sample, Vector};
 
 const WAVES: usize = 12;
 
@@ -40,6 +40,9 @@ struct Beam {
     shared: f64,
     /// From the imperfect registration of its view.
     shift: Vector,
+    normal: Vector,
+    /// The deviation of a stereo camera's matching window on the surface, in the cloud's units.
+    window: f64,
 }
 
 /// The error of stereo matching. Each pixel has one of its own, and a reading takes their mean over a window.
@@ -116,6 +119,8 @@ impl Errors {
                         None => wavy,
                     },
                 shift: shift + twist.cross(&(hit.at - centre).cap_magnitude(3.0 * extent)),
+                normal: hit.normal,
+                window: matching.as_ref().map_or(0.0, |matching| matching.window as f64 * hit.spacing / 12f64.sqrt()),
             }
         };
         let lateral =
@@ -131,7 +136,7 @@ impl Errors {
 
     /// The scan with noise whose standard deviation at the median range is `sigma`.
     pub fn apply(&self, clean: &Sample, sigma: f64, random: &mut Random) -> Sample {
-        let noisy = clean.displaced(|row| {
+        let mut noisy = clean.displaced(|row| {
             let Some(beam) = self.beams.get(row) else { return Vector::zeros() };
             let mut error = sigma * (beam.shared + self.white * random.sample::<f64, _>(StandardNormal));
             let step = sigma * self.quantum;
@@ -140,10 +145,23 @@ impl Errors {
             }
             beam.gain * error + (beam.shift + gaussian(random) * self.lateral) * sigma
         });
+        let beams = self.beams.iter().chain(std::iter::repeat(&self.beams[0]));
+        for (local, beam) in noisy.resolution.iter_mut().flatten().zip(beams) {
+            local.noise = (sigma * self.deviation(beam, local.gap.into())) as f32;
+            local.blur = self.blur.unwrap_or(if sigma > 0.0 { beam.window } else { 0.0 }) as f32;
+        }
         match self.blur {
             Some(blur) => fused(&noisy, blur),
             None => noisy,
         }
+    }
+
+    /// The root mean square of a beam's error across the surface. Fusion averages most of the independent part away.
+    fn deviation(&self, beam: &Beam, gap: f64) -> f64 {
+        let left = self.blur.map_or(1.0, |blur| (gap * gap / (2.0 * TAU * blur * blur)).min(1.0));
+        let along = 1.0 - self.white.powi(2) * (1.0 - left);
+        let [gain, shift] = [beam.gain, beam.shift].map(|vector| vector.dot(&beam.normal).powi(2));
+        (gain * along + shift + self.lateral.powi(2) * left).sqrt()
     }
 }
 
@@ -166,6 +184,8 @@ pub(super) fn add_strays(sample: &mut Sample, views: &[View], count: usize, spac
         };
         sample.points.push(at.into());
         sample.sharp.push(false);
+        sample.clutter.get_or_insert_default().push(true);
+        sample.resolution.get_or_insert_default().push(Resolution { gap: spacing as f32, ..Resolution::default() });
         sample.boundary.get_or_insert_default().push(false);
         sample.to_crease.get_or_insert_default().push([f32::NAN; 3]);
     }

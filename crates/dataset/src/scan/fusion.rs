@@ -1,19 +1,25 @@
 //! What fusing depth views does to a surface: it smooths the noise away, and rounds off the creases.
 
-use sfd_cloud::{Eigen, KdTree, Symmetric};
+use sfd_cloud::{Eigen, KdTree, Point, Symmetric};
 
 use crate::{Sample, Vector};
 
 /// Enough to hold the widest blur.
 const NEIGHBOURS: usize = 64;
 
-/// With each point moved onto the plane of those around it, weighted by a Gaussian of deviation `blur`.
-/// Points move only across the surface, so that a rim stays where it was.
+/// With the surface smoothed by a kernel of deviation `blur`.
 pub(super) fn fused(scan: &Sample, blur: f64) -> Sample {
-    let shifts = KdTree::new(&scan.points).map_neighbours(NEIGHBOURS, |row, near| {
+    let shifts = smoothing(&scan.points, blur);
+    scan.displaced(|row| shifts[row])
+}
+
+/// What moves each point onto the plane of those around it, weighted by a Gaussian of deviation `blur`.
+/// Points move only across the surface, so that a rim stays where it was.
+pub(crate) fn smoothing(points: &[Point], blur: f64) -> Vec<Vector> {
+    KdTree::new(points).map_neighbours(NEIGHBOURS, |row, near| {
         let (mut total, mut sum, mut squares) = (0.0, Vector::zeros(), Symmetric::default());
         for &other in near {
-            let offset = (Vector::from(scan.points[other as usize]) - Vector::from(scan.points[row])) / blur;
+            let offset = (Vector::from(points[other as usize]) - Vector::from(points[row])) / blur;
             let weight = (-0.5 * offset.norm_squared()).exp();
             total += weight;
             sum += offset * weight;
@@ -23,8 +29,7 @@ pub(super) fn fused(scan: &Sample, blur: f64) -> Sample {
         squares.add_outer(centroid.into(), -total);
         let normal = Vector::from(Eigen::of([squares])[0].axes[0]);
         normal * normal.dot(&centroid) * blur
-    });
-    scan.displaced(|row| shifts[row])
+    })
 }
 
 #[cfg(test)]

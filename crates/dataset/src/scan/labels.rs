@@ -9,7 +9,7 @@ use super::view::{Hit, View};
 use crate::bvh::Segments;
 use crate::sampling::{REACH, offset};
 use crate::shape::{Edge, Shape};
-use crate::{Creases, Sample, Vector};
+use crate::{Creases, Resolution, Sample, Vector};
 
 /// The local spacing is that of a disc with this many points, enough to hold several scan lines.
 const DISC: usize = 24;
@@ -31,9 +31,14 @@ struct Seen<'a> {
 pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64) -> (Sample, Creases, f64) {
     let points = positions(hits);
     let index = KdTree::new(&points);
-    let spacings = index.map_neighbours(DISC + 1, |row, disc| {
-        (hits[disc[disc.len() - 1] as usize].at - hits[row].at).norm() * (PI / disc.len() as f64).sqrt()
+    let local = index.map_neighbours(DISC + 1, |row, disc| {
+        let spacing = (hits[disc[disc.len() - 1] as usize].at - hits[row].at).norm() * (PI / disc.len() as f64).sqrt();
+        // Thinning widens a view's gaps to the spacing, and other views narrow them.
+        let gap = |hit: &Hit| (hit.gap * (spacing / hit.spacing).min(1.0)).max(spacing);
+        let gap = disc.iter().map(|&other| gap(&hits[other as usize])).sum::<f64>() / disc.len() as f64;
+        (spacing, Resolution { gap: gap as f32, ..Resolution::default() })
     });
+    let (spacings, resolution) = local.into_iter().unzip();
     let seen = Seen { hits, index, spacings };
     let creases = seen.creases(shape);
     let off_crease = |&at: &Vector| creases.nearest(at, seen.nearest(at).1).is_none();
@@ -48,12 +53,16 @@ pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64
         boundary.push(!is_sharp && rims.nearest(hit.at, 0.85 * spacing).is_some());
         to_crease.push(offset(nearest));
     }
-    let sample = Sample { points, sharp, boundary: Some(boundary), to_crease: Some(to_crease), ..Sample::default() };
-    let mut shown = Creases::of(shape);
-    for corners in [&mut shown.corners, &mut shown.corners_without_facets] {
-        corners.retain(|&corner| !off_crease(&corner.into()));
-    }
-    shown.segments = creases.ends.iter().map(|ends| ends.map(Point::from)).collect();
+    let sample = Sample {
+        points,
+        sharp,
+        boundary: Some(boundary),
+        to_crease: Some(to_crease),
+        clutter: Some(vec![false; hits.len()]),
+        resolution: Some(resolution),
+        ..Sample::default()
+    };
+    let shown = Creases::seen(shape, &creases, |corner| seen.nearest(corner).1);
     (sample, shown, median(seen.spacings.into_iter()))
 }
 
@@ -71,29 +80,19 @@ impl Seen<'_> {
     /// The stretches of creases and narrow fillets that have points on both of their faces.
     fn creases(&self, shape: &Shape) -> Segments {
         let mut stretches = Vec::new();
-        for side in shape.sides() {
-            let (width, turn) = match shape.edges[side] {
-                Edge::Fillet(fillet) if fillet.turn > FOLD => (fillet.width, fillet.turn),
-                edge if edge == Edge::Crease || shape.angle(side) > FOLD => (0.0, shape.angle(side)),
-                _ => continue,
-            };
-            let Some(across) = shape.normals_beside(side).and_then(|[a, b]| (a - b).try_normalize(1e-9)) else {
-                continue;
-            };
-            let [start, end] = shape.ends(side);
-            let length = (end - start).norm();
-            let along = |distance: f64| start.lerp(&end, (distance / length).min(1.0));
-            let mut done = 0.0;
-            while done < length {
-                let (gap, spacing) = self.nearest(along(done));
-                let step = spacing.max(gap - 2.0 * spacing).max(1e-4 * length);
-                let stretch = [along(done), along(done + step)];
-                let middle = (stretch[0] + stretch[1]) / 2.0;
-                if gap < 2.5 * spacing && width < 2.0 * spacing && self.has_both_faces(middle, across, turn, spacing) {
-                    stretches.push(stretch);
-                }
-                done += step;
-            }
+        for fold in folds(shape) {
+            fold.walk(
+                |at| self.nearest(at),
+                |ends, distance, spacing| {
+                    let middle = (ends[0] + ends[1]) / 2.0;
+                    if distance < 2.5 * spacing
+                        && fold.width < 2.0 * spacing
+                        && self.has_both_faces(middle, fold.across, fold.turn, spacing)
+                    {
+                        stretches.push(ends);
+                    }
+                },
+            );
         }
         Segments::new(stretches)
     }
@@ -143,4 +142,45 @@ fn open_rims(views: &[View], coarsening: f64) -> Vec<Vector> {
         }
     }
     rims
+}
+
+/// An edge of a mesh that a scan may show as a crease.
+pub(crate) struct Fold {
+    pub ends: [Vector; 2],
+    /// The unit difference of the normals on either side.
+    pub across: Vector,
+    /// Of the fillet whose middle it is, or zero.
+    pub width: f64,
+    /// The angle between the faces.
+    pub turn: f64,
+}
+
+/// The creases of a shape, and the middle lines of its fillets.
+pub(crate) fn folds(shape: &Shape) -> impl Iterator<Item = Fold> {
+    shape.sides().filter_map(|side| {
+        let (width, turn) = match shape.edges[side] {
+            Edge::Fillet(fillet) if fillet.turn > FOLD => (fillet.width, fillet.turn),
+            edge if edge == Edge::Crease || shape.angle(side) > FOLD => (0.0, shape.angle(side)),
+            _ => return None,
+        };
+        let across = shape.normals_beside(side).and_then(|[a, b]| (a - b).try_normalize(1e-9))?;
+        Some(Fold { ends: shape.ends(side), across, width, turn })
+    })
+}
+
+impl Fold {
+    /// Visits it in stretches of one spacing, or longer ones far from the cloud. `nearest` gives the distance to the
+    /// cloud and the spacing there, which `visit` gets too.
+    pub fn walk(&self, nearest: impl Fn(Vector) -> (f64, f64), mut visit: impl FnMut([Vector; 2], f64, f64)) {
+        let [start, end] = self.ends;
+        let length = (end - start).norm();
+        let along = |distance: f64| start.lerp(&end, (distance / length).min(1.0));
+        let mut done = 0.0;
+        while done < length {
+            let (distance, spacing) = nearest(along(done));
+            let step = spacing.max(distance - 2.0 * spacing).max(1e-4 * length);
+            visit([along(done), along(done + step)], distance, spacing);
+            done += step;
+        }
+    }
 }

@@ -12,9 +12,11 @@ mod view;
 use std::collections::BTreeMap;
 
 pub(crate) use errors::Errors;
+pub(crate) use fusion::smoothing;
+pub(crate) use labels::{Fold, folds};
 use sfd_cloud::Random;
-pub(crate) use stations::Subject;
 use stations::Survey;
+pub(crate) use stations::{Subject, landmark, stand};
 use view::{Hit, View};
 
 use crate::bvh::Triangles;
@@ -130,7 +132,7 @@ fn voxel_means(hits: &[Hit], voxel: impl Fn(Vector) -> [i32; 3]) -> Vec<Hit> {
 }
 
 /// Of at least one value.
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     let middle = values.len() / 2;
     *values.select_nth_unstable_by(middle, f64::total_cmp).1

@@ -111,18 +111,11 @@ impl Survey {
         &mut self,
         shape: &Shape,
         surface: &Triangles,
-        (low, high): &(Vector, Vector),
+        eyes: &(Vector, Vector),
         target: Option<Vector>,
         random: &mut Random,
     ) -> Option<(Vector, f64)> {
-        // A scene's solid is its air, so from inside it every surface faces away.
-        let stand = |random: &mut Random| {
-            let eye = Vector::from_fn(|axis, _| random.between(low[axis], high[axis]));
-            let clear = |ray: Vector| {
-                surface.cast(eye, ray).is_none_or(|(hit, range)| range > 0.3 && shape.normals[hit].dot(&ray) > 0.0)
-            };
-            (0..12).all(|_| clear(gaussian(random).normalize())).then_some(eye)
-        };
+        let stand = |random: &mut Random| stand(shape, surface, eyes, random);
         let first = (0..20).find_map(|_| stand(random))?;
         let overhead = self.laser && target.is_none() && random.chance(0.22);
         let ahead = match target {
@@ -193,10 +186,25 @@ impl Survey {
 }
 
 /// A place worth looking at: mostly one on a crease, by length.
-fn landmark(shape: &Shape, random: &mut Random) -> Vector {
+pub(crate) fn landmark(shape: &Shape, random: &mut Random) -> Vector {
     let creases: Vec<_> = shape.sides_of(Edge::Crease).map(|side| shape.ends(side)).collect();
     match creases.choose_weighted(random, |[start, end]| (end - start).norm()) {
         Ok([start, end]) if random.chance(0.85) => start.lerp(end, random.between(0.0, 1.0)) + gaussian(random) * 0.15,
         _ => shape.mesh.sample(1, random)[0].into(),
     }
+}
+
+/// A random place in the box of `eyes`, if it is in the open.
+pub(crate) fn stand(
+    shape: &Shape,
+    surface: &Triangles,
+    (low, high): &(Vector, Vector),
+    random: &mut Random,
+) -> Option<Vector> {
+    let eye = Vector::from_fn(|axis, _| random.between(low[axis], high[axis]));
+    // A scene's solid is its air, so from inside it every surface faces away.
+    let clear = |ray: Vector| {
+        surface.cast(eye, ray).is_none_or(|(hit, range)| range > 0.3 && shape.normals[hit].dot(&ray) > 0.0)
+    };
+    (0..12).all(|_| clear(gaussian(random).normalize())).then_some(eye)
 }

@@ -21,6 +21,8 @@ pub(super) struct Hit {
     pub range: f64,
     /// The side of the square that one pixel covers on the surface.
     pub spacing: f64,
+    /// The distance between scan lines on the surface.
+    pub gap: f64,
     pub station: usize,
     /// The column and row.
     pub pixel: [usize; 2],
@@ -115,7 +117,11 @@ impl View {
             }
             let (normal, spacing) =
                 (shape.normals[triangle] * facing.signum(), range * (grid.solid_angle(ray) / facing.abs()).sqrt());
-            hits.push(Hit { at, normal, ray, range, spacing, station: station.number, pixel });
+            let here = pixel.map(|place| place as f64);
+            let steps = [[here[0] + 1.0, here[1]], [here[0], here[1] + 1.0]]
+                .map(|next| (grid.ray(next) - grid.ray(here)) * range);
+            let gap = crate::sensors::lattice(steps, ray, normal).1;
+            hits.push(Hit { at, normal, ray, range, spacing, gap, station: station.number, pixel });
             Some(hits.len() as u32 - 1)
         };
         let pixels = (0..size[0] * size[1]).map(cast).collect();

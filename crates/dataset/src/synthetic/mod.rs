@@ -1,13 +1,17 @@
 //! Generated solids whose creases are known: machine parts, rooms and table tops.
 
+mod buildings;
 mod features;
 mod furniture;
+pub(crate) mod interiors;
 mod outline;
 mod parts;
+pub(crate) mod plants;
 mod profiles;
 mod scenes;
 #[cfg(test)]
 mod tests;
+pub(crate) mod town;
 mod workshop;
 
 use sfd_cloud::Random;
@@ -30,6 +34,9 @@ pub(crate) fn draft(recipe: &Recipe, random: &mut Random) -> Result<Draft, Strin
 }
 
 fn attempt(recipe: &Recipe, random: &mut Random) -> Option<Draft> {
+    if recipe.sampling.is_sensor() {
+        return crate::sensors::simulate(recipe.sampling, recipe.points?, random);
+    }
     if let (true, Some(count)) = (recipe.sampling.is_scan(), recipe.points)
         && random.chance(0.6)
     {

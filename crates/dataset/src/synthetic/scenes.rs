@@ -14,6 +14,14 @@ const SINK: f64 = 0.006;
 const OPEN: f64 = 0.2;
 
 pub(super) fn room(shop: &mut Workshop) -> Option<(Shape, Subject)> {
+    furnished_room(shop, |_, _| Vec::new()).map(|(shape, eyes)| (shape, Subject::Room { eyes }))
+}
+
+/// A room that also holds what `more` makes for its size, and the box in which a scanner may stand.
+pub(super) fn furnished_room(
+    shop: &mut Workshop,
+    more: impl FnOnce(&mut Workshop, [f64; 3]) -> Vec<Solid>,
+) -> Option<(Shape, (Vector, Vector))> {
     let size = [shop.scale(3.0, 10.0), shop.scale(2.2, 7.0), shop.between(2.4, 4.0)];
     let [width, depth, height] = size;
     let mut air = vec![shop.cuboid(size, [0.0; 3])];
@@ -31,11 +39,12 @@ pub(super) fn room(shop: &mut Workshop) -> Option<(Shape, Subject)> {
         let at = [width * shop.between(-0.4, 0.4), depth * shop.between(-0.4, 0.4), -SINK * shop.between(1.0, 2.0)];
         things.push(shifted(&furniture(shop).rotate(0.0, 0.0, turn), at));
     }
+    things.extend(more(shop, size));
     let solid = union(&air).difference(&union(&things));
     let outdoors = |at: &Vector| at.x.abs() > width / 2.0 + OPEN || at.y.abs() > depth / 2.0 + OPEN;
     let shape = shop.finish(&solid, |corners| !corners.iter().all(outdoors))?;
     let eyes = (Vector::new(-0.42 * width, -0.42 * depth, 0.5), Vector::new(0.42 * width, 0.42 * depth, 1.9));
-    Some((shape, Subject::Room { eyes }))
+    Some((shape, eyes))
 }
 
 /// Columns, beams, ducts, lamps, partitions, a sloping ceiling, and the corner that makes a room an L.

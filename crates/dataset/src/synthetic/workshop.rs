@@ -99,6 +99,20 @@ impl<'a> Workshop<'a> {
         })
     }
 
+    /// A square block of ground around the origin, whose top is at `height` over a grid of `cells` by `cells`.
+    pub fn height_field(&mut self, side: f64, cells: usize, height: impl Fn(Vector) -> f64) -> Solid {
+        let steps = |count, closed| Outline {
+            points: vec![Planar::zeros(); count],
+            spans: vec![Span::default(); count],
+            closed,
+        };
+        let across = |step: usize| side * (step as f64 / cells as f64 - 0.5);
+        self.sweep(&steps(cells + 3, true), &steps(cells + 1, false), |point, ring| {
+            let at = Vector::new(across(if point > cells + 1 { 0 } else { point.min(cells) }), across(ring), 0.0);
+            at + Vector::z() * if point > cells { -side } else { height(at) }
+        })
+    }
+
     /// The solid with a ring of the outline's points, put by `place`, at each point of `path`. Open ends get caps.
     fn sweep(&mut self, outline: &Outline, path: &Outline, place: impl Fn(usize, usize) -> Vector) -> Solid {
         let (around, rings) = (outline.points.len(), path.points.len());
@@ -135,6 +149,19 @@ impl<'a> Workshop<'a> {
             face_id: triangles.iter().map(|&(_, face)| face as u64).collect(),
             ..MeshGL64::default()
         })
+    }
+
+    /// What `make` makes, `size` across and standing on the origin.
+    pub fn resized(&mut self, size: f64, facet: f64, make: impl FnOnce(&mut Self) -> Solid) -> Solid {
+        let (first, usual) = (self.faces.len(), std::mem::replace(&mut self.facet, facet));
+        let solid = make(self);
+        self.facet = usual;
+        let (low, high) = corners(&solid);
+        let scale = size / (high - low).norm();
+        let spans = self.faces[first..].iter_mut().flat_map(|face| &mut face.spans);
+        spans.filter_map(|span| span.fillet.as_mut()).for_each(|fillet| fillet.width *= scale);
+        shifted(&solid, [-(low.x + high.x) / 2.0, -(low.y + high.y) / 2.0, -low.z])
+            .scale(Vec3::new(scale, scale, scale))
     }
 
     /// The triangles of a solid that `keep` accepts, with their creases, seams and fillets; none if nothing is left.

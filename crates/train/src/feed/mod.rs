@@ -86,7 +86,7 @@ impl Set {
     pub fn labels(&self) -> Labels {
         match self.dataset.sampling() {
             Some(Sampling::Vertices) => Labels::Vertices,
-            Some(Sampling::Surface | Sampling::Scan | Sampling::Stereo | Sampling::Fused) => Labels::Band,
+            Some(_) => Labels::Band,
             None => Labels::Custom,
         }
     }
