@@ -108,7 +108,7 @@ impl Detect {
     pub fn run(self, context: &Context) -> Result<()> {
         let model = self.labelling.model.open(context)?;
         ensure!(
-            !self.files.adjacent || model.0.spec().model.chunking().is_none(),
+            !self.files.adjacent || model.0.spec().model.family() == sfd_model::Family::Graph,
             "--adjacent needs an SFD-Local model such as `scan`, since {} must see a whole cloud at once",
             model.0.spec().model.name()
         );

@@ -10,7 +10,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use crate::model::Model;
-use crate::net::NetSettings;
+use crate::sfd_net::NetSettings;
 use crate::spec::{Architecture, Spec};
 use crate::weights::{Array, Arrays};
 

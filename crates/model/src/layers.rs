@@ -7,9 +7,9 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use sfd_cloud::Random;
 
-use crate::ops::{self, Activation, EPSILON};
 use crate::pass::Pass;
 use crate::weights::{Entry, Id, Role, Weights};
+use sfd_ops::{self as ops, Activation, EPSILON};
 
 /// How a linear layer starts.
 #[derive(Clone, Copy)]

@@ -4,8 +4,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, sigmoid};
 use serde::{Deserialize, Serialize};
 
-use crate::model::Output;
-use crate::ops::tensor;
+use sfd_ops::tensor;
 
 const EPSILON: f32 = 1e-6;
 
@@ -44,6 +43,16 @@ impl Default for Loss {
             focus: 1.5,
         }
     }
+}
+
+/// What a network says about each point.
+pub struct Output {
+    /// The logit of lying on a crease, `[points, 1]`.
+    pub sharp: Tensor<2>,
+    /// The logit of lying on an open rim, `[points, 1]`.
+    pub boundary: Option<Tensor<2>>,
+    /// The way to the nearest crease, in spacings, `[points, 3]`.
+    pub offset: Option<Tensor<2>>,
 }
 
 /// The truth about one point.

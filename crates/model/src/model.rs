@@ -7,16 +7,15 @@ use burn::tensor::activation::sigmoid;
 use sfd_cloud::{Random, seeded};
 use sfd_local::graph::Graph;
 
-use crate::backbone::Backbone;
-use crate::chunks::{Packed, Row};
+use crate::chunks::{Backbone, Packed, Row};
 use crate::layers::{Builder, Shared};
-use crate::local::{Linked, SfdLocal};
-use crate::loss::{Loss, Target};
-use crate::net::SfdNet;
-use crate::ops::values;
+use crate::loss::{Loss, Output, Target};
 use crate::pass::Pass;
+use crate::sfd_local::{Linked, SfdLocal};
+use crate::sfd_net::SfdNet;
 use crate::spec::{Architecture, Spec};
 use crate::weights::{Id, Role, Weights};
+use sfd_ops::values;
 
 /// What a network is given. It must be of the network's own kind.
 pub enum Input {
@@ -24,16 +23,6 @@ pub enum Input {
     Chunks(Packed),
     /// Linked points, for SFD-Local.
     Graph(Linked),
-}
-
-/// What a network says about each point.
-pub struct Output {
-    /// The logit of lying on a crease, `[points, 1]`.
-    pub sharp: Tensor<2>,
-    /// The logit of lying on an open rim, `[points, 1]`.
-    pub boundary: Option<Tensor<2>>,
-    /// The way to the nearest crease, in spacings, `[points, 3]`.
-    pub offset: Option<Tensor<2>>,
 }
 
 enum Network {

@@ -4,8 +4,8 @@ use burn::prelude::*;
 use rand::RngExt;
 use sfd_cloud::Random;
 
-use crate::ops::{self, Dropout, Moments};
 use crate::weights::{Id, Weights};
+use sfd_ops::{self as ops, Dropout, Moments};
 
 /// One run of a network, which its layers are handed.
 pub struct Pass<'a> {

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use sfd_lgd::Lgd;
 
-use crate::backbone::PlugInSettings;
 use crate::chunks::Chunking;
-use crate::local::LocalSettings;
-use crate::net::NetSettings;
+use crate::plug_in::PlugInSettings;
+use crate::sfd_local::LocalSettings;
+use crate::sfd_net::NetSettings;
 
 /// A network and its settings, the descriptor's included.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,29 +20,40 @@ pub enum Architecture {
     PlugIn(PlugInSettings),
 }
 
+/// What a network is given, which decides how clouds are prepared for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// Chunks of scattered points: SFD-Net and the plug-in backbones.
+    Chunks(Chunking),
+    /// The graph of each point's neighbours: SFD-Local.
+    Graph,
+}
+
 impl Architecture {
     /// Says which setting, if any, makes no sense.
     pub fn check(&self) -> Result<(), String> {
-        self.chunking().map_or(Ok(()), |chunking| chunking.check())?;
         match self {
-            Self::SfdNet(settings) => settings.check(),
+            Self::SfdNet(settings) => settings.chunking().check().and(settings.check()),
             Self::SfdLocal(settings) => settings.check(),
-            Self::PlugIn(settings) => settings.constructor().map(drop),
+            Self::PlugIn(settings) => settings.chunking().check().and(settings.constructor().map(drop)),
         }
     }
 
-    /// How a cloud is cut up for the network, unless it sees the whole.
-    pub fn chunking(&self) -> Option<Chunking> {
+    /// What the network is given.
+    pub fn family(&self) -> Family {
         match self {
-            Self::SfdNet(settings) => Some(settings.chunking()),
-            Self::SfdLocal(_) => None,
-            Self::PlugIn(settings) => Some(settings.chunking()),
+            Self::SfdNet(settings) => Family::Chunks(settings.chunking()),
+            Self::SfdLocal(_) => Family::Graph,
+            Self::PlugIn(settings) => Family::Chunks(settings.chunking()),
         }
     }
 
     /// The descriptor that the network takes as it is, if any.
     pub fn lgd(&self) -> Option<Lgd> {
-        self.chunking()?.lgd()
+        match self.family() {
+            Family::Chunks(chunking) => chunking.lgd(),
+            Family::Graph => None,
+        }
     }
 
     /// As a user writes it.
@@ -108,9 +119,4 @@ impl From<Architecture> for Spec {
     fn from(model: Architecture) -> Self {
         Self { model, labels: Labels::Vertices, threshold: Threshold::default() }
     }
-}
-
-/// `Err(rule)` unless it `holds`.
-pub fn require(holds: bool, rule: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(rule.into()) }
 }

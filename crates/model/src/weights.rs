@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use burn::prelude::*;
 
-use crate::ops::{tensor, transposed, values};
+use sfd_ops::{tensor, transposed, values};
 
 /// Tensors in main memory by name, in PyTorch's orientation: what files hold.
 pub type Arrays = BTreeMap<String, Array>;

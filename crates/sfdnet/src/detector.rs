@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sfd_cloud::{Cloud, Point};
 use sfd_lgd::Lgd;
-use sfd_model::{Device, Frozen, Model, Spec};
+use sfd_model::{Device, Family, Frozen, Model, Spec};
 
 use crate::{Error, chunks, load_model, neighbourhoods};
 
@@ -78,9 +78,9 @@ impl Detector {
     /// Labels a cloud, with options.
     pub fn detect_with(&self, points: &[Point], options: &Options) -> Result<Detection, Error> {
         self.check(options)?;
-        let mut detection = match self.spec().model.chunking() {
-            Some(chunking) => chunks::score(&self.model, &chunking, points, options)?,
-            None => neighbourhoods::score(&self.model, points, options)?,
+        let mut detection = match self.spec().model.family() {
+            Family::Chunks(chunking) => chunks::score(&self.model, &chunking, points, options)?,
+            Family::Graph => neighbourhoods::score(&self.model, points, options)?,
         };
         if !detection.score.iter().all(|score| score.is_finite()) {
             return Err(Error::NotFinite);
@@ -92,9 +92,9 @@ impl Detector {
 
     /// Refuses options that would fail on any cloud.
     pub fn check(&self, options: &Options) -> Result<(), Error> {
-        match (options.threshold, options.scale, self.spec().model.chunking()) {
+        match (options.threshold, options.scale, self.spec().model.family()) {
             (Some(threshold), ..) if !(0.0..=1.0).contains(&threshold) => Err(Error::Threshold(threshold)),
-            (_, Some(_), Some(_)) => Err(Error::ScaleUnsupported),
+            (_, Some(_), Family::Chunks(_)) => Err(Error::ScaleUnsupported),
             (_, Some(scale), _) if !(scale > 0.0 && scale.is_finite()) => Err(sfd_lgd::Error::Scale(scale).into()),
             _ => Ok(()),
         }

@@ -7,7 +7,7 @@ use ndarray_npy::WriteNpyExt;
 use sfd_cloud::Point;
 use sfd_local::Support;
 use sfd_local::graph::Pyramid;
-use sfd_model::{Data, Named, graph_inputs};
+use sfd_model::{Data, Family, Named, graph_inputs};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::chunks::{Shuffled, cut};
@@ -24,7 +24,7 @@ impl Detector {
     /// For a network of chunks there is also `rows`, which says whose each score is.
     pub fn onnx_inputs(&self, points: &[Point], options: &Options) -> Result<OnnxInputs, Error> {
         self.check(options)?;
-        let Some(chunking) = self.spec().model.chunking() else {
+        let Family::Chunks(chunking) = self.spec().model.family() else {
             if points.len() > MOST_LINKED {
                 return Err(Error::TooLargeForOnnx { found: points.len(), limit: MOST_LINKED });
             }

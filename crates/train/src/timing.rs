@@ -8,7 +8,9 @@ use serde::Serialize;
 use sfd_cloud::{Point, is_finite, seeded};
 use sfd_local::graph::Pyramid;
 use sfd_model::ops::values;
-use sfd_model::{Architecture, Device, Input, LocalSettings, Loss, Model, NetSettings, Row, Target, normalised_rows};
+use sfd_model::{
+    Architecture, Device, Family, Input, LocalSettings, Loss, Model, NetSettings, Row, Target, normalised_rows,
+};
 
 use crate::optimizer::{Optimizer, OptimizerSettings};
 use crate::{Error, Result};
@@ -87,10 +89,9 @@ impl Stopwatch {
         let compare = |architecture: Architecture| {
             let run = |device: &Device| {
                 let model = untrained(architecture.clone(), device)?;
-                let input = if architecture.chunking().is_some() {
-                    model.pack(&chunks)
-                } else {
-                    model.link(pyramid.patch(0, PATCH))
+                let input = match architecture.family() {
+                    Family::Chunks(_) => model.pack(&chunks),
+                    Family::Graph => model.link(pyramid.patch(0, PATCH)),
                 };
                 let scores = model.frozen().predict(&input).sharp;
                 let gradients = model.backward(&input, &targets(scores.len()), &Loss::default(), None).gradients;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Inputs, Row, Rows, nearest};
-use crate::ops::{Blend, Sequences};
+use super::rows::{Inputs, Row};
+use super::sampling::{Rows, nearest};
+use sfd_ops::{Blend, Sequences};
 
 /// What one level samples and groups.
 #[derive(Clone, Debug, PartialEq)]

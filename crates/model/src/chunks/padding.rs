@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Groups, Packed};
+use super::packed::{Groups, Packed};
 
 /// The next size above `rows` that is 4, 5, 6 or 7 times a power of two: at most a quarter more, and never equal.
 pub(crate) fn padded_size(rows: usize) -> usize {

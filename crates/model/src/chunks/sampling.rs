@@ -2,7 +2,7 @@
 
 use sfd_cloud::vectorised;
 
-use super::Row;
+use super::rows::Row;
 
 /// A level's rows as the dense network has them: the distinct ones, then more copies of one of them.
 pub(crate) struct Rows {

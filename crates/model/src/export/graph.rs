@@ -4,9 +4,9 @@ use prost::Message;
 
 use super::proto::{self, Attribute, FLOAT, FLOAT16, INT64, Node, ValueInfo};
 use crate::checkpoint::Precision;
-use crate::ops::transposed;
 use crate::spec::Spec;
 use crate::weights::{Array, Arrays};
+use sfd_ops::transposed;
 
 /// The first with `LayerNormalization`, which keeps old runtimes able to load the file.
 const OPSET: i64 = 17;

@@ -8,8 +8,8 @@ use sfd_local::graph::{
 use super::graph::{Graph, Value};
 use super::proto::{FLOAT, INT64};
 use super::{Data, Named};
-use crate::local::{LocalSettings, RIM_WEIGHT};
-use crate::ops::{SHORTEST, VECTORS};
+use crate::sfd_local::{LocalSettings, RIM_WEIGHT};
+use sfd_ops::{SHORTEST, VECTORS};
 
 /// A level's scalars, and its vectors as `[rows, 3, VECTORS]`.
 type State = [Value; 2];

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Value};
 use super::proto::{Attribute, BOOL, DOUBLE, FLOAT, INT64};
-use crate::net::{BranchSettings, NetSettings, TRANSFORMER_LAYERS};
+use crate::sfd_net::{BranchSettings, NetSettings, TRANSFORMER_LAYERS};
 
 /// A level's rows. Positions are in double precision, as ours are, so that the same points are picked.
 #[derive(Clone, Copy)]

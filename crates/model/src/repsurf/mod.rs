@@ -8,11 +8,10 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 
 use self::umbrella::{CHANNELS, FAN, umbrellas};
-use crate::backbone::Backbone;
-use crate::chunks::{Inputs, Neighbourhood, Packed, Plan, Row};
+use crate::chunks::{Backbone, Inputs, Neighbourhood, Packed, Plan, Row};
 use crate::layers::{Builder, Head, Init, Linear, Shared};
-use crate::ops::{self, Activation, Blend};
 use crate::pass::Pass;
+use sfd_ops::{self as ops, Activation, Blend};
 
 const NEIGHBOURS: usize = 32;
 const ENCODER: [[usize; 3]; 4] = [[32, 32, 64], [64, 64, 128], [128, 128, 256], [256, 256, 512]];

@@ -28,9 +28,9 @@ pub fn plug_in(backbone: &str) -> Architecture {
 
 /// Sixty points, in the form that `model` takes on its device.
 pub fn sixty_points(model: &Model) -> Input {
-    match model.spec.model.chunking() {
-        Some(_) => model.pack(&[chunk(30, 0), chunk(30, 1)]),
-        None => model.link(wedge(60)),
+    match model.spec.model.family() {
+        Family::Chunks(_) => model.pack(&[chunk(30, 0), chunk(30, 1)]),
+        Family::Graph => model.link(wedge(60)),
     }
 }
 

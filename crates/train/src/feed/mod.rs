@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use sfd_dataset::{Dataset, Noise, Progress, Recipe, Sampling, Split, prepare};
 use sfd_io::ReadOptions;
-use sfd_model::{Input, Labels, Model, Target, Threshold};
+use sfd_model::{Family, Input, Labels, Model, Target, Threshold};
 
 use crate::error::At;
 use crate::{Config, Counts, Result};
@@ -30,9 +30,9 @@ pub(crate) trait Feed: Send + Sync {
 
 /// `model` is only asked how its input is made.
 pub(crate) fn open(config: &Config, model: &Model, sets: &[Set], progress: Progress) -> Result<Box<dyn Feed>> {
-    Ok(match config.model.chunking() {
-        Some(chunking) => Box::new(chunks::Chunks::new(config, model, chunking.size, sets, progress)?),
-        None => Box::new(patches::Patches::new(config, model, sets)?),
+    Ok(match config.model.family() {
+        Family::Chunks(chunking) => Box::new(chunks::Chunks::new(config, model, chunking.size, sets, progress)?),
+        Family::Graph => Box::new(patches::Patches::new(config, model, sets)?),
     })
 }
 

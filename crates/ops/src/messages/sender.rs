@@ -4,9 +4,9 @@ use pulp::Simd;
 use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge};
 
 use super::Messages;
-use crate::ops::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
-use crate::ops::matrix::View;
-use crate::ops::panels::Panels;
+use crate::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
+use crate::matrix::View;
+use crate::panels::Panels;
 
 /// A row's vectors.
 pub type Axes = [Lanes; 3];

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use sfd_lgd::Variant;
 
+use crate::check::require;
 use crate::chunks::{Chunking, Inputs, Neighbourhood, Plan};
-use crate::spec::require;
 
 /// Everything that decides what an SFD-Net computes, but for its weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,11 +10,10 @@ use burn::prelude::*;
 
 use self::settings::last;
 use self::transformer::Transformer;
-use crate::backbone::Backbone;
-use crate::chunks::{Groups, Inputs, Packed, Plan, Row};
+use crate::chunks::{Backbone, Groups, Inputs, Packed, Plan, Row};
 use crate::layers::{Builder, Head, Init, Shared};
-use crate::ops::{self, Activation};
 use crate::pass::Pass;
+use sfd_ops::{self as ops, Activation};
 
 pub(crate) struct SfdNet {
     inputs: Inputs,

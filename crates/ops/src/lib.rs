@@ -23,7 +23,7 @@ mod tests;
 
 pub use attention::{Sequences, attention};
 pub use batch_norm::{EPSILON, Moments, batch_norm};
-pub(crate) use blocks::Blocks;
+pub use blocks::Blocks;
 pub use dropout::{Dropout, dropout};
 pub use layer_norm::layer_norm;
 pub use linear::{Activation, linear};
@@ -45,7 +45,7 @@ pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 }
 
 /// The transpose of rows of this `width`.
-pub(crate) fn transposed(values: &[f32], width: usize) -> Vec<f32> {
+pub fn transposed(values: &[f32], width: usize) -> Vec<f32> {
     matrix::View::new(values, width).transposed().to_matrix().values
 }
 

@@ -8,9 +8,9 @@ use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES};
 
 use super::VECTORS;
 use super::sender::{Axes, Link, Sender};
-use crate::ops::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
-use crate::ops::matrix::{Matrix, View, add_product, parts, pieces};
-use crate::ops::simd::{self, vectorised};
+use crate::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
+use crate::matrix::{Matrix, View, add_product, parts, pieces};
+use crate::simd::{self, vectorised};
 
 /// Rows whose links' gradients are held at once, in the first levels of cache.
 const ROWS: usize = 16;

@@ -3,24 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, RwLock};
 
-use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 use sfd_lgd::Variant;
 
-use crate::chunks::{Chunking, Inputs, Packed, Row};
+use crate::chunks::{Backbone, Chunking, Inputs};
 use crate::layers::Builder;
-use crate::net::{NetSettings, SfdNet};
-use crate::pass::Pass;
 use crate::repsurf::RepSurf;
-
-/// A network that labels chunks of points. It holds layers, and their weights come with each [`Pass`].
-pub trait Backbone: Send + Sync {
-    /// Everything that needs no weights, for chunks of equal size. It runs while the batch before is on the device.
-    fn pack(&self, chunks: &[Vec<Row>]) -> Packed;
-
-    /// The logits of plain and sharp, `[points, 2]`.
-    fn forward(&self, pass: &mut Pass, input: &Packed) -> Tensor<2>;
-}
+use crate::sfd_net::{NetSettings, SfdNet};
 
 /// Makes a backbone's layers for points with these inputs.
 pub type Constructor = fn(&mut Builder, Inputs) -> Arc<dyn Backbone>;

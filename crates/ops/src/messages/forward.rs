@@ -7,8 +7,8 @@ use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES};
 
 use super::SHORTEST;
 use super::sender::{Link, Sender};
-use crate::ops::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
-use crate::ops::matrix::Matrix;
+use crate::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
+use crate::matrix::Matrix;
 
 /// Some rows of the result.
 struct Fill<'a>(&'a Sender<'a>, Range<usize>, &'a mut [f32]);

@@ -6,12 +6,12 @@ use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 use sfd_local::graph::{EDGE_FEATURES, EDGE_VALUES, Edge, Graph, LEVELS, Links, POINT_FEATURES, POINT_VECTORS};
 
+use crate::check::require;
 use crate::chunks::padded_size;
 use crate::layers::{Builder, Init, Linear, Norm};
-use crate::ops::{self, Activation, Blocks, VECTORS};
 use crate::pass::Pass;
-use crate::spec::require;
 use crate::weights::Id;
+use sfd_ops::{self as ops, Activation, Blocks, VECTORS};
 
 /// The shape of an SFD-Local. Each list runs from the finest level to the coarsest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -30,7 +30,8 @@ impl Activation {
         if self == Self::Relu { 0.0 } else { f32::NEG_INFINITY }
     }
 
-    pub(crate) fn apply(self, x: Tensor<2>) -> Tensor<2> {
+    /// `x` after it.
+    pub fn apply(self, x: Tensor<2>) -> Tensor<2> {
         if self == Self::Relu { activation::relu(x) } else { x }
     }
 }

@@ -3,8 +3,8 @@
 use burn::prelude::*;
 
 use crate::layers::{Builder, Init, Linear, Norm};
-use crate::ops::{Sequences, attention, dropout};
 use crate::pass::Pass;
+use sfd_ops::{Sequences, attention, dropout};
 
 pub(crate) const LAYERS: usize = 2;
 
