@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use sfd_model::{Device, Precision};
 use sfdnet::{BEST, Detector, Options, load_model};
@@ -29,9 +29,13 @@ pub struct Export {
 impl Export {
     pub fn run(self, context: &Context) -> Result<()> {
         let out = self.out.display().to_string();
-        for source in [self.model.clone(), self.model.join(BEST), self.model.join(sfd_train::LATEST)] {
+        for source in [self.model.clone(), self.model.join(BEST)] {
             sfd_io::check_destination(&source, &self.out)?;
         }
+        ensure!(
+            !sfd_train::is_run_checkpoint(&self.out),
+            "{out}: the output would replace a run's checkpoint; choose another name"
+        );
         let model = load_model(&self.model, &Device::flex())?;
         let precision = if self.half { Precision::Half } else { Precision::Single };
         let extension = self.out.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();

@@ -17,6 +17,8 @@ mod locate;
 mod prepare;
 mod register;
 mod selection;
+#[cfg(unix)]
+mod signals;
 mod surface;
 mod table;
 mod time;
@@ -126,6 +128,8 @@ impl Context {
 }
 
 fn run(command: Command, context: &Context) -> Result<()> {
+    #[cfg(unix)]
+    signals::clean_up_on_exit()?;
     rayon::ThreadPoolBuilder::new().num_threads(context.common.threads.map_or(0, usize::from)).build_global()?;
     match command {
         Command::Detect(command) => command.run(context),

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use indicatif::HumanDuration;
-use sfd_train::{Epoch, Request, Trainer};
+use sfd_train::{Epoch, Figures, Request, Trainer};
 use sfdnet::BEST;
 
 use crate::{Context, table};
@@ -52,8 +52,13 @@ impl Train {
             console.status(format!("epoch {epoch}/{epochs}: {figures}, {seconds:.3} s a step, {left} left"));
         })?;
 
-        let best = outcome.history.iter().rfind(|epoch| epoch.best).map_or(0, |epoch| epoch.epoch);
-        let mut lines = vec![format!("{} holds epoch {best}", folder.join(BEST).display())];
+        let mut lines = Vec::from_iter(outcome.start.map(|Figures { macro_f1, f1, .. }| {
+            format!("the starting weights: validation macro F1 {macro_f1:.2}, sharp F1 {f1:.2}")
+        }));
+        lines.push(match (folder.join(BEST).display(), outcome.best_epoch) {
+            (best, 0) => format!("{best} holds the starting weights, since no epoch did better"),
+            (best, epoch) => format!("{best} holds epoch {epoch}"),
+        });
         for (set, rows) in &outcome.test {
             lines.push(format!("on the test clouds of {set}:"));
             lines.extend(table::lines("noise", rows));

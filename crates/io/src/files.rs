@@ -1,17 +1,15 @@
 //! From paths to documents and back.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use sfd_cloud::Values;
 
+use crate::atomic::{folder_of, replace};
 use crate::error::{Outcome, check_size, quoted};
 use crate::format::{extension, list_extensions};
 use crate::{Document, Error, Format, MAX_BYTES, columns, e57, las, npy, obj, off, pcd, ply, stl, text, words};
-
-/// How the name of a file begins while it is being written.
-const TEMPORARY: &str = ".sfd-";
 
 /// What the user says about a file.
 #[derive(Clone, Debug, Default)]
@@ -149,29 +147,6 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     paths.retain(|path| Format::of(path).is_some() && !path.is_dir());
     paths.sort();
     Ok(paths)
-}
-
-/// Writes a file so that it appears whole or not at all: beside its place first, then synced and renamed.
-pub fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>) -> io::Result<()> {
-    // `File::create_new` gives the permissions of any new file; tempfile's own are for the owner alone.
-    let mut temporary =
-        tempfile::Builder::new().prefix(TEMPORARY).make_in(folder_of(path), |at| File::create_new(at))?;
-    let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file_mut());
-    fill(&mut out)?;
-    out.flush()?;
-    drop(out);
-    temporary.as_file().sync_all()?;
-    temporary.persist(path)?;
-    Ok(())
-}
-
-/// Whether [`replace`] was writing this file when its process was killed.
-pub fn is_half_written(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(TEMPORARY.as_bytes()))
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn describe(error: io::Error) -> String {

@@ -3,6 +3,7 @@
 //! [`read`] turns any known file into a [`Document`], and [`write()`] turns a document into any writable format, with
 //! every row and attribute. Each format has a module; `columns` and `names` hold what they share.
 
+mod atomic;
 mod attributes;
 mod colour;
 mod columns;
@@ -26,11 +27,10 @@ mod stl;
 mod text;
 mod words;
 
+pub use atomic::{discard_unfinished, is_half_written, replace};
 pub use document::Document;
 pub use error::Error;
-pub use files::{
-    ReadOptions, check_destination, check_fits, check_output, files_in, is_half_written, read, replace, write,
-};
+pub use files::{ReadOptions, check_destination, check_fits, check_output, files_in, read, write};
 pub use format::Format;
 pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;

@@ -1,6 +1,6 @@
 //! Checkpoint files: our safetensors, and the authors' `.pth`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use burn::prelude::*;
@@ -16,8 +16,8 @@ use crate::weights::{Array, Arrays};
 
 /// Raised when a file's meaning changes, SFD-Local's inputs included.
 const FORMAT_VERSION: u64 = 3;
-/// Before this version SFD-Local was another network, with other inputs.
-const LOCAL_SINCE: u64 = 3;
+/// The oldest that was released: the shipped SFD-Net has it, and it means the same.
+const OLDEST_VERSION: u64 = 2;
 /// The one metadata key. Several would be written in random order.
 const KEY: &str = "sfd";
 
@@ -35,8 +35,8 @@ pub enum CheckpointError {
     Metadata(String),
     #[error("the checkpoint has format version {0}, and this program reads up to {FORMAT_VERSION}; upgrade it")]
     Newer(u64),
-    #[error("the checkpoint is of an SFD-Local without vectors (format version {0}); fine-tune a built-in model again")]
-    OlderLocal(u64),
+    #[error("the checkpoint is damaged: its tensors do not match the `checksum` in its metadata")]
+    Checksum,
     #[error("the checkpoint does not fit: {0}")]
     Misfit(String),
 }
@@ -100,18 +100,19 @@ impl Checkpoint {
         let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
         let text = text.ok_or(CheckpointError::Metadata(format!("has no `{KEY}` entry")))?;
         let metadata: serde_json::Value = serde_json::from_str(text).map_err(invalid)?;
-        let version =
-            metadata["format_version"].as_u64().ok_or(CheckpointError::Metadata("has no format version".into()))?;
+        let version = metadata["format_version"].as_u64().filter(|&version| version >= OLDEST_VERSION);
+        let version = version.ok_or(CheckpointError::Metadata("has no known format version".into()))?;
         if version > FORMAT_VERSION {
             return Err(CheckpointError::Newer(version));
         }
+        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?.tensors();
+        if metadata.get("checksum").is_some_and(|stored| *stored != checksum(&tensors)) {
+            return Err(CheckpointError::Checksum);
+        }
         let (training, spec) =
             (metadata["training"].clone(), serde_json::from_value::<Spec>(metadata).map_err(invalid)?);
-        if version < LOCAL_SINCE && matches!(spec.model, Architecture::SfdLocal(_)) {
-            return Err(CheckpointError::OlderLocal(version));
-        }
         let mut arrays = Arrays::new();
-        for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+        for (name, view) in tensors {
             let values = match view.dtype() {
                 Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
                 Dtype::F16 => {
@@ -119,7 +120,7 @@ impl Checkpoint {
                 }
                 _ => continue,
             };
-            arrays.insert(name.into(), Array { shape: view.shape().to_vec(), values });
+            arrays.insert(name, Array { shape: view.shape().to_vec(), values });
         }
         Ok(Self { spec, arrays, training })
     }
@@ -157,8 +158,18 @@ impl Checkpoint {
             None => (name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))),
         });
         let counters = counters.iter().map(|name| (name, TensorView::new(Dtype::I64, Vec::new(), &[0; 8])));
-        let views = arrays.chain(counters).map(|(name, view)| (name, view.expect("an array has its shape")));
+        let views = arrays.chain(counters).map(|(name, view)| (name.clone(), view.expect("an array has its shape")));
+        let views: Vec<_> = views.collect();
+        metadata["checksum"] = checksum(&views).into();
         safetensors::serialize(views, Some(HashMap::from([(KEY.into(), metadata.to_string())])))
             .expect("the header is small")
     }
+}
+
+/// The CRC-32 of the tensors' bytes, in order of their names.
+fn checksum(tensors: &[(String, TensorView)]) -> u32 {
+    let by_name = BTreeMap::from_iter(tensors.iter().map(|(name, view)| (name, view.data())));
+    let mut hasher = crc32fast::Hasher::new();
+    by_name.values().for_each(|bytes| hasher.update(bytes));
+    hasher.finalize()
 }

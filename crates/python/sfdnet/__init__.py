@@ -1,9 +1,15 @@
 """Find creases, corners and curves in point clouds, with NumPy in and out."""
 
+import atexit
+
 from ._detector import Curve, Detection, Detector, Wireframe, curves, detect, lgd
 from ._features import Keypoints, Pose, Registration, describe, harris, iss, locate, normals, recognise, register
 from ._files import Cloud, read, write
 from ._native import VERSION as __version__
+from ._native import discard_unfinished as _discard_unfinished
+
+# After Ctrl-C a `write` goes on in the background, and would be cut off when Python ends.
+atexit.register(_discard_unfinished)
 
 __all__ = [
     "Cloud",

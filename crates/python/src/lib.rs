@@ -24,6 +24,12 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// Deletes the files that interrupted calls are still writing.
+    #[pyfunction]
+    fn discard_unfinished() {
+        drop(sfd_io::discard_unfinished());
+    }
+
     /// Runs the `sfd` command, and returns its exit status.
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>) -> u8 {

@@ -127,6 +127,30 @@ def test_other_threads_run_and_ctrl_c_stops_the_work():
     assert time.process_time() - before < 5, "the whole would take several times as long"
 
 
+WRITE_BIG = "import sfdnet; sfdnet.write('out/big.csv', sfdnet.read('big.npy'))"
+
+
+@pytest.mark.parametrize(
+    "arguments, number",
+    [
+        (["-m", "sfdnet", "lgd", "big.npy", "--out", "out/big.csv"], signal.SIGINT),
+        (["-m", "sfdnet", "lgd", "big.npy", "--out", "out/big.csv"], signal.SIGTERM),
+        (["-c", WRITE_BIG], signal.SIGINT),
+    ],
+)
+def test_a_signal_leaves_nothing_half_written(points, arguments, number):
+    sfdnet.write("big.npy", points, {f"c{column}": points[:, 0] for column in range(2000)})
+    Path("out").mkdir()
+    # A shell starts background jobs with the signal ignored, and children inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen([sys.executable, *arguments]) as child:
+        while not any(Path("out").iterdir()):
+            assert child.poll() is None
+            time.sleep(0.001)
+        child.send_signal(number)
+    assert child.returncode == -number and not any(Path("out").iterdir())
+
+
 def test_the_classical_methods(sfd):
     x, y = np.random.default_rng(2).uniform(-1, 1, (2, 4000))
     hills = np.c_[x, y, 0.2 * np.sin(5 * x * x + 2 * y) * np.cos(4 * y + x)]

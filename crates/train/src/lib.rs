@@ -13,6 +13,7 @@ mod presets;
 mod run;
 mod timing;
 mod trainer;
+mod whereabouts;
 
 pub use config::{Config, Metric};
 pub use error::{Error, Result};
@@ -20,6 +21,6 @@ pub use evaluate::{Evaluator, Row};
 pub use experiment::{Event, Experiment, Report};
 pub use metrics::{Counts, Figures};
 pub use presets::Request;
-pub use run::LATEST;
+pub use run::is_run_checkpoint;
 pub use timing::{Agreement, Seconds, Stopwatch};
 pub use trainer::{Epoch, Outcome, Trainer};

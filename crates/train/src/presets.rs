@@ -30,7 +30,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// The configuration. When resuming, the run's `stored` one stands in for the preset, and only `epochs` may change.
+    /// The configuration. When resuming, the run's `stored` one stands in for the preset, and only `epochs`
+    /// and the places of the data may change.
     pub(crate) fn resolve(&self, stored: Option<&Config>) -> Result<Config> {
         let changes = self.file()?;
         let base = changes.get("base").map_or(Some("paper"), Value::as_str).unwrap_or_default();
@@ -53,11 +54,16 @@ impl Request {
             config.data.sets.clone_from(&self.data);
         }
         for path in &mut config.data.sets {
+            if stored.is_some_and(|stored| stored.data.sets.contains(path)) && !path.exists() {
+                return Err("the run's data is no longer there; name its new place with --data").at(path);
+            }
             *path = path.canonicalize().at(path)?;
         }
         config.check().map_err(Error::Setting)?;
         if let Some(stored) = stored {
-            let (old, new) = (to_table(&Config { epochs: config.epochs, ..stored.clone() })?, to_table(&config)?);
+            let mut allowed = Config { epochs: config.epochs, ..stored.clone() };
+            allowed.data.sets.clone_from(&config.data.sets);
+            let (old, new) = (to_table(&allowed)?, to_table(&config)?);
             if let Some(key) = new.keys().chain(old.keys()).find(|&key| old.get(key) != new.get(key)) {
                 return Err(Error::Setting(format!(
                     "cannot resume with another `{key}` than the run began with; only epochs may change"

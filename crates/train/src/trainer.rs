@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::seeded;
 use sfd_dataset::{Progress, Split};
 use sfd_model::ops::values;
-use sfd_model::{Checkpoint, Device, Model, Spec, Tensor};
+use sfd_model::{Checkpoint, Device, Model, Spec, Tensor, Threshold};
 use sfdnet::{BEST, Detector, Options, load_model};
 
 use crate::error::At;
@@ -17,6 +17,7 @@ use crate::events::Events;
 use crate::feed::{self, Batch, Feed, Set};
 use crate::optimizer::{Optimizer, batch_norm_momentum};
 use crate::run::{LATEST, Run};
+use crate::whereabouts::Whereabouts;
 use crate::{Config, Error, Evaluator, Figures, Request, Result, Row};
 
 /// Batches that may wait for the device: enough to last while the next pool of patches is cut.
@@ -33,7 +34,8 @@ pub struct Epoch {
     pub loss: f64,
     /// On the validation clouds.
     pub validation: Figures,
-    /// Whether no earlier epoch did better. A network that calls nothing sharp yet ties with itself, and is learning.
+    /// Whether neither an earlier epoch nor the starting weights did better.
+    /// A network that calls nothing sharp yet ties with itself, and is learning.
     pub best: bool,
 }
 
@@ -47,6 +49,10 @@ impl fmt::Display for Epoch {
 /// A finished run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Outcome {
+    /// The validation figures of the weights of `init`, if the run began with those just now.
+    pub start: Option<Figures>,
+    /// The epoch that the best checkpoint holds, or 0 for the starting weights.
+    pub best_epoch: usize,
     /// Every epoch, those before a resumption included.
     pub history: Vec<Epoch>,
     /// For each data set with test clouds, its path and the best checkpoint's table.
@@ -61,13 +67,17 @@ pub struct Trainer {
     model: Model,
     optimizer: Optimizer,
     history: Vec<Epoch>,
+    /// The epoch that the best checkpoint holds, and its validation figures.
+    best: Option<(usize, Figures)>,
 }
 
 impl Trainer {
     /// Checks the request, claims `folder`, and generates any data. With `resume`, picks up the run that is there.
     pub fn open(request: &Request, folder: &Path, resume: bool, device: &Device, progress: Progress) -> Result<Self> {
-        let config = request.resolve(Run::stored_config(folder, resume)?.as_ref())?;
-        let mut sets = Set::given(&config)?;
+        let (config, mut sets) = match Run::stored_config(folder, resume)? {
+            Some(stored) => resumed(request, stored, folder)?,
+            None => request.resolve(None).and_then(|config| Set::given(&config).map(|sets| (config, sets)))?,
+        };
         let mut model = first_model(&config, !folder.join(LATEST).exists(), device)?;
         let run = Run::claim(folder)?;
         if sets.is_empty() {
@@ -76,13 +86,13 @@ impl Trainer {
         }
         model.spec.labels = sets[0].labels();
         let (mut optimizer, mut history) = (Optimizer::new(&config.optimizer, &model.weights), Vec::new());
-        if let Some(latest) = run.latest()? {
+        if let Some(latest) = run.checkpoint(LATEST)? {
             let path = folder.join(LATEST);
             model = latest.model(device).at(&path)?;
             optimizer.restore(&latest.arrays).at(&path)?;
             history = serde_json::from_value(latest.training).at(&path)?;
         }
-        Ok(Self { config, run, sets, model, optimizer, history })
+        Ok(Self { config, run, sets, model, optimizer, history, best: None })
     }
 
     /// The settings in force.
@@ -105,8 +115,15 @@ impl Trainer {
         let feed = feed::open(&self.config, &self.model, &self.sets, progress)?;
         // Only now that the data is known to be usable does the folder count as a run.
         self.run.write_config(&self.config)?;
+        Whereabouts::write(&self.run, &self.sets)?;
         let mut events = Events::create(&self.run.folder.join("events"))?;
         let (epochs, feed) = (self.history.len()..self.config.epochs, &*feed);
+        // A run has its latest checkpoint before its best, so one with the best alone has lost a file.
+        if !self.run.folder.join(LATEST).exists() {
+            self.write_latest(Threshold::default())?;
+        }
+        self.find_best(feed)?;
+        let start = self.best.filter(|_| self.history.is_empty()).map(|best| best.1);
         // Batches have a pool of their own, since the loop below may block every thread of the main one.
         let helpers = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2)).build();
         let helpers = helpers.map_err(|error| Error::Setting(error.to_string()))?;
@@ -130,7 +147,7 @@ impl Trainer {
         })?;
         self.run.write_json("history.json", &self.history)?;
         let test = if self.config.test { self.test(progress)? } else { Vec::new() };
-        Ok(Outcome { history: self.history, test })
+        Ok(Outcome { start, best_epoch: self.best.map_or(0, |best| best.0), history: self.history, test })
     }
 
     /// Takes an epoch's steps, and returns their mean loss.
@@ -168,19 +185,13 @@ impl Trainer {
 
     /// Validates and saves. The latest checkpoint comes last, so a run killed before it repeats the epoch.
     fn conclude(&mut self, loss: f64, feed: &dyn Feed, events: &mut Events) -> Result<&Epoch> {
-        let (mut checkpoint, state) = (Checkpoint::of(&self.model), self.optimizer.state());
-        if !checkpoint
-            .arrays
-            .values()
-            .chain(state.values())
-            .flat_map(|array| &array.values)
-            .all(|value| value.is_finite())
-        {
+        let arrays = [self.model.weights.to_arrays(""), self.optimizer.state()];
+        if !arrays.iter().flatten().flat_map(|(_, array)| &array.values).all(|value| value.is_finite()) {
             return Err(self.diverged("the weights are"));
         }
         let (threshold, counts) = feed.validate(&self.model)?;
         let (validation, metric) = (counts.figures(), self.config.metric);
-        let best = self.history.iter().all(|earlier| metric.of(&earlier.validation) <= metric.of(&validation));
+        let best = self.best.is_none_or(|(_, best)| metric.of(&best) <= metric.of(&validation));
         self.history.push(Epoch { epoch: self.history.len() + 1, loss, validation, best });
         let scalars = [
             ("validation/macro_f1", validation.macro_f1),
@@ -189,14 +200,40 @@ impl Trainer {
         ];
         events.write(self.history.len() * feed.steps_per_epoch(), &scalars);
 
-        checkpoint.spec.threshold = threshold;
         if best {
-            self.run.write(BEST, &checkpoint.to_bytes())?;
+            self.write_best(threshold.clone(), validation)?;
         }
-        checkpoint.arrays.extend(state);
-        checkpoint.training = serde_json::json!(self.history);
-        self.run.write(LATEST, &checkpoint.to_bytes())?;
+        self.write_latest(threshold)?;
         Ok(&self.history[self.history.len() - 1])
+    }
+
+    /// Scores the weights that an epoch has to beat: the best checkpoint's, or else any trained ones that are at hand.
+    /// The history cannot tell, since the checkpoint may be newer than it, and the data may have been mended.
+    fn find_best(&mut self, feed: &dyn Feed) -> Result<()> {
+        if let Some(best) = self.run.checkpoint(BEST)? {
+            let model = best.model(self.model.device()).at(&self.run.folder.join(BEST))?;
+            let by_history = self.history.iter().rfind(|epoch| epoch.best).map_or(0, |epoch| epoch.epoch);
+            let epoch = best.training["epoch"].as_u64().map_or(by_history, |epoch| epoch as usize);
+            self.best = Some((epoch, feed.validate(&model)?.1.figures()));
+        } else if self.config.init.is_some() || !self.history.is_empty() {
+            let (threshold, counts) = feed.validate(&self.model)?;
+            self.write_best(threshold, counts.figures())?;
+        }
+        Ok(())
+    }
+
+    fn write_best(&mut self, threshold: Threshold, validation: Figures) -> Result<()> {
+        let (mut checkpoint, epoch) = (Checkpoint::of(&self.model), self.history.len());
+        (checkpoint.spec.threshold, checkpoint.training) = (threshold, serde_json::json!({ "epoch": epoch }));
+        self.best = Some((epoch, validation));
+        self.run.write(BEST, &checkpoint.to_bytes())
+    }
+
+    fn write_latest(&self, threshold: Threshold) -> Result<()> {
+        let mut checkpoint = Checkpoint::of(&self.model);
+        (checkpoint.spec.threshold, checkpoint.training) = (threshold, serde_json::json!(self.history));
+        checkpoint.arrays.extend(self.optimizer.state());
+        self.run.write(LATEST, &checkpoint.to_bytes())
     }
 
     fn diverged(&self, what: &'static str) -> Error {
@@ -220,6 +257,16 @@ impl Trainer {
         self.run.write_json("test.json", &tables)?;
         Ok(tables)
     }
+}
+
+/// The settings and the given sets of the run in `folder`, wherever its data is now.
+fn resumed(request: &Request, mut stored: Config, folder: &Path) -> Result<(Config, Vec<Set>)> {
+    let (whereabouts, old) = (Whereabouts::read(folder)?, stored.data.sets.clone());
+    stored.data.sets = old.iter().map(|path| whereabouts.follow(path, folder).unwrap_or(path.clone())).collect();
+    let config = request.resolve(Some(&stored))?;
+    let sets = Set::given(&config)?;
+    whereabouts.check(&old, &sets)?;
+    Ok((config, sets))
 }
 
 /// The model before any step: random or, if the run is `fresh`, with the weights of its `init`.

@@ -7,6 +7,8 @@ mod experiments;
 mod features;
 mod files;
 mod large;
+mod released;
+mod runs;
 mod training;
 mod viewing;
 mod workshop;

@@ -44,11 +44,26 @@ fn a_newer_format_is_refused() {
 }
 
 #[test]
-fn older_formats_load_but_for_sfd_local() {
-    let local = Checkpoint::of(&shaken(Architecture::SfdLocal(small_local()), &Device::flex()));
-    for digit in *b"12" {
-        assert_eq!(Checkpoint::from_bytes(&in_version(&checkpoint(), digit)).unwrap(), checkpoint());
-        assert!(refusal(&in_version(&local, digit)).contains("without vectors"));
+fn format_2_loads_and_nothing_older() {
+    assert_eq!(Checkpoint::from_bytes(&in_version(&checkpoint(), b'2')).unwrap(), checkpoint());
+    assert!(refusal(&in_version(&checkpoint(), b'1')).contains("no known format version"));
+}
+
+#[test]
+fn damaged_tensors_are_refused() {
+    let model = checkpoint().model(&Device::flex()).unwrap();
+    let damages: [fn(&mut [u8]); 4] = [
+        |bytes| bytes.split_at_mut(bytes.len() / 2).1.fill(0),
+        |bytes| bytes[bytes.len() - 4] ^= 1,
+        |bytes| bytes.split_at_mut(bytes.len() - 2048).1[..512].fill(1),
+        |bytes| bytes.split_at_mut(bytes.len() / 2).1.rotate_left(512),
+    ];
+    for whole in [checkpoint().to_bytes(), model.to_safetensors(Precision::Half)] {
+        for damage in damages {
+            let mut bytes = whole.clone();
+            damage(&mut bytes);
+            assert!(refusal(&bytes).contains("damaged"), "{}", refusal(&bytes));
+        }
     }
 }
 

@@ -18,6 +18,7 @@ use self::score::{Exam, Score};
 use self::table::{Entry, Table};
 use crate::error::At;
 use crate::presets::to_table;
+use crate::whereabouts::fingerprint;
 use crate::{Config, Epoch, Request, Result, Trainer};
 
 /// The paper's schedule, and its training and test parts.
@@ -66,25 +67,31 @@ impl Experiment {
     pub fn run(&self, device: &Device, progress: Progress, tell: &(dyn Fn(Event) + Sync)) -> Result<Report> {
         let (table, data) = (Table::open(&self.source)?, self.data.canonicalize().at(&self.data)?);
         let dataset = Dataset::open(&data, &Default::default())?;
+        let contents = fingerprint(&dataset);
         // Every mistake in the request shows now, and not hours later.
         let tasks = self.tasks(&table, device)?;
-        let exams: Vec<Exam> =
-            tasks.iter().map(|task| self.exam(&data, &dataset, task.config.noise[0])).collect::<Result<_>>()?;
+        let exams: Vec<Exam> = tasks
+            .iter()
+            .map(|task| self.exam(&data, contents, &dataset, task.config.noise[0]))
+            .collect::<Result<_>>()?;
         Report::check_folder(&self.folder, &table)?;
+        let gather = || Report::gather(&self.folder, &table, &data, contents);
+        // An earlier report stays until there is a new result, since the first run may yet refuse this data.
+        if !Report::is_in(&self.folder) {
+            gather()?.write(&self.folder)?;
+        }
         for (task, exam) in tasks.iter().zip(&exams) {
             let name = task.given.map_or(format!("seed-{}", task.config.seed), |_| "given".into());
             let folder = self.folder.join(&task.entry.name).join(name);
-            Report::gather(&self.folder, &table, &data)?.write(&self.folder)?;
             tell(Event::Model(&folder));
             let history = if task.given.is_some() { Vec::new() } else { task.train(&folder, device, progress, tell)? };
             let mut score = Score::of(&load_model(task.given.unwrap_or(&folder), device)?, exam, &folder, progress)?;
             score.departures = task.departures(history.len(), exam)?;
             (score.seed, score.history) = (task.given.is_none().then_some(task.config.seed), history);
             score.write(&folder)?;
+            gather()?.write(&self.folder)?;
         }
-        let report = Report::gather(&self.folder, &table, &data)?;
-        report.write(&self.folder)?;
-        Ok(report)
+        gather()
     }
 
     fn tasks<'a>(&'a self, table: &'a Table, device: &Device) -> Result<Vec<Task<'a>>> {
@@ -107,7 +114,7 @@ impl Experiment {
         given.chain(trained.map(|(name, seed)| task(name, seed, None))).collect()
     }
 
-    fn exam<'a>(&self, data: &'a Path, dataset: &'a Dataset, noise: Noise) -> Result<Exam<'a>> {
+    fn exam<'a>(&self, data: &'a Path, contents: u32, dataset: &'a Dataset, noise: Noise) -> Result<Exam<'a>> {
         let mut levels = self.levels.clone().unwrap_or_else(|| dataset.levels());
         levels.push(noise);
         levels.sort_by(|a, b| a.fraction().total_cmp(&b.fraction()));
@@ -117,7 +124,7 @@ impl Experiment {
                 return Err("it has no cloud in its test split").at(data);
             }
         }
-        Ok(Exam { data, dataset, noise, levels })
+        Ok(Exam { data, contents, dataset, noise, levels })
     }
 }
 

@@ -70,14 +70,18 @@ impl Report {
         Err("the folder is not empty, and holds no experiment with this title; choose another --out").at(folder)
     }
 
-    /// From the scores in `folder` that were measured on `data`.
-    pub(super) fn gather(folder: &Path, table: &Table, data: &Path) -> Result<Self> {
+    pub(super) fn is_in(folder: &Path) -> bool {
+        folder.join(JSON).exists()
+    }
+
+    /// From the scores in `folder` that were measured on `data`, or on the same `contents` in another place.
+    pub(super) fn gather(folder: &Path, table: &Table, data: &Path, contents: u32) -> Result<Self> {
         let mut rows = Vec::new();
         for entry in &table.entries {
             let runs = fs::read_dir(folder.join(&entry.name)).into_iter().flatten().flatten();
             let mut scores: Vec<Score> =
                 runs.filter_map(|run| Score::read(&run.path()).transpose()).collect::<Result<_>>()?;
-            scores.retain(|score| score.data == data);
+            scores.retain(|score| score.data == data || score.contents == Some(contents));
             scores.sort_by(|a, b| (&a.departures, a.seed).cmp(&(&b.departures, b.seed)));
             let line = |models: &[Score]| {
                 let figure = |pick: fn(&Figures) -> f64| {

@@ -21,9 +21,11 @@ const BINS: usize = 128;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Score {
     format: u64,
-    /// Of the weights, the data's path and the levels.
+    /// Of the weights, the data and the levels.
     fingerprint: u64,
     pub data: PathBuf,
+    /// The data's fingerprint, by which it is known after a move.
+    pub contents: Option<u32>,
     /// The level that the row is about.
     pub noise: Noise,
     /// How the model and its data differ from the paper's.
@@ -40,6 +42,7 @@ pub(super) struct Score {
 /// What a model is tested on.
 pub(super) struct Exam<'a> {
     pub data: &'a Path,
+    pub contents: u32,
     pub dataset: &'a Dataset,
     pub noise: Noise,
     pub levels: Vec<Noise>,
@@ -70,11 +73,11 @@ impl Score {
     /// Tests `model`, unless `folder` holds the result of just that.
     pub fn of(model: &Model, exam: &Exam, folder: &Path, progress: Progress) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
-        (model.to_safetensors(Default::default()), exam.data, format!("{:?}", (exam.noise, &exam.levels)))
+        (model.to_safetensors(Default::default()), exam.contents, format!("{:?}", (exam.noise, &exam.levels)))
             .hash(&mut hasher);
         let fingerprint = hasher.finish();
         if let Some(stored) = Self::read(folder)?.filter(|stored| stored.fingerprint == fingerprint) {
-            return Ok(stored);
+            return Ok(Self { data: exam.data.into(), ..stored });
         }
         let bins = RefCell::new([[0u64; 2]; BINS]);
         let observe = |noise, scores: &[f32], truth: &[bool]| {
@@ -91,6 +94,7 @@ impl Score {
             format: FORMAT,
             fingerprint,
             data: exam.data.into(),
+            contents: Some(exam.contents),
             noise: exam.noise,
             departures: Vec::new(),
             seed: None,
