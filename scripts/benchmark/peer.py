@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
-CHUNK, BATCH = 500, 16
+CHUNK = 500
 
 
 def pgeof_features(points: Points) -> dict[str, float]:
@@ -37,29 +37,42 @@ def eigen(points: Points, program: str) -> dict[str, float]:
     return {"seconds": float(done.stderr.split()[0])}
 
 
-def pytorch(points: Points, work: str, device: str, repeats: str) -> dict[str, float]:
+def pytorch(points: Points, work: str, backend: str, repeats: str, batch: str) -> dict[str, Any]:
     sys.path.insert(0, str(Path(__file__).parents[1] / "reference"))
     import sfdnet_torch
     import torch
 
+    on_gpu = backend == "cuda" or backend == "wgpu" and torch.cuda.is_available()
+    device, name = ("cuda", torch.cuda.get_device_name()) if on_gpu else ("cpu", "the CPU")
+    if on_gpu:
+        # As on our side.
+        torch.backends.cuda.matmul.allow_tf32 = True
+        try:
+            import cuda_sampling
+
+            cuda_sampling.farthest(torch.rand(1, CHUNK, 3, device=device), 2)
+            sfdnet_torch.farthest = cuda_sampling.farthest
+        except (ImportError, RuntimeError, subprocess.CalledProcessError) as error:
+            print(f"Triton did not run: {error}", file=sys.stderr)
+            name += ", sampling in a slow loop"
     torch.backends.cudnn.benchmark = True
     centred = points - points.mean(0)
     rows = np.c_[centred / np.linalg.norm(centred, axis=1).max(), np.random.default_rng(0).random(points.shape)]
     chunks = torch.tensor(rows.reshape(-1, CHUNK, 6), dtype=torch.float32, device=device)
     model = sfdnet_torch.SfdNet().to(device).train(work == "step")
     optimiser = torch.optim.Adam(model.parameters(), weight_decay=1e-4, fused=True)
-    labels = torch.arange(BATCH * CHUNK, device=device).view(BATCH, CHUNK) % 10 == 0
+    labels = torch.arange(int(batch) * CHUNK, device=device).view(-1, CHUNK) % 10 == 0
 
     def step() -> None:
         optimiser.zero_grad()
-        sfdnet_torch.loss(model(chunks[:BATCH]), labels).backward()
+        sfdnet_torch.loss(model(chunks[: len(labels)]), labels).backward()
         optimiser.step()
         model.conv2.weight.cpu()
 
     def infer(together: int) -> Callable[[], None]:
         def run() -> None:
             with torch.inference_mode():
-                torch.cat([model(batch).softmax(-1) for batch in chunks.split(together)]).cpu()
+                torch.cat([model(some).softmax(-1) for some in chunks.split(together)]).cpu()
 
         return run
 
@@ -74,8 +87,8 @@ def pytorch(points: Points, work: str, device: str, repeats: str) -> dict[str, f
     # Choosing the best batch size is also the warm-up.
     candidates = [step] if work == "step" else [infer(together) for together in (2, 5, len(chunks))]
     best = min(candidates, key=lambda run: median(run, 1 if device == "cpu" else 5))
-    result = {"seconds": median(best, int(repeats))}
-    if device != "cpu":
+    result = {"seconds": median(best, int(repeats)), "device": name}
+    if backend != "cpu":
         recorded: dict[str, list[Any]] = {name: [] for name in ("farthest", "ball", "distances")}
         for name, results in recorded.items():
             setattr(sfdnet_torch, name, recording(getattr(sfdnet_torch, name), results))
@@ -101,5 +114,5 @@ def replaying(results: list[Any]) -> Callable[..., Any]:
 
 if __name__ == "__main__":
     name, cloud, *arguments = sys.argv[1:]
-    peers: dict[str, Callable[..., dict[str, float]]] = {"pgeof": pgeof_features, "eigen": eigen, "pytorch": pytorch}
+    peers: dict[str, Callable[..., dict[str, Any]]] = {"pgeof": pgeof_features, "eigen": eigen, "pytorch": pytorch}
     print(json.dumps(peers[name](np.load(cloud), *arguments)))

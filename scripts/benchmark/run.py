@@ -6,17 +6,20 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import venv
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from measure import Command, Measurement, in_turn
+from toolkit import borrow_from_pytorch
 
 HERE = Path(__file__).resolve().parent
 GROUPS = ["network", "small", "million", "ten-million", "features"]
 MILLION = 1_000_000
-# What a GPU must reach: the CPU's scores and gradients within these, and this many times PyTorch's speed.
-SCORES, GRADIENTS, SPEED = 2e-4, 0.02, 2
+# What a GPU must reach: this many times PyTorch's speed.
+SPEED = {"inference": 2, "step": 3}
 
 Row = tuple[str, Measurement, dict[str, Measurement]]
 
@@ -42,33 +45,46 @@ class Benchmark:
         return [sys.executable, HERE / "peer.py", *words]
 
     def time(self, sides: dict[str, Command], repeats: int | None = None) -> dict[str, Measurement]:
-        return in_turn(sides, self.arguments.threads, repeats or self.arguments.repeats, self.arguments.patience)
+        return in_turn(sides, self.arguments.threads, repeats or self.arguments.repeats or 3, self.arguments.patience)
+
+    def find_toolkit(self) -> None:
+        """Takes the machine's CUDA toolkit if that works, and else PyTorch's."""
+        trial = self.convert("detect", self.cloud(1000))
+        first = subprocess.run(trial, capture_output=True, text=True, check=False)
+        if first.returncode:
+            os.environ.update(borrow_from_pytorch(self.work))
+            second = subprocess.run(trial, capture_output=True, text=True, check=False)
+            if second.returncode:
+                sys.exit(f"{first.stderr}and with PyTorch's toolkit, {second.stderr}")
 
     def network(self) -> Iterator[Row]:
-        cloud, device = self.cloud(10_000), self.arguments.device
-        repeats = str(self.arguments.repeats if device == "cpu" else 21)
+        device, batch, points = self.arguments.device, str(self.arguments.batch), self.arguments.points
+        cloud, repeats = self.cloud(points), str(self.arguments.repeats or (3 if device == "cpu" else 21))
         for work, name in (
-            ("inference", "SFD-Net inference, 10,000 points"),
-            ("step", "SFD-Net training step, 16 × 500"),
+            ("inference", f"SFD-Net inference, {points:,} points"),
+            ("step", f"SFD-Net training step, {batch} × 500"),
         ):
             sides = {
-                "sfd": self.sfd("time", work, cloud, "--repeats", repeats),
-                "PyTorch": self.peer("pytorch", cloud, work, device, repeats),
+                "sfd": self.sfd("time", work, cloud, "--repeats", repeats, "--batch", batch),
+                "PyTorch": self.peer("pytorch", cloud, work, device, repeats, batch),
             }
             ours, theirs = self.time(sides, 1).values()
             ours.report["runs"] = theirs.report["runs"] = int(repeats)
-            yield name, ours, {"PyTorch": theirs}
-            if device != "cpu":
-                given = [
-                    Measurement(side.report["without_indices"], side.megabytes, side.report) for side in (ours, theirs)
-                ]
-                yield f"{name}, given the indices, on {ours.report['device']}", given[0], {"PyTorch": given[1]}
-                if theirs.seconds < SPEED * ours.seconds or given[1].seconds < SPEED * given[0].seconds:
-                    self.failures.append(f"{name}: under {SPEED} times PyTorch's speed")
-                for off in ours.report["agreement"]:
-                    print(f"against the CPU: {off}", file=sys.stderr)
-                    if None in off.values() or off["scores"] > SCORES or off["gradients"] > GRADIENTS:
-                        self.failures.append(f"{off['model']}: not the CPU's results")
+            if device == "cpu":
+                yield name, ours, {"PyTorch": theirs}
+                continue
+            peer = f"PyTorch on {theirs.report['device']}"
+            yield f"{name}, on {ours.report['device']}", ours, {peer: theirs}
+            given = [
+                Measurement(side.report["without_indices"], side.megabytes, side.report) for side in (ours, theirs)
+            ]
+            yield "the same, given the indices", given[0], {peer: given[1]}
+            if theirs.seconds < SPEED[work] * ours.seconds or given[1].seconds < SPEED[work] * given[0].seconds:
+                self.failures.append(f"{name}: under {SPEED[work]} times PyTorch's speed")
+            for off in ours.report["agreement"]:
+                print(f"against the CPU: {off}", file=sys.stderr)
+                if not off["agrees"]:
+                    self.failures.append(f"{off['model']}: not the CPU's results")
 
     def small(self) -> Iterator[Row]:
         yield "`detect`, 10,000 points", self.time({"sfd": self.convert("detect", self.cloud(10_000))}, 11)["sfd"], {}
@@ -138,14 +154,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, help="by default all on the CPU, and network on a GPU")
     parser.add_argument("--sfd", default=shutil.which("sfd"), required=not shutil.which("sfd"), help="the binary")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--device", choices=["cpu", "cuda", "wgpu"], default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, help="by default 3, and 21 for the network on a GPU")
+    parser.add_argument("--points", type=int, default=10_000, help="for the network: a multiple of 500")
+    parser.add_argument("--batch", type=int, default=16, help="for the network: at most points / 500")
     parser.add_argument("--patience", type=float, default=20, help="seconds after which a side is not repeated")
     parser.add_argument("--installed", action="store_true", help="use the peers that this Python and system have")
     arguments = parser.parse_args()
     groups = arguments.only or (GROUPS if arguments.device == "cpu" else ["network"])
-    if not arguments.installed:
+    # A GPU's check needs only PyTorch, and takes whichever the machine has.
+    has_peers = arguments.device != "cpu" and groups == ["network"] and find_spec("torch") and find_spec("numpy")
+    if not (arguments.installed or has_peers):
         if {"million", "features"} & set(groups):
             install_packages(["g++", "libeigen3-dev", "libnanoflann-dev", *["libpcl-dev"] * ("features" in groups)])
         install_peers()
@@ -156,10 +176,14 @@ def main() -> None:
         "| work | `sfd`: time, memory (runs) | peer | the peer's | `sfd` is as fast |\n| --- | --- | --- | --- | --- |"
     )
     with tempfile.TemporaryDirectory() as work:
-        benchmark = Benchmark(arguments, Path(work))
+        benchmark, start = Benchmark(arguments, Path(work)), time.monotonic()
+        if arguments.device == "cuda":
+            benchmark.find_toolkit()
         for group in groups:
             for row in getattr(benchmark, group.replace("-", "_"))():
                 print_row(*row)
+    if arguments.device != "cpu":
+        print(f"The check took {time.monotonic() - start:.0f} s.", file=sys.stderr)
     sys.exit("\n".join(benchmark.failures) or None)
 
 

@@ -46,7 +46,15 @@ pub struct ModelOptions {
 
 impl ModelOptions {
     pub fn open(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
-        let detector = Detector::load_on(&self.model, &context.device()?)?;
+        self.with_options(context, context.detector(&self.model)?)
+    }
+
+    /// For a data set, whose clouds gain from a GPU together, however small each is.
+    pub fn open_for_many(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
+        self.with_options(context, Detector::load_on(&self.model, &context.device()?)?)
+    }
+
+    fn with_options(&self, context: &Context, detector: Detector) -> Result<(Detector, Options<'static>)> {
         let options =
             Options { threshold: self.threshold, scale: self.scale, seed: context.seed(), ..Options::default() };
         detector.check(&options)?;

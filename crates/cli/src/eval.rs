@@ -39,7 +39,8 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, context: &Context) -> Result<()> {
         let (console, name) = (&context.console, self.data.display());
-        let (detector, options) = self.model.open(context)?;
+        let (detector, options) =
+            if self.data.is_dir() { self.model.open_for_many(context) } else { self.model.open(context) }?;
         if self.curves {
             return eval_curves::run(context, (&detector, &options), &self.data, &self.noise, self.split);
         }

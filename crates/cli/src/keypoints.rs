@@ -8,7 +8,7 @@ use serde::Serialize;
 use sfd_cloud::Cloud;
 use sfd_features::{HarrisSettings, IssSettings, NormalSettings, harris_3d, harris_6d, iss};
 use sfd_io::Document;
-use sfdnet::{DEFAULT_MODEL, Detector};
+use sfdnet::DEFAULT_MODEL;
 
 use crate::Context;
 use crate::batch::Files;
@@ -69,7 +69,7 @@ struct Summary {
 impl Keypoints {
     pub fn run(self, context: &Context) -> Result<()> {
         self.check_options()?;
-        let open = || anyhow::Ok(Detector::load_on(DEFAULT_MODEL, &context.device()?)?);
+        let open = || context.detector(DEFAULT_MODEL.as_ref());
         let detector = (self.method == Method::Corners).then(open).transpose()?;
         self.files.each(context, |document| {
             sample_cad_mesh(context, document, SAMPLES)?;

@@ -26,11 +26,14 @@ mod train;
 mod view;
 
 use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use sfd_io::ReadOptions;
 use sfd_model::{Backend, Device};
+use sfdnet::{Detector, load_model};
 
 use crate::console::Console;
 
@@ -107,7 +110,7 @@ struct Common {
 /// What every command works with.
 struct Context {
     common: Common,
-    console: Console,
+    console: Arc<Console>,
 }
 
 impl Context {
@@ -119,11 +122,17 @@ impl Context {
         ReadOptions { columns: self.common.columns.clone() }
     }
 
-    /// Opens the device, and says which it is.
+    /// Opens the device for long work, and says which it is.
     fn device(&self) -> Result<Device> {
         let hardware = self.common.device.open()?;
         self.console.status(format!("device: {hardware}"));
         Ok(hardware.device)
+    }
+
+    /// Loads a model that takes the device which suits each cloud, and says which that is.
+    fn detector(&self, model: &Path) -> Result<Detector> {
+        let (model, console) = (load_model(model, &Device::flex())?, self.console.clone());
+        Ok(Detector::on(&model, self.common.device, move |hardware| console.status(format!("device: {hardware}")))?)
     }
 }
 
@@ -158,7 +167,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
 /// Runs the command that `arguments` spell, the program's name first, and returns its exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let Cli { command, common } = Cli::parse_from(arguments);
-    let context = Context { console: Console::new(common.quiet, common.json), common };
+    let context = Context { console: Arc::new(Console::new(common.quiet, common.json)), common };
     match run(command, &context) {
         Ok(()) => 0,
         Err(error) => {

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use pyo3::exceptions::PyFileNotFoundError;
+use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sfd_model::{Checkpoint, Precision};
-use sfdnet::{Backend, Detector, Device, Filter, Lgd, Options, Variant, load_model};
+use sfdnet::{Backend, Detector, Device, DeviceError, Filter, Lgd, Options, Variant, load_model};
 
 use crate::work::{Bytes, Progress, Triples, bytes, invalid, json, run};
 
 #[pyclass(frozen)]
 pub struct Model {
+    /// On the CPU, so that it can be pickled in any process.
     model: sfd_model::Model,
     detector: Detector,
 }
@@ -23,18 +24,19 @@ fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
     Options { threshold, scale, seed, progress: Some(progress), ..Options::default() }
 }
 
-fn open(device: &str) -> PyResult<Device> {
-    Ok(device
-        .parse::<Backend>()
-        .map_err(|expected| invalid(format!("device: {expected}")))?
-        .open()
-        .map_err(invalid)?
-        .device)
+fn exception(error: sfdnet::Error) -> PyErr {
+    match error {
+        sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
+        sfdnet::Error::Device(DeviceError::OutOfMemory(_)) => PyMemoryError::new_err(error.to_string()),
+        sfdnet::Error::Device(DeviceError::Forked) => PyRuntimeError::new_err(error.to_string()),
+        error => invalid(error),
+    }
 }
 
-impl From<sfd_model::Model> for Model {
-    fn from(model: sfd_model::Model) -> Self {
-        Self { detector: Detector::from(&model), model }
+impl Model {
+    fn on(model: sfd_model::Model, device: &str) -> PyResult<Self> {
+        let backend = device.parse::<Backend>().map_err(|expected| invalid(format!("device: {expected}")))?;
+        Ok(Self { detector: Detector::on(&model, backend, |_| {}).map_err(exception)?, model })
     }
 }
 
@@ -42,19 +44,13 @@ impl From<sfd_model::Model> for Model {
 impl Model {
     #[staticmethod]
     fn load(py: Python, name: PathBuf, device: String) -> PyResult<Self> {
-        run(py, None, move |_| {
-            let model = load_model(&name, &open(&device)?).map_err(|error| match error {
-                sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
-                error => invalid(error),
-            });
-            model.map(Self::from)
-        })
+        run(py, None, move |_| Self::on(load_model(&name, &Device::flex()).map_err(exception)?, &device))
     }
 
     #[staticmethod]
     fn from_bytes(py: Python, bytes: &[u8], device: String) -> PyResult<Self> {
         let checkpoint = Checkpoint::from_bytes(bytes).map_err(invalid)?;
-        run(py, None, move |_| checkpoint.model(&open(&device)?).map(Self::from).map_err(invalid))
+        run(py, None, move |_| Self::on(checkpoint.model(&Device::flex()).map_err(invalid)?, &device))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
@@ -74,7 +70,7 @@ impl Model {
         let detector = self.detector.clone();
         let found = run(py, threads, move |progress| {
             let options = Options { margin: &margin.0, ..options(choices, progress) };
-            detector.detect_with(&points.cartesian()?, &options).map_err(invalid)
+            detector.detect_with(&points.cartesian()?, &options).map_err(exception)
         })?;
         let offset = bytes(py, &found.offset.unwrap_or_default());
         Ok((
@@ -99,7 +95,7 @@ impl Model {
         let wireframe = run(py, threads, move |progress| {
             let points = points.cartesian()?;
             let detection = detector.detect_with(&points, &options(choices, progress));
-            detection.and_then(|detection| detection.curves(&points, &filter)).map_err(invalid)
+            detection.and_then(|detection| detection.curves(&points, &filter)).map_err(exception)
         })?;
         if let Some((path, format)) = path.zip(format) {
             py.detach(|| sfd_io::replace(&path, |file| format.write(&wireframe, file)))?;

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use sfd_cloud::{Cloud, Point};
 use sfd_lgd::Lgd;
-use sfd_model::{Device, Family, Frozen, Model, Spec};
+use sfd_model::{Backend, Device, Family, Hardware, Model, Spec};
 
+use crate::placement::Placement;
 use crate::{Error, chunks, load_model, neighbourhoods};
 
 /// A trained model, ready to label clouds.
 #[derive(Clone)]
 pub struct Detector {
-    model: Frozen,
+    placement: Placement,
 }
 
 /// What may be changed about a detection. The defaults suit any cloud.
@@ -60,9 +61,19 @@ impl Detector {
         Ok(Self::from(&load_model(model.as_ref(), device)?))
     }
 
+    /// A model that is on the CPU, run on `backend`. With `Auto`, only clouds that are large enough go to a GPU.
+    /// `announce` is told of the device before it is used.
+    pub fn on(
+        model: &Model,
+        backend: Backend,
+        announce: impl Fn(&Hardware) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Ok(Self { placement: Placement::on(model, backend, Box::new(announce))? })
+    }
+
     /// What the model is.
     pub fn spec(&self) -> &Spec {
-        &self.model.model().spec
+        &self.placement.model.model().spec
     }
 
     /// The descriptor that [`Options::descriptor`] would have to be, if the model can use one.
@@ -78,10 +89,10 @@ impl Detector {
     /// Labels a cloud, with options.
     pub fn detect_with(&self, points: &[Point], options: &Options) -> Result<Detection, Error> {
         self.check(options)?;
-        let mut detection = match self.spec().model.family() {
-            Family::Chunks(chunking) => chunks::score(&self.model, &chunking, points, options)?,
-            Family::Graph => neighbourhoods::score(&self.model, points, options)?,
-        };
+        let mut detection = self.placement.run(points.len(), |model| match self.spec().model.family() {
+            Family::Chunks(chunking) => chunks::score(model, &chunking, points, options),
+            Family::Graph => neighbourhoods::score(model, points, options),
+        })?;
         if !detection.score.iter().all(|score| score.is_finite()) {
             return Err(Error::NotFinite);
         }
@@ -103,7 +114,7 @@ impl Detector {
 
 impl From<&Model> for Detector {
     fn from(model: &Model) -> Self {
-        Self { model: model.frozen() }
+        Self { placement: Placement::fixed(model) }
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Error {
     Geometry(#[from] sfd_lgd::Error),
     #[error(transparent)]
     Curves(#[from] sfd_curves::Error),
+    #[error(transparent)]
+    Device(#[from] sfd_model::DeviceError),
     #[error("the threshold must be from 0 to 1, but is {0}")]
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]

@@ -17,6 +17,7 @@ mod error;
 mod models;
 mod neighbourhoods;
 mod onnx;
+mod placement;
 
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
@@ -27,4 +28,4 @@ pub use sfd_curves::{Filter, Format as CurveFormat};
 pub use sfd_io::{Document, ReadOptions, read, write};
 pub use sfd_lgd::{Lgd, Variant};
 pub use sfd_local::{Mosaic, Outline};
-pub use sfd_model::{Backend, Device};
+pub use sfd_model::{Backend, Device, DeviceError, Hardware};

@@ -1,5 +1,6 @@
 //! Training and evaluation, the same for every architecture.
 
+mod agreement;
 mod calibrate;
 mod config;
 mod error;
@@ -15,6 +16,7 @@ mod timing;
 mod trainer;
 mod whereabouts;
 
+pub use agreement::Agreement;
 pub use config::{Config, Metric};
 pub use error::{Error, Result};
 pub use evaluate::{Evaluator, Row};
@@ -22,5 +24,5 @@ pub use experiment::{Event, Experiment, Report};
 pub use metrics::{Counts, Figures};
 pub use presets::Request;
 pub use run::is_run_checkpoint;
-pub use timing::{Agreement, Seconds, Stopwatch};
+pub use timing::{Seconds, Stopwatch};
 pub use trainer::{Epoch, Outcome, Trainer};

@@ -1,4 +1,4 @@
-//! How long SFD-Net takes on a device, and whether that gives the CPU's results.
+//! How long SFD-Net takes on a device.
 
 use std::time::Instant;
 
@@ -6,19 +6,14 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::{Point, is_finite, seeded};
-use sfd_local::graph::Pyramid;
 use sfd_model::ops::values;
-use sfd_model::{
-    Architecture, Device, Family, Input, LocalSettings, Loss, Model, NetSettings, Row, Target, normalised_rows,
-};
+use sfd_model::{Architecture, Device, Input, Loss, Model, NetSettings, Row, Target, normalised_rows};
 
 use crate::optimizer::{Optimizer, OptimizerSettings};
-use crate::{Error, Result};
+use crate::{Agreement, Error, Result};
 
-/// The paper's.
-const BATCH: usize = 16;
-/// The points that SFD-Local is compared on.
-const PATCH: usize = 4000;
+/// The chunks that SFD-Net is compared on.
+const COMPARED_CHUNKS: usize = 4;
 
 /// The median seconds of some work.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -29,33 +24,24 @@ pub struct Seconds {
     pub without_indices: f64,
 }
 
-/// How far a device is from the CPU.
-#[derive(Clone, Debug, Serialize)]
-pub struct Agreement {
-    /// The architecture.
-    pub model: String,
-    /// The largest difference of a probability, in inference.
-    pub scores: f32,
-    /// The gradients' difference by norm, as a share, in training without dropout.
-    pub gradients: f64,
-}
-
 /// Times the paper's network, with random weights, on chunks of a cloud.
 pub struct Stopwatch {
     model: Model,
     points: Vec<Point>,
     rows: Vec<Row>,
+    batch: usize,
     repeats: usize,
 }
 
 impl Stopwatch {
     /// LGD is computed now, and is not timed.
-    pub fn new(points: &[Point], repeats: usize, device: &Device) -> Result<Self> {
-        let model = untrained(Architecture::SfdNet(NetSettings::default()), device)?;
+    pub fn new(points: &[Point], batch: usize, repeats: usize, device: &Device) -> Result<Self> {
+        let model =
+            Model::new(Architecture::SfdNet(NetSettings::default()).into(), 0, device).map_err(Error::Setting)?;
         let points: Vec<Point> = points.iter().copied().filter(is_finite).collect();
         let descriptor =
             model.spec.model.lgd().map(|lgd| lgd.compute(&points)).transpose().map_err(sfdnet::Error::from)?;
-        Ok(Self { rows: normalised_rows(&points, descriptor.as_deref()), model, points, repeats })
+        Ok(Self { rows: normalised_rows(&points, descriptor.as_deref()), model, points, batch, repeats })
     }
 
     /// Scoring as many chunks as the cloud fills.
@@ -69,9 +55,9 @@ impl Stopwatch {
     pub fn step(&self) -> Seconds {
         let (mut model, mut steps) = (self.model.clone(), 0);
         let mut optimizer = Optimizer::new(&OptimizerSettings::default(), &model.weights);
-        self.time(BATCH, BATCH, |inputs| {
+        self.time(self.batch, self.batch, |inputs| {
             steps += 1;
-            let targets = targets(BATCH * NetSettings::default().chunk);
+            let targets = targets(self.batch * NetSettings::default().chunk);
             let backward = model.backward(&inputs[0], &targets, &Loss::default(), Some(seeded(steps, "dropout")));
             optimizer.step(&mut model.weights, &backward.gradients, steps as usize, 1e-3);
             model.track(&backward, 0.1);
@@ -85,35 +71,7 @@ impl Stopwatch {
         if self.model.is_on_cpu() {
             return Ok(Vec::new());
         }
-        let (chunks, pyramid) = (self.chunks(4, 0), Pyramid::new(&self.points).map_err(sfdnet::Error::from)?);
-        let compare = |architecture: Architecture| {
-            let run = |device: &Device| {
-                let model = untrained(architecture.clone(), device)?;
-                let input = match architecture.family() {
-                    Family::Chunks(_) => model.pack(&chunks),
-                    Family::Graph => model.link(pyramid.patch(0, PATCH)),
-                };
-                let scores = model.frozen().predict(&input).sharp;
-                let gradients = model.backward(&input, &targets(scores.len()), &Loss::default(), None).gradients;
-                Ok::<_, Error>((
-                    scores,
-                    Vec::from_iter(gradients.entries.into_iter().flat_map(|entry| values(entry.tensor))),
-                ))
-            };
-            let (cpu, gpu) = (run(&Device::flex())?, run(self.model.device())?);
-            let norm = |values: &mut dyn Iterator<Item = f32>| {
-                values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt()
-            };
-            Ok(Agreement {
-                model: architecture.name().into(),
-                scores: cpu.0.iter().zip(gpu.0).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap_or(0.0),
-                gradients: norm(&mut cpu.1.iter().zip(gpu.1).map(|(a, b)| a - b)) / norm(&mut cpu.1.iter().copied()),
-            })
-        };
-        [self.model.spec.model.clone(), Architecture::SfdLocal(LocalSettings::default())]
-            .into_iter()
-            .map(compare)
-            .collect()
+        Agreement::of_both(&self.chunks(self.batch.min(COMPARED_CHUNKS), 0), &self.points, self.model.device())
     }
 
     fn chunks(&self, count: usize, draw: u64) -> Vec<Vec<Row>> {
@@ -124,7 +82,7 @@ impl Stopwatch {
 
     /// Does `work` on new chunks each time, packed some `together`. The first times warm the device up.
     fn time(&self, count: usize, together: usize, mut work: impl FnMut(&[Input]) + Send) -> Seconds {
-        let warm_up = if self.model.is_on_cpu() { 1 } else { 10 };
+        let warm_up = if self.model.is_on_cpu() { 1 } else { self.repeats.min(10) };
         let once = |draw: usize| {
             let (chunks, start) = (self.chunks(count, draw as u64), Instant::now());
             let inputs: Vec<Input> = chunks.par_chunks(together).map(|chunks| self.model.pack(chunks)).collect();
@@ -137,10 +95,6 @@ impl Stopwatch {
             |times: &[f64]| *times[warm_up..].to_vec().select_nth_unstable_by(self.repeats / 2, f64::total_cmp).1;
         Seconds { with_indices: median(&with), without_indices: median(&without) }
     }
-}
-
-fn untrained(architecture: Architecture, device: &Device) -> Result<Model> {
-    Model::new(architecture.into(), 0, device).map_err(Error::Setting)
 }
 
 fn targets(count: usize) -> Vec<Target> {

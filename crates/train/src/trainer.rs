@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::seeded;
 use sfd_dataset::{Progress, Split};
 use sfd_model::ops::values;
-use sfd_model::{Checkpoint, Device, Model, Spec, Tensor, Threshold};
+use sfd_model::{Checkpoint, Device, Model, Spec, Tensor, Threshold, unless_out_of_memory};
 use sfdnet::{BEST, Detector, Options, load_model};
 
 use crate::error::At;
@@ -111,7 +111,12 @@ impl Trainer {
     }
 
     /// Trains to the end, then tests. `on_epoch` also gets the seconds that a step took.
-    pub fn train(mut self, progress: Progress, on_epoch: &(dyn Fn(&Epoch, f64) + Sync)) -> Result<Outcome> {
+    pub fn train(self, progress: Progress, on_epoch: &(dyn Fn(&Epoch, f64) + Sync)) -> Result<Outcome> {
+        let advice = "start again in another --out with a lower --set batch=N, or resume with --device cpu";
+        unless_out_of_memory(advice, || self.train_and_test(progress, on_epoch)).map_err(sfdnet::Error::from)?
+    }
+
+    fn train_and_test(mut self, progress: Progress, on_epoch: &(dyn Fn(&Epoch, f64) + Sync)) -> Result<Outcome> {
         let feed = feed::open(&self.config, &self.model, &self.sets, progress)?;
         // Only now that the data is known to be usable does the folder count as a run.
         self.run.write_config(&self.config)?;

@@ -19,3 +19,59 @@ fn a_missing_gpu_gets_advice() {
     assert!(String::from_utf8(output.stderr).unwrap().contains(expected));
     assert!(output.status.code() == Some(1) && !workshop.path("out.ply").exists());
 }
+
+#[cfg(all(feature = "wgpu", unix))]
+mod gpu {
+    use sfd_model::ops::values;
+    use sfd_model::{Tensor, unless_out_of_memory};
+    use sfdnet::{Backend, Detector, Device, DeviceError, Error, load_model};
+
+    use crate::workshop::{Workshop, cube, text};
+
+    #[test]
+    fn auto_says_why_it_stays_on_the_cpu() {
+        let workshop = Workshop::new();
+        workshop.write("mine/a.xyz", text(&cube(200), |point| format!(" {}", u8::from(point[0] > 0.5))));
+        let said = |line| {
+            // Hides every card, and leaves software Vulkan.
+            let hidden = [("CUDA_VISIBLE_DEVICES", ""), ("VK_LOADER_DRIVERS_SELECT", "*lvp*")];
+            let output = workshop.command(line).envs(hidden).output().unwrap();
+            assert!(output.status.success());
+            String::from_utf8(output.stderr).unwrap()
+        };
+        assert!(said("detect mine/a.xyz --out out.ply").contains("too small to gain"));
+        assert!(said("eval mine").contains("no GPU was found"));
+    }
+
+    #[test]
+    fn running_out_of_memory_is_an_error() {
+        let device = Backend::Wgpu.open().unwrap().device;
+        let terabyte = || values((Tensor::<2>::empty([1 << 19, 1 << 19], &device) + 1.0).narrow(0, 0, 1));
+        assert!(matches!(unless_out_of_memory("", terabyte), Err(DeviceError::OutOfMemory(_))));
+        assert!(Backend::Wgpu.open().is_ok(), "the device goes on working");
+    }
+
+    #[test]
+    fn a_forked_process_gets_a_result_or_an_error() {
+        let model = load_model("scan".as_ref(), &Device::flex()).unwrap();
+        let [named, automatic] = [Backend::Wgpu, Backend::Auto].map(|on| Detector::on(&model, on, |_| {}).unwrap());
+        let in_child = || {
+            matches!(named.detect(&cube(200)), Err(Error::Device(DeviceError::Forked)))
+                && matches!(Backend::Wgpu.open(), Err(DeviceError::Forked))
+                && Backend::Auto.open().is_ok_and(|hardware| hardware.to_string().contains("forked"))
+                && automatic.detect(&cube(200)).is_ok()
+        };
+        let mut status = -1;
+        // SAFETY: the child works on a pool of its own, as in Python, and leaves by `_exit` or the alarm.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::alarm(120);
+                let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+                libc::_exit(i32::from(!pool.install(in_child)));
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        assert_eq!(status, 0);
+    }
+}
