@@ -1,7 +1,5 @@
 //! The layers that the networks share, and how their weights start.
 
-use std::sync::Arc;
-
 use burn::prelude::*;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -9,7 +7,7 @@ use sfd_cloud::Random;
 
 use crate::pass::Pass;
 use crate::weights::{Entry, Id, Role, Weights};
-use sfd_ops::{self as ops, Activation, EPSILON};
+use sfd_ops::{self as ops, Activation, EPSILON, Members, Resident};
 
 /// How a linear layer starts.
 #[derive(Clone, Copy)]
@@ -98,7 +96,7 @@ impl Builder {
 /// A linear map with a bias.
 #[derive(Clone, Copy, Debug)]
 pub struct Linear {
-    pub(crate) weight: Id,
+    weight: Id,
     bias: Id,
 }
 
@@ -140,20 +138,31 @@ pub struct Shared {
 
 impl Shared {
     /// All three steps, on rows that each stand for some `copies`.
-    pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+    pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Resident<f32>) -> Tensor<2> {
         match pass.measured {
             None => self.linear.forward_relu(pass, x),
             Some(_) => self.finish(pass, self.linear.forward(pass, x), copies, Activation::Relu),
         }
     }
 
-    /// The same without the ReLU.
-    pub fn normalised(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+    /// The same on the members of groups: each one's row of `x`, with its offset beside it.
+    pub fn on_members(self, pass: &mut Pass, x: Tensor<2>, members: &Members, copies: &Resident<f32>) -> Tensor<2> {
+        let inputs = [x, pass.get(self.linear.weight), pass.get(self.linear.bias)];
+        match pass.measured {
+            None => ops::group_linear(inputs, members, Activation::Relu),
+            Some(_) => {
+                self.finish(pass, ops::group_linear(inputs, members, Activation::Identity), copies, Activation::Relu)
+            }
+        }
+    }
+
+    /// A linear map and a batch norm, without the ReLU.
+    pub fn normalised(self, pass: &mut Pass, x: Tensor<2>, copies: &Resident<f32>) -> Tensor<2> {
         self.finish(pass, self.linear.forward(pass, x), copies, Activation::Identity)
     }
 
     /// Everything after the linear map.
-    pub fn finish(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>, activation: Activation) -> Tensor<2> {
+    pub fn finish(self, pass: &mut Pass, x: Tensor<2>, copies: &Resident<f32>, activation: Activation) -> Tensor<2> {
         if pass.measured.is_none() {
             return activation.apply(x);
         }
@@ -165,11 +174,14 @@ impl Shared {
 
     /// Moves the batch norm, with its running statistics, into the linear map.
     pub(crate) fn fold(self, weights: &mut Weights) {
-        let get = |id| weights[id].clone();
+        // On the CPU, so that a GPU compiles no kernels for it.
+        let device = weights[self.mean].device();
+        let moved = |x: Tensor<2>, to: &Device| ops::tensor(ops::values(x.clone()), x.dims()[1], to);
+        let get = |id| moved(weights[id].clone(), &Device::flex());
         let gain = get(self.norm.scale) / (get(self.variance) + EPSILON).sqrt();
         let bias = (get(self.linear.bias) - get(self.mean)) * gain.clone() + get(self.norm.shift);
-        weights[self.linear.weight] = get(self.linear.weight) * gain;
-        weights[self.linear.bias] = bias;
+        weights[self.linear.weight] = moved(get(self.linear.weight) * gain, &device);
+        weights[self.linear.bias] = moved(bias, &device);
     }
 }
 
@@ -183,7 +195,7 @@ pub struct Head {
 
 impl Head {
     /// `[points, width]` to `[points, 2]`.
-    pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Arc<[f32]>) -> Tensor<2> {
+    pub fn forward(self, pass: &mut Pass, x: Tensor<2>, copies: &Resident<f32>) -> Tensor<2> {
         let hidden = ops::dropout(self.hidden.forward(pass, x, copies), pass.draw(self.dropout));
         self.logits.forward(pass, hidden)
     }

@@ -1,4 +1,4 @@
-//! The networks, their losses, checkpoints and export.
+//! The networks, their checkpoints and export.
 
 mod check;
 mod checkpoint;
@@ -6,7 +6,6 @@ pub mod chunks;
 mod device;
 mod export;
 pub mod layers;
-mod loss;
 mod model;
 mod pass;
 mod plug_in;
@@ -22,12 +21,12 @@ pub use checkpoint::{Checkpoint, CheckpointError, Precision};
 pub use chunks::{Backbone, Chunking, Inputs, Packed, Row, normalised_rows};
 pub use device::{Backend, DeviceError, Hardware, is_forked, unless_out_of_memory};
 pub use export::{Data, Named, graph_inputs};
-pub use loss::{Loss, Output, Target};
 pub use model::{Backward, Frozen, Input, Model, Prediction};
 pub use pass::Pass;
 pub use plug_in::{Constructor, PlugInSettings, register_backbone};
 pub use sfd_local::{Linked, LocalSettings, unless_rim};
 pub use sfd_net::{BranchSettings, LevelSettings, NetSettings};
 pub use sfd_ops as ops;
+pub use sfd_ops::{Loss, Target};
 pub use spec::{Architecture, Family, Labels, Spec, Threshold};
 pub use weights::{Array, Arrays, Entry, Role, Weights};

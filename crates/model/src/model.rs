@@ -1,21 +1,20 @@
 //! A network with its weights.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use burn::prelude::*;
-use burn::tensor::activation::sigmoid;
 use sfd_cloud::{Random, seeded};
 use sfd_local::graph::Graph;
 
-use crate::chunks::{Backbone, Packed, Row};
+use crate::chunks::{Backbone, Chunking, Packed, Row};
 use crate::layers::{Builder, Shared};
-use crate::loss::{Loss, Output, Target};
 use crate::pass::Pass;
 use crate::sfd_local::{Linked, SfdLocal};
 use crate::sfd_net::SfdNet;
-use crate::spec::{Architecture, Spec};
+use crate::spec::{Architecture, Family, Spec};
 use crate::weights::{Id, Role, Weights};
-use sfd_ops::values;
+use sfd_ops::{self as ops, Loss, Target, values};
 
 /// What a network is given. It must be of the network's own kind.
 pub enum Input {
@@ -23,6 +22,16 @@ pub enum Input {
     Chunks(Packed),
     /// Linked points, for SFD-Local.
     Graph(Linked),
+}
+
+impl Input {
+    /// Does now, on any thread, the work on indices that a GPU's backward pass would otherwise wait for.
+    pub fn prepare_backward(&self) {
+        match self {
+            Self::Chunks(packed) => packed.reverse_indices(),
+            Self::Graph(linked) => linked.reverse_indices(),
+        }
+    }
 }
 
 enum Network {
@@ -44,8 +53,8 @@ pub struct Model {
 
 /// The result of one batch in training mode.
 pub struct Backward {
-    /// What the network said.
-    pub output: Output,
+    /// What the network said, as [`Loss::of`] takes it.
+    pub output: Tensor<2>,
     /// The loss.
     pub loss: Tensor<1>,
     /// Of the loss, for each of the weights; zero for those that it does not depend on.
@@ -88,13 +97,24 @@ impl Model {
     /// If the network does not take chunks.
     pub fn pack(&self, chunks: &[Vec<Row>]) -> Input {
         let Network::Chunks(backbone) = &*self.network else { panic!("{} takes no chunks", self.spec.model.name()) };
-        let packed = backbone.pack(chunks);
-        Input::Chunks(if self.is_on_cpu() { packed } else { packed.padded() })
+        Input::Chunks(backbone.pack(chunks))
     }
 
     /// SFD-Local's input.
     pub fn link(&self, graph: Graph) -> Input {
-        Input::Graph(if self.is_on_cpu() { Linked::new(graph) } else { Linked::padded(graph) })
+        Input::Graph(Linked::new(graph))
+    }
+
+    /// The most points that one input may have, so that each of its tensors fits a buffer of the device.
+    pub fn most_points(&self) -> usize {
+        let limit = ops::largest_tensor(&self.device);
+        match (&*self.network, self.spec.model.family()) {
+            (Network::Chunks(backbone), Family::Chunks(Chunking { size, .. })) => {
+                limit / backbone.largest_tensor(size) * size
+            }
+            (Network::Local(network), _) => limit / network.settings.largest_tensor(),
+            (Network::Chunks(_), Family::Graph) => unreachable!("the network was built from the spec"),
+        }
     }
 
     /// Whether it runs on the CPU.
@@ -102,18 +122,13 @@ impl Model {
         self.device == Device::flex()
     }
 
-    fn forward(&self, pass: &mut Pass, input: &Input) -> Output {
-        let columns = |x: Tensor<2>| [0, 1].map(|column| x.clone().narrow(1, column, 1));
+    fn forward(&self, pass: &mut Pass, input: &Input) -> Tensor<2> {
         match (&*self.network, input) {
+            // The logit of sharp, less that of plain.
             (Network::Chunks(network), Input::Chunks(chunks)) => {
-                let [plain, sharp] = columns(network.forward(pass, chunks));
-                Output { sharp: sharp - plain, boundary: None, offset: None }
+                ops::product(network.forward(pass, chunks), pass.tensor(&[-1.0, 1.0], 1))
             }
-            (Network::Local(network), Input::Graph(graph)) => {
-                let (logits, offset) = network.forward(pass, graph);
-                let [sharp, boundary] = columns(logits);
-                Output { sharp, boundary: Some(boundary), offset: Some(offset) }
-            }
+            (Network::Local(network), Input::Graph(graph)) => network.forward(pass, graph),
             _ => panic!("the input was not made for {}", self.spec.model.name()),
         }
     }
@@ -124,18 +139,22 @@ impl Model {
             self.weights.map(|entry| entry.tensor.clone().autodiff().set_require_grad(entry.role != Role::Statistic));
         let mut pass = Pass::training(&tracked, &self.device, dropout);
         let output = self.forward(&mut pass, input);
-        let loss = loss.of(&output, targets);
+        let loss = loss.of(output.clone(), targets);
         let mut found = loss.backward();
-        let zeros = |tensor: &Tensor<2>| Tensor::zeros(tensor.shape(), &self.device);
-        let gradients =
-            tracked.map(|entry| entry.tensor.grad_remove(&mut found).unwrap_or_else(|| zeros(&entry.tensor)));
+        let mut zeros = HashMap::new();
+        let gradients = tracked.map(|entry| {
+            let zeros = || zeros.entry(entry.tensor.dims()).or_insert_with(|| entry.zeros()).clone();
+            entry.tensor.grad_remove(&mut found).unwrap_or_else(zeros)
+        });
         Backward { output, loss: loss.without_autodiff(), gradients, measured: pass.measured.unwrap_or_default() }
     }
 
     /// Moves the batch norms' running statistics towards those of a batch.
     pub fn track(&mut self, batch: &Backward, momentum: f64) {
-        for (id, measured) in &batch.measured {
-            self.weights[*id] = self.weights[*id].clone() * (1.0 - momentum) + measured.clone() * momentum;
+        let (averages, latest): (Vec<_>, Vec<_>) =
+            batch.measured.iter().map(|(id, measured)| (&self.weights[*id], measured)).unzip();
+        for (average, (id, _)) in ops::moving_averages(&averages, &latest, momentum).into_iter().zip(&batch.measured) {
+            self.weights[*id] = average;
         }
     }
 
@@ -151,7 +170,7 @@ impl Model {
 #[derive(Clone)]
 pub struct Frozen(Model);
 
-/// An [`Output`] in main memory, with probabilities for logits.
+/// What a network says about each point, in main memory.
 pub struct Prediction {
     /// Of lying on a crease.
     pub sharp: Vec<f32>,
@@ -169,12 +188,13 @@ impl Frozen {
 
     /// Runs the network.
     pub fn predict(&self, input: &Input) -> Prediction {
-        let Output { sharp, boundary, offset } =
-            self.0.forward(&mut Pass::inference(&self.0.weights, &self.0.device), input);
+        let output = self.0.forward(&mut Pass::inference(&self.0.weights, &self.0.device), input);
+        let (width, output) = (output.dims()[1], values(output));
+        let (rows, sigmoid) = (|| output.chunks_exact(width), |logit: &f32| (1.0 + (-logit).exp()).recip());
         Prediction {
-            sharp: values(sigmoid(sharp)),
-            boundary: boundary.map(sigmoid).map(values).unwrap_or_default(),
-            offset: offset.map(values).unwrap_or_default().as_chunks().0.to_vec(),
+            sharp: rows().map(|row| sigmoid(&row[0])).collect(),
+            boundary: rows().filter_map(|row| row.get(1)).map(sigmoid).collect(),
+            offset: rows().filter_map(|row| row.last_chunk().copied()).collect(),
         }
     }
 }

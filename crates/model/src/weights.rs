@@ -72,8 +72,10 @@ impl Weights {
 
     /// Copies the tensors to main memory, with `prefix` before each name.
     pub fn to_arrays(&self, prefix: &str) -> Arrays {
-        let array =
-            |entry: &Entry| Array { shape: entry.stored_shape(), values: values(entry.tensor.clone().transpose()) };
+        let array = |entry: &Entry| Array {
+            shape: entry.stored_shape(),
+            values: transposed(&values(entry.tensor.clone()), entry.tensor.dims()[1]),
+        };
         self.entries.iter().map(|entry| (format!("{prefix}{}", entry.name), array(entry))).collect()
     }
 
@@ -98,6 +100,12 @@ impl Weights {
 }
 
 impl Entry {
+    /// Zeros of its shape, on its device.
+    pub fn zeros(&self) -> Tensor<2> {
+        let [rows, width] = self.tensor.dims();
+        tensor(vec![0.0; rows * width], width, &self.tensor.device().without_autodiff())
+    }
+
     fn stored_shape(&self) -> Vec<usize> {
         let [rows, width] = self.tensor.dims();
         if self.role == Role::Matrix { vec![width, rows] } else { vec![width] }

@@ -58,7 +58,7 @@ pub(crate) fn score(
         let waves = points.chunks(16 * rayon::current_num_threads() * size);
         waves.flat_map(|wave| wave.par_chunks(size).flat_map_iter(predict).collect::<Vec<_>>()).collect()
     } else {
-        points.chunks(CHUNKS_ON_GPU * size).flat_map(predict).collect()
+        points.chunks(model.model().most_points().clamp(size, CHUNKS_ON_GPU * size)).flat_map(predict).collect()
     };
     let mut detection =
         Detection { score: vec![0.0; cloud.len()], boundary: vec![false; cloud.len()], ..Detection::default() };

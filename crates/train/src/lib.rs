@@ -22,6 +22,7 @@ pub use error::{Error, Result};
 pub use evaluate::{Evaluator, Row};
 pub use experiment::{Event, Experiment, Report};
 pub use metrics::{Counts, Figures};
+pub use optimizer::Optimizer;
 pub use presets::Request;
 pub use run::is_run_checkpoint;
 pub use timing::{Seconds, Stopwatch};

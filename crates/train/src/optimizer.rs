@@ -2,12 +2,10 @@
 
 use std::f64::consts::PI;
 
-use burn::prelude::*;
 use serde::{Deserialize, Serialize};
-use sfd_model::{Arrays, Role, Weights, require};
+use sfd_model::ops::{self, Parameter, Step};
+use sfd_model::{Arrays, Entry, Role, Weights, require};
 
-const BETAS: [f64; 2] = [0.9, 0.999];
-const EPSILON: f64 = 1e-8;
 const PREFIXES: [&str; 2] = ["optimizer.mean.", "optimizer.square."];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,22 +80,24 @@ pub(crate) fn batch_norm_momentum(epoch: usize) -> f64 {
     (0.1 * 0.5f64.powi((epoch / 10) as i32)).max(0.01)
 }
 
-pub(crate) struct Optimizer {
+/// Adam or Muon, with its state.
+pub struct Optimizer {
     settings: OptimizerSettings,
     /// Running means of each gradient and of its square.
     moments: [Weights; 2],
 }
 
 impl Optimizer {
+    /// Before its first step on `weights`.
     pub fn new(settings: &OptimizerSettings, weights: &Weights) -> Self {
-        Self { settings: settings.clone(), moments: [(); 2].map(|()| weights.map(|entry| entry.tensor.zeros_like())) }
+        Self { settings: settings.clone(), moments: [(); 2].map(|()| weights.map(Entry::zeros)) }
     }
 
-    pub fn state(&self) -> Arrays {
+    pub(crate) fn state(&self) -> Arrays {
         self.moments.iter().zip(PREFIXES).flat_map(|(moment, prefix)| moment.to_arrays(prefix)).collect()
     }
 
-    pub fn restore(&mut self, state: &Arrays) -> Result<(), String> {
+    pub(crate) fn restore(&mut self, state: &Arrays) -> Result<(), String> {
         for (moment, prefix) in self.moments.iter_mut().zip(PREFIXES) {
             *moment = moment.filled_from(state, prefix)?;
         }
@@ -107,48 +107,26 @@ impl Optimizer {
     /// Takes step number `step`, counting from 1.
     pub fn step(&mut self, weights: &mut Weights, gradients: &Weights, step: usize, rate: f64) {
         let OptimizerSettings { kind, weight_decay, .. } = self.settings;
-        let [mean_share, square_share] = BETAS.map(|beta| 1.0 - beta.powf(step as f64));
-        let [means, squares] = &mut self.moments;
+        let ([means, squares], mut by_adam, mut by_muon) = (&mut self.moments, Vec::new(), Vec::new());
         let moments = means.entries.iter_mut().zip(&mut squares.entries);
         for ((entry, gradient), (mean, square)) in weights.entries.iter_mut().zip(&gradients.entries).zip(moments) {
-            if entry.role == Role::Statistic {
-                continue;
-            }
-            let (weight, mut gradient) = (&mut entry.tensor, gradient.tensor.clone());
-            if kind == Kind::Adam {
-                gradient = gradient + weight.clone() * weight_decay;
-            }
-            mean.tensor.inplace(|mean| mean * BETAS[0] + gradient.clone() * (1.0 - BETAS[0]));
-            if kind == Kind::Muon && entry.role == Role::Matrix {
-                let direction = orthogonalised(mean.tensor.clone() * BETAS[0] + gradient * (1.0 - BETAS[0]));
-                // As long as a typical Adam step, so that one rate serves both.
-                let length = 0.2 * (weight.dims().into_iter().max().unwrap_or(1) as f64).sqrt();
-                weight.inplace(|weight| weight * (1.0 - rate * weight_decay) - direction * (rate * length));
-            } else {
-                square.tensor.inplace(|square| square * BETAS[1] + gradient.square() * (1.0 - BETAS[1]));
-                let spread = (square.tensor.clone() / square_share).sqrt() + EPSILON;
-                weight.inplace(|weight| weight - mean.tensor.clone() / spread * (rate / mean_share));
+            let [weight, mean, square] = [&mut entry.tensor, &mut mean.tensor, &mut square.tensor];
+            let parameter = Parameter { weight, gradient: &gradient.tensor, mean, square };
+            match (entry.role, kind) {
+                (Role::Statistic, _) => {}
+                (Role::Matrix, Kind::Muon) => by_muon.push(parameter),
+                _ => by_adam.push(parameter),
             }
         }
+        let step = Step { number: step, rate, weight_decay };
+        ops::muon(&mut by_muon, step);
+        ops::adam(&mut by_adam, if kind == Kind::Adam { step } else { Step { weight_decay: 0.0, ..step } });
     }
-}
-
-/// `matrix` with every singular value brought near 1, by five Newton-Schulz steps.
-fn orthogonalised(matrix: Tensor<2>) -> Tensor<2> {
-    let [rows, width] = matrix.dims();
-    if rows > width {
-        return orthogonalised(matrix.transpose()).transpose();
-    }
-    let norm = matrix.clone().square().sum().sqrt().reshape([1, 1]);
-    (0..5).fold(matrix / (norm + 1e-12), |x, _| {
-        let gram = x.clone().matmul(x.clone().transpose());
-        (gram.clone().matmul(gram.clone()) * 2.0315 - gram * 4.775).matmul(x.clone()) + x * 3.4445
-    })
 }
 
 #[cfg(test)]
 mod tests {
-    use sfd_model::Entry;
+    use sfd_model::Device;
     use sfd_model::ops::{tensor, values};
 
     use super::*;
@@ -195,12 +173,5 @@ mod tests {
                 0.05 * mean / (1.0 - 0.9f64.powi(step)) / ((square / (1.0 - 0.999f64.powi(step))).sqrt() + 1e-8);
             assert!((f64::from(values(weights.entries[0].tensor.clone())[0]) - expected).abs() < 1e-6);
         }
-    }
-
-    #[test]
-    fn orthogonalising_evens_out_the_singular_values() {
-        let result = values(orthogonalised(tensor(vec![0.0, -30.0, 1.0, 0.0, 0.0, 0.0], 2, &Device::flex())));
-        assert!((0.6..1.3).contains(&-result[1]) && (0.6..1.3).contains(&result[2]), "{result:?}");
-        assert_eq!([result[0], result[3], result[4], result[5]], [0.0; 4]);
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::seeded;
 use sfd_dataset::{Progress, Split};
 use sfd_model::ops::values;
-use sfd_model::{Checkpoint, Device, Model, Spec, Tensor, Threshold, unless_out_of_memory};
+use sfd_model::{Checkpoint, Device, Family, Model, Spec, Tensor, Threshold, unless_out_of_memory};
 use sfdnet::{BEST, Detector, Options, load_model};
 
 use crate::error::At;
@@ -135,10 +135,14 @@ impl Trainer {
         std::thread::scope(|scope| {
             let (sender, batches) = sync_channel(PREFETCH);
             let (upcoming, trainer) = (epochs.clone(), &mut self);
-            scope.spawn(move || {
-                helpers
-                    .install(|| upcoming.flat_map(|epoch| feed.batches(epoch)).all(|batch| sender.send(batch).is_ok()))
-            });
+            let is_on_cpu = trainer.model.is_on_cpu();
+            let send = move |batch: Result<Batch>| {
+                if let (Ok(batch), false) = (&batch, is_on_cpu) {
+                    batch.input.prepare_backward();
+                }
+                sender.send(batch).is_ok()
+            };
+            scope.spawn(move || helpers.install(|| upcoming.flat_map(|epoch| feed.batches(epoch)).all(send)));
             // On a thread of the pool, a small operation need not wake another.
             rayon::scope(move |_| {
                 epochs.into_iter().try_for_each(|epoch| {
@@ -277,6 +281,17 @@ fn resumed(request: &Request, mut stored: Config, folder: &Path) -> Result<(Conf
 /// The model before any step: random or, if the run is `fresh`, with the weights of its `init`.
 fn first_model(config: &Config, fresh: bool, device: &Device) -> Result<Model> {
     let mut model = Model::new(Spec::from(config.model.clone()), config.seed, device).map_err(Error::Setting)?;
+    let size = match config.model.family() {
+        Family::Chunks(chunking) => chunking.size,
+        Family::Graph => config.patches.size,
+    };
+    let (batch, most) = (config.batch, model.most_points() / size);
+    if batch > most {
+        let advice = if most > 0 { format!("pass --set batch={most}, or ") } else { String::new() };
+        return Err(Error::Setting(format!(
+            "a batch of {batch} does not fit this GPU's buffers; {advice}use --device cpu"
+        )));
+    }
     if let Some(name) = config.init.as_ref().filter(|_| fresh) {
         let start = load_model(name, device)?;
         if start.spec.model.lgd() != config.model.lgd() || start.weights.parameters() != model.weights.parameters() {

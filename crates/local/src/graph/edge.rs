@@ -13,7 +13,13 @@ use super::{EDGE_VALUES, EDGES};
 pub struct Edge([i16; EDGE_VALUES]);
 
 impl Edge {
-    const STEPS: f32 = 4096.0;
+    /// The fixed-point numbers in a unit.
+    pub const STEPS: f32 = 4096.0;
+
+    /// The values as they are stored.
+    pub fn steps(self) -> [i16; EDGE_VALUES] {
+        self.0
+    }
 
     /// Rounds `values`, which lie within ±4.
     #[inline(always)]

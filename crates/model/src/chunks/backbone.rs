@@ -13,4 +13,9 @@ pub trait Backbone: Send + Sync {
 
     /// The logits of plain and sharp, `[points, 2]`.
     fn forward(&self, pass: &mut Pass, input: &Packed) -> Tensor<2>;
+
+    /// At least the numbers that its largest tensor has for each chunk of this `size`. A GPU's batches are cut by it.
+    fn largest_tensor(&self, size: usize) -> usize {
+        2048 * size
+    }
 }

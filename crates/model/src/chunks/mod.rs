@@ -2,12 +2,10 @@
 
 mod backbone;
 mod packed;
-mod padding;
 mod rows;
 mod sampling;
 
 pub use backbone::Backbone;
 pub use packed::{Groups, Level, Neighbourhood, Packed, Plan, Tier};
-pub(crate) use padding::padded_size;
 pub use rows::{Chunking, Inputs, Row, normalised_rows};
 pub(crate) use sampling::{Rows, nearest};

@@ -1,11 +1,11 @@
 //! A batch of chunks as index arrays, with each distinct row once. Making it needs no weights and no device.
 
-use std::ops::Range;
-use std::sync::Arc;
+use rayon::prelude::*;
+use sfd_cloud::vector::sub;
+use sfd_ops::{Blend, Members, Resident, Sequences, Spans};
 
 use super::rows::{Inputs, Row};
 use super::sampling::{Rows, nearest};
-use sfd_ops::{Blend, Sequences};
 
 /// What one level samples and groups.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,8 +44,6 @@ pub struct Packed {
 /// The distinct rows of all chunks at one resolution.
 #[derive(Clone)]
 pub struct Tier {
-    /// `[rows, 3]`.
-    pub positions: Vec<f32>,
     /// Each chunk's rows, and the copies that each row stands for.
     pub sequences: Sequences,
 }
@@ -64,12 +62,12 @@ pub struct Level {
 /// Every centroid's group, end to end.
 #[derive(Clone)]
 pub struct Groups {
-    /// Each member is its point less its centroid, in a table of the points followed by the centroids.
-    pub members: Blend<2>,
+    /// Each one's point, and its offset from the centroid.
+    pub members: Members,
     /// How many identical members each stands for.
-    pub copies: Arc<[f32]>,
+    pub copies: Resident<f32>,
     /// Each centroid's members.
-    pub spans: Arc<[Range<usize>]>,
+    pub spans: Spans,
 }
 
 impl Packed {
@@ -78,19 +76,26 @@ impl Packed {
         let mut fine: Vec<Rows> = chunks.iter().map(|rows| Rows::of(rows)).collect();
         let (mut tiers, mut levels) = (vec![Tier::new(&fine)], Vec::new());
         for plan in plans {
-            let coarse: Vec<Rows> = fine.iter().map(|rows| rows.farthest(plan.centroids)).collect();
+            let coarse: Vec<Rows> = fine.par_iter().map(|rows| rows.farthest(plan.centroids)).collect();
             tiers.push(Tier::new(&coarse));
             levels.push(Level::new(&fine, &coarse, plan));
             fine = coarse;
         }
         Self { features: inputs.features(chunks), tiers, levels }
     }
+
+    /// Makes the reversed lists that a GPU's backward pass would otherwise wait for.
+    pub(crate) fn reverse_indices(&self) {
+        self.levels.par_iter().for_each(|level| {
+            level.interpolation.sources.reversed();
+            level.branches.iter().for_each(|groups| _ = groups.members.points.reversed());
+        });
+    }
 }
 
-/// Consecutive ranges of these lengths.
-fn spans(lengths: impl IntoIterator<Item = usize>) -> Arc<[Range<usize>]> {
-    let next = |end: &mut usize, length| Some(std::mem::replace(end, *end + length)..*end);
-    lengths.into_iter().scan(0, next).collect()
+/// The rows of each chunk.
+fn spans(chunks: &[Rows]) -> Spans {
+    Spans::new(chunks.iter().map(Rows::len))
 }
 
 /// Each row of each chunk, as `(chunk, row)`.
@@ -98,53 +103,60 @@ fn each_row(chunks: &[Rows]) -> impl Iterator<Item = (usize, usize)> {
     chunks.iter().enumerate().flat_map(|(chunk, rows)| (0..rows.len()).map(move |row| (chunk, row)))
 }
 
+/// `make(chunk, row)` for the same, chunks in parallel.
+fn map_rows<T: Send>(chunks: &[Rows], make: impl Fn(usize, usize) -> T + Sync) -> Vec<T> {
+    let (make, chunks) = (&make, chunks.par_iter().enumerate());
+    chunks.flat_map_iter(|(chunk, rows)| (0..rows.len()).map(move |row| make(chunk, row))).collect()
+}
+
 impl Tier {
     fn new(chunks: &[Rows]) -> Self {
         let copies = each_row(chunks).map(|(chunk, row)| chunks[chunk].copies(row) as f32).collect();
-        Self {
-            positions: each_row(chunks).flat_map(|(chunk, row)| chunks[chunk].position(row)).collect(),
-            sequences: Sequences { spans: spans(chunks.iter().map(Rows::len)), copies },
-        }
+        Self { sequences: Sequences { spans: spans(chunks), copies } }
     }
 }
 
 impl Level {
     fn new(fine: &[Rows], coarse: &[Rows], plan: &Plan) -> Self {
-        let [fine_spans, coarse_spans] = [fine, coarse].map(|tier| spans(tier.iter().map(Rows::len)));
-        let pick = |(chunk, row): (usize, usize)| [((fine_spans[chunk].start + coarse[chunk].picks[row]) as u32, 1.0)];
-        let interpolation = each_row(fine).map(|(chunk, row)| {
+        let [fine_spans, coarse_spans] = [fine, coarse].map(spans);
+        let pick = |(chunk, row)| [((fine_spans.get(chunk).start + coarse[chunk].picks[row]) as u32, 1.0)];
+        let interpolation = map_rows(fine, |chunk, row| {
             let terms = coarse[chunk].interpolation(fine[chunk].position(row));
-            terms.map(|(centroid, weight)| ((coarse_spans[chunk].start + centroid) as u32, weight))
+            terms.map(|(centroid, weight)| ((coarse_spans.get(chunk).start + centroid) as u32, weight))
         });
         Self {
             picks: each_row(coarse).map(pick).collect(),
-            branches: plan.branches.iter().map(|&branch| Groups::new(fine, coarse, branch)).collect(),
-            interpolation: interpolation.collect(),
+            branches: plan.branches.par_iter().map(|&branch| Groups::new(fine, coarse, branch)).collect(),
+            interpolation: interpolation.into_iter().collect(),
         }
     }
 }
 
 impl Groups {
     fn new(fine: &[Rows], coarse: &[Rows], branch: Neighbourhood) -> Self {
-        let (fine_spans, points) = (spans(fine.iter().map(Rows::len)), fine.iter().map(Rows::len).sum::<usize>());
-        let (mut members, mut copies, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
-        for (centroid, (chunk, row)) in each_row(coarse).enumerate() {
+        let groups: Vec<Vec<(usize, usize)>> = map_rows(coarse, |chunk, row| {
             let distances = fine[chunk].squared_distances(coarse[chunk].position(row));
-            let group = match branch {
+            match branch {
                 Neighbourhood::Ball { radius, size } => fine[chunk].group(&distances, radius, size),
                 Neighbourhood::Nearest(count) => nearest(&distances, count).into_iter().map(|row| (row, 1)).collect(),
-            };
-            sizes.push(group.len());
-            for (member, count) in group {
-                members.push([((fine_spans[chunk].start + member) as u32, 1.0), ((points + centroid) as u32, -1.0)]);
-                copies.push((count * coarse[chunk].copies(row)) as f32);
             }
+        });
+        let (fine_spans, mut points, mut offsets, mut copies) = (spans(fine), Vec::new(), Vec::new(), Vec::new());
+        for ((chunk, row), group) in each_row(coarse).zip(&groups) {
+            let (first, centroid) = (fine_spans.get(chunk).start, coarse[chunk].position(row));
+            points.extend(group.iter().map(|&(member, _)| (first + member) as u32));
+            offsets.extend(group.iter().map(|&(member, _)| sub(fine[chunk].position(member), centroid)));
+            copies.extend(group.iter().map(|&(_, count)| (count * coarse[chunk].copies(row)) as f32));
         }
-        Self { members: members.into(), copies: copies.into(), spans: spans(sizes) }
+        Self {
+            members: Members { points: points.into(), offsets: offsets.into() },
+            copies: copies.into(),
+            spans: Spans::new(groups.iter().map(Vec::len)),
+        }
     }
 
     /// Each member's point alone.
     pub fn points(&self) -> Blend<1> {
-        self.members.iter().map(|&[point, _]| [point]).collect()
+        Blend { sources: self.members.points.clone(), weights: vec![1.0; self.copies.len()].into() }
     }
 }

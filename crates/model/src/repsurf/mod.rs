@@ -2,8 +2,6 @@
 
 mod umbrella;
 
-use std::sync::Arc;
-
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 
@@ -11,7 +9,7 @@ use self::umbrella::{CHANNELS, FAN, umbrellas};
 use crate::chunks::{Backbone, Inputs, Neighbourhood, Packed, Plan, Row};
 use crate::layers::{Builder, Head, Init, Linear, Shared};
 use crate::pass::Pass;
-use sfd_ops::{self as ops, Activation, Blend};
+use sfd_ops::{self as ops, Activation, Blend, Resident};
 
 const NEIGHBOURS: usize = 32;
 const ENCODER: [[usize; 3]; 4] = [[32, 32, 64], [64, 64, 128], [128, 128, 256], [256, 256, 512]];
@@ -58,7 +56,7 @@ impl Junction {
         }
     }
 
-    fn join(&self, pass: &mut Pass, main: Tensor<2>, side: Option<Tensor<2>>, copies: &Arc<[f32]>) -> Tensor<2> {
+    fn join(&self, pass: &mut Pass, main: Tensor<2>, side: Option<Tensor<2>>, copies: &Resident<f32>) -> Tensor<2> {
         let sum = relu(side.into_iter().fold(main, |main, side| main + side));
         self.rest.iter().fold(sum, |x, layer| layer.forward(pass, x, copies))
     }
@@ -111,13 +109,13 @@ impl Backbone for RepSurf {
         let mut x = pass.tensor(features, self.inputs.channels());
         let mut surface = self.surface(pass, pass.tensor(triangles, CHANNELS));
         let mut skips = Vec::new();
-        for ((junction, level), pair) in self.abstractions.iter().zip(levels).zip(tiers.windows(2)) {
+        for (junction, level) in self.abstractions.iter().zip(levels) {
             let groups = &level.branches[0];
-            let table = pass.tensor(&[&pair[0].positions[..], &pair[1].positions].concat(), 3);
-            let offsets = junction.main.normalised(pass, ops::mix(table, &groups.members), &groups.copies);
+            let offsets = pass.tensor(groups.members.offsets.as_flattened(), 3);
+            let offsets = junction.main.normalised(pass, offsets, &groups.copies);
             let described = junction.side.map(|side| {
                 // The map is linear, so it runs once a point and not once a member.
-                let mapped = side.linear.forward(pass, Tensor::cat(vec![surface.clone(), x.clone()], 1));
+                let mapped = side.linear.forward(pass, ops::join(surface.clone(), x.clone()));
                 side.finish(pass, ops::mix(mapped, &groups.points()), &groups.copies, Activation::Identity)
             });
             let pooled = ops::ragged_max(junction.join(pass, offsets, described, &groups.copies), &groups.spans);

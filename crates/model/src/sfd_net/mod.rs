@@ -10,14 +10,13 @@ use burn::prelude::*;
 
 use self::settings::last;
 use self::transformer::Transformer;
-use crate::chunks::{Backbone, Groups, Inputs, Packed, Plan, Row};
+use crate::chunks::{Backbone, Groups, Packed, Row};
 use crate::layers::{Builder, Head, Init, Shared};
 use crate::pass::Pass;
-use sfd_ops::{self as ops, Activation};
+use sfd_ops as ops;
 
 pub(crate) struct SfdNet {
-    inputs: Inputs,
-    plans: Vec<Plan>,
+    settings: NetSettings,
     /// For each level, each branch's layers.
     abstractions: Vec<Vec<Vec<Shared>>>,
     /// Coarsest first.
@@ -49,8 +48,7 @@ impl SfdNet {
         let mut transformer =
             |name, width, heads| Transformer::new(builder, name, width, heads, settings.transformer_dropout);
         Self {
-            inputs: settings.inputs,
-            plans: settings.plans(),
+            settings: settings.clone(),
             abstractions,
             propagations,
             transformer1: settings.transformer1.then(|| transformer("transformer1", widths[1], settings.heads[0])),
@@ -64,20 +62,16 @@ impl SfdNet {
 
 impl Backbone for SfdNet {
     fn pack(&self, chunks: &[Vec<Row>]) -> Packed {
-        Packed::new(chunks, self.inputs, &self.plans)
+        Packed::new(chunks, self.settings.inputs, &self.settings.plans())
     }
 
     fn forward(&self, pass: &mut Pass, Packed { features, tiers, levels }: &Packed) -> Tensor<2> {
-        let mut x = pass.tensor(features, self.inputs.channels());
+        let mut x = pass.tensor(features, self.settings.inputs.channels());
         let mut skips = Vec::new();
         for (index, (branches, level)) in self.abstractions.iter().zip(levels).enumerate() {
-            let [points, centroids] = [index, index + 1].map(|tier| pass.tensor(&tiers[tier].positions, 3));
-            let points = Tensor::cat(vec![x.clone(), points], 1);
-            let pooled = branches
-                .iter()
-                .zip(&level.branches)
-                .map(|(layers, groups)| pool(pass, layers, &points, &centroids, groups));
-            skips.push(std::mem::replace(&mut x, Tensor::cat(pooled.collect(), 1)));
+            let pooled = branches.iter().zip(&level.branches).map(|(layers, groups)| pool(pass, layers, &x, groups));
+            let joined = pooled.reduce(ops::join).expect("a level has branches");
+            skips.push(std::mem::replace(&mut x, joined));
             if let (0, Some(transformer)) = (index, &self.transformer1) {
                 x = transformer.forward(pass, x, &tiers[1].sequences);
             }
@@ -86,7 +80,7 @@ impl Backbone for SfdNet {
             let sequences = &tiers[tier].sequences;
             x = ops::mix(x, &levels[tier].interpolation);
             if tier > 0 {
-                x = Tensor::cat(vec![skip, x], 1);
+                x = ops::join(skip, x);
             }
             x = layers.iter().fold(x, |x, layer| layer.forward(pass, x, &sequences.copies));
             if let (true, Some(transformer)) = (tier + 1 == levels.len(), &self.transformer2) {
@@ -95,21 +89,14 @@ impl Backbone for SfdNet {
         }
         self.head.forward(pass, x, &tiers[0].sequences.copies)
     }
+
+    fn largest_tensor(&self, size: usize) -> usize {
+        self.settings.largest_tensor(size)
+    }
 }
 
-/// One branch of an abstraction level, from `points` (features, then position) to a row for each centroid.
-fn pool(pass: &mut Pass, layers: &[Shared], points: &Tensor<2>, centroids: &Tensor<2>, groups: &Groups) -> Tensor<2> {
-    // The first layer is linear in a member's offset, so it runs once a point and once a centroid, not once a member.
-    let first = layers[0].linear;
-    let [inputs, width] = pass.get(first.weight).dims();
-    let offset_weight = pass.get(first.weight).narrow(0, inputs - 3, 3);
-    let no_bias = Tensor::zeros([1, width], &centroids.device());
-    let table = vec![
-        first.forward(pass, points.clone()),
-        ops::linear(centroids.clone(), offset_weight, no_bias, Activation::Identity),
-    ];
-    let members =
-        layers[0].finish(pass, ops::mix(Tensor::cat(table, 0), &groups.members), &groups.copies, Activation::Relu);
-    let members = layers[1..].iter().fold(members, |x, layer| layer.forward(pass, x, &groups.copies));
-    ops::ragged_max(members, &groups.spans)
+/// One branch of an abstraction level, from the points' features to a row for each centroid.
+fn pool(pass: &mut Pass, layers: &[Shared], x: &Tensor<2>, Groups { members, copies, spans }: &Groups) -> Tensor<2> {
+    let first = layers[0].on_members(pass, x.clone(), members, copies);
+    ops::ragged_max(layers[1..].iter().fold(first, |x, layer| layer.forward(pass, x, copies)), spans)
 }

@@ -116,6 +116,22 @@ impl NetSettings {
         self.levels.iter().map(plan).collect()
     }
 
+    /// At least the numbers in the largest tensor, for a chunk of `size` points.
+    pub(super) fn largest_tensor(&self, size: usize) -> usize {
+        let widest = |widths: &[usize]| widths.iter().copied().max().unwrap_or(0);
+        // A Transformer's hidden layer is four times as wide as its rows, and a skip is joined to the coarser level.
+        let (mut rows, mut skip, mut largest) = (size, 0, 0);
+        for (level, decoder) in self.levels.iter().zip(self.decoder.iter().rev()) {
+            let centroids = level.centroids.min(rows);
+            let members = level.branches.iter().map(|branch| branch.size.min(rows) * widest(&branch.widths));
+            largest = largest.max(centroids * members.fold(4 * level.width(), usize::max));
+            largest =
+                largest.max(rows * (4 * widest(decoder)).max(skip + level.width().max(widest(&self.decoder.concat()))));
+            (rows, skip) = (centroids, level.width());
+        }
+        largest
+    }
+
     pub(crate) fn check(&self) -> Result<(), String> {
         let is_stack =
             |widths: &[usize]| (1..=8).contains(&widths.len()) && widths.iter().all(|width| (1..=4096).contains(width));

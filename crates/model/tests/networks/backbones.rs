@@ -19,7 +19,7 @@ fn inference_with_a_batchs_statistics_is_training_on_that_batch() {
         let input = model.pack(&Vec::from_iter((0..24).map(|seed| chunk(260, seed))));
         let step = model.backward(&input, &targets(24 * 260), &every_term(), None);
         model.track(&step, 1.0);
-        let trained = ops::values(burn::tensor::activation::sigmoid(step.output.sharp));
+        let trained = ops::values(burn::tensor::activation::sigmoid(step.output));
         // Not exactly: the tracked variance is the unbiased one.
         let error = relative_error(&model.frozen().predict(&input).sharp, &trained);
         assert!(error < 0.02, "{name}: {error}");

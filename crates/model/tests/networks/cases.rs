@@ -26,14 +26,6 @@ pub fn plug_in(backbone: &str) -> Architecture {
     Architecture::PlugIn(PlugInSettings { backbone: backbone.into(), ..PlugInSettings::default() })
 }
 
-/// Sixty points, in the form that `model` takes on its device.
-pub fn sixty_points(model: &Model) -> Input {
-    match model.spec.model.family() {
-        Family::Chunks(_) => model.pack(&[chunk(30, 0), chunk(30, 1)]),
-        Family::Graph => model.link(wedge(60)),
-    }
-}
-
 pub fn small_local() -> LocalSettings {
     LocalSettings { widths: [16, 32, 16], rounds_down: [1, 1, 1], rounds_up: [1, 0] }
 }

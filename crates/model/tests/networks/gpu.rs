@@ -1,9 +1,17 @@
-//! A GPU back end gives the CPU's outputs and gradients.
+//! A GPU back end gives the CPU's outputs and gradients, dropout included.
 
 use sfd_model::ops::values;
 use sfd_model::*;
 
 use crate::cases::*;
+
+/// Sixty points, in the form that `model` takes on its device.
+fn sixty_points(model: &Model) -> Input {
+    match model.spec.model.family() {
+        Family::Chunks(_) => model.pack(&[chunk(30, 0), chunk(30, 1)]),
+        Family::Graph => model.link(wedge(60)),
+    }
+}
 
 fn compare(backend: Backend) {
     let hardware = backend.open().unwrap();
@@ -12,19 +20,14 @@ fn compare(backend: Backend) {
         let [cpu, gpu] = [&Device::flex(), &hardware.device].map(|device| {
             let mut model = shaken(architecture.clone(), device);
             let input = sixty_points(&model);
-            let step = model.backward(&input, &targets(60), &every_term(), None);
+            let step = model.backward(&input, &targets(60), &every_term(), Some(sfd_cloud::seeded(0, "dropout")));
             model.track(&step, 0.5);
-            [values(step.output.sharp), model.frozen().predict(&input).sharp, flattened(&step.gradients)]
+            [values(step.output), model.frozen().predict(&input).sharp, flattened(&step.gradients)]
         });
         let (logits, scores) = (largest_difference(&gpu[0], &cpu[0]), largest_difference(&gpu[1], &cpu[1]));
         let gradients = relative_error(&gpu[2], &cpu[2]);
         println!("{}: logits {logits:e}, probabilities {scores:e}, gradients {gradients:e}", architecture.name());
         assert!(logits < 1e-3 && scores < 2e-4 && gradients < 1e-3);
-
-        let dropout = Some(sfd_cloud::seeded(0, "dropout"));
-        let model = shaken(architecture, &hardware.device);
-        let step = model.backward(&sixty_points(&model), &targets(60), &every_term(), dropout);
-        assert!(flattened(&step.gradients).iter().all(|value| value.is_finite()));
     }
 }
 

@@ -33,10 +33,9 @@ fn inference_by_blocks_of_rows_gives_what_training_does() {
         let input = Input::Graph(Linked::new(wedge(4000)));
         let whole = model.backward(&input, &targets(4000), &every_term(), None).output;
         let blocks = model.frozen().predict(&input);
-        let chances = values(whole.sharp).into_iter().map(|logit| (1.0 + (-logit).exp()).recip());
-        assert!(chances.zip(blocks.sharp).all(|(a, b)| (a - b).abs() < 1e-5));
-        assert!(
-            values(whole.offset.unwrap()).iter().zip(blocks.offset.as_flattened()).all(|(a, b)| (a - b).abs() < 1e-4)
-        );
+        for ((whole, sharp), offset) in values(whole).chunks(5).zip(blocks.sharp).zip(blocks.offset) {
+            assert!(((1.0 + (-whole[0]).exp()).recip() - sharp).abs() < 1e-5);
+            assert!(largest_difference(&whole[2..], &offset) < 1e-4);
+        }
     }
 }

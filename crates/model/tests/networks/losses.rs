@@ -5,10 +5,9 @@ use sfd_model::*;
 
 #[test]
 fn each_term_has_its_value() {
-    let logits =
-        |probabilities: [f32; 2]| tensor(probabilities.map(|p| (p / (1.0 - p)).ln()).into(), 1, &Device::flex());
-    let offset = Some(tensor(vec![3.0, 0.0, 0.0, 9.0, 9.0, 9.0], 3, &Device::flex()));
-    let output = Output { sharp: logits([0.6, 0.3]), boundary: Some(logits([0.2, 0.9])), offset };
+    let logit = |chance: f32| (chance / (1.0 - chance)).ln();
+    let rows = [[logit(0.6), logit(0.2), 3.0, 0.0, 0.0], [logit(0.3), logit(0.9), 9.0, 9.0, 9.0]];
+    let output = tensor(rows.concat(), 5, &Device::flex());
     let targets = [Target { sharp: 1.0, boundary: Some(0.0), offset: Some([0.0, 4.0, 0.0]) }, Target::default()];
     let none = Loss { tversky: 0.0, dice: 0.0, ..Loss::default() };
     let (tversky, dice) = ((1.0 - 0.6 / (0.6 + 0.8 * 0.3 + 0.2 * 0.4f32)).powf(1.5), 1.0 - 1.2 / 1.9);
@@ -20,7 +19,7 @@ fn each_term_has_its_value() {
         (Loss { offset: 1.0, ..none }, 25.01f32.sqrt() / 2.0),
     ];
     for (loss, expected) in cases {
-        let actual = values(loss.of(&output, &targets))[0];
+        let actual = values(loss.of(output.clone(), &targets))[0];
         assert!((actual - expected).abs() < 1e-5, "{loss:?} gives {actual}, not {expected}");
     }
 }

@@ -9,5 +9,4 @@ mod gpu;
 mod local;
 mod losses;
 mod packed;
-mod padding;
 mod pytorch;

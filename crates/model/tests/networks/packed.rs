@@ -44,10 +44,10 @@ fn training_errors(settings: &NetSettings, chunks: &[Vec<Row>]) -> (f32, f64) {
 
     let weights = model.weights.map(|entry| entry.tensor.clone().autodiff().require_grad());
     let sharp = Dense { settings, weights: &weights, training: true }.forward(chunks);
-    let found = loss.of(&Output { sharp: sharp.clone(), boundary: None, offset: None }, &targets).backward();
+    let found = loss.of(sharp.clone(), &targets).backward();
     let gradients = weights.map(|entry| entry.tensor.grad(&found).unwrap_or(entry.tensor.zeros_like()));
 
-    let logits = largest_difference(&values(actual.output.sharp), &values(sharp));
+    let logits = largest_difference(&values(actual.output), &values(sharp));
     (logits, relative_error(&flattened(&actual.gradients), &flattened(&gradients)))
 }
 

@@ -31,7 +31,7 @@ fn probabilities_logits_and_gradients_match_pytorch() {
     let probabilities = largest_difference(&model.frozen().predict(&input).sharp, &expected("eval_probability"));
     let step = model.backward(&input, &targets, &Loss::default(), None);
     let margins: Vec<f32> = expected("train_logits").chunks(2).map(|logits| logits[1] - logits[0]).collect();
-    let logits = largest_difference(&values(step.output.sharp), &margins);
+    let logits = largest_difference(&values(step.output), &margins);
     let loss = largest_difference(&values(step.loss), &expected("train_loss"));
     let trained = step.gradients.to_arrays("grad.").into_iter().filter(|(name, _)| !name.contains("running_"));
     let (ours, theirs): (Vec<_>, Vec<_>) = trained.map(|(name, array)| (array.values, expected(&name))).unzip();

@@ -1,0 +1,160 @@
+//! A matrix product, a sum and a ReLU in one pass.
+
+use std::ops::Range;
+
+use burn::prelude::*;
+use pulp::{Arch, Simd, WithSimd};
+
+use super::kernel::{self, Kernel};
+use super::lanes::{COLUMNS, Lanes, OnLanes};
+use super::matrix::{Matrix, View, add_product, set_product};
+use super::panels::Panels;
+use super::simd::{self, vectorised};
+use crate::types::Activation;
+
+/// Six rows of sums fill AVX2's registers.
+const ROWS: usize = 6;
+
+pub fn product(inputs: [Tensor<2>; 2]) -> Tensor<2> {
+    kernel::run(Linear(Activation::Identity), inputs)
+}
+
+pub fn linear(inputs: [Tensor<2>; 3], activation: Activation) -> Tensor<2> {
+    kernel::run(Linear(activation), inputs)
+}
+
+struct Linear(Activation);
+
+impl Kernel<2> for Linear {
+    fn forward(&self, [x, weight]: [View; 2]) -> Matrix {
+        bare_product(x, weight)
+    }
+
+    fn backward(&self, [x, weight]: [View; 2], _: View, gradient: View) -> [Matrix; 2] {
+        [input_gradient(weight, gradient), weight_gradient(x, gradient)]
+    }
+}
+
+impl Kernel<3> for Linear {
+    fn forward(&self, [x, weight, addend]: [View; 3]) -> Matrix {
+        clipped_product(x, weight, addend, self.0.floor())
+    }
+
+    fn backward(&self, [x, weight, addend]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
+        let passed = (self.0 == Activation::Relu).then(|| gated(output, gradient));
+        let gradient = passed.as_ref().map_or(gradient, Matrix::view);
+        let (of_x, of_weight) = (input_gradient(weight, gradient), weight_gradient(x, gradient));
+        let copy = |rows, out: &mut [f32]| out.copy_from_slice(gradient.slice(rows).values());
+        let of_addend = match (addend.rows == x.rows, self.0) {
+            (false, _) => Some(column_sums(gradient)),
+            (true, Activation::Identity) => Some(Matrix::by_blocks(x.rows, weight.width, copy)),
+            (true, Activation::Relu) => passed,
+        };
+        [of_x, of_weight, of_addend.expect("a ReLU's gradient is gated")]
+    }
+}
+
+/// The part of `gradient` that gets back through a ReLU whose result was `output`.
+pub fn gated(output: View, gradient: View) -> Matrix {
+    Matrix::by_blocks(output.rows, output.width, |rows, out| {
+        let (output, gradient) = (output.slice(rows.clone()).values(), gradient.slice(rows).values());
+        vectorised! {
+            for ((out, &output), &gradient) in out.iter_mut().zip(output).zip(gradient) {
+                *out = simd::gate(output, gradient);
+            }
+        }
+    })
+}
+
+/// `gradient · weightᵀ`.
+pub fn input_gradient(weight: View, gradient: View) -> Matrix {
+    bare_product(gradient, weight.transposed())
+}
+
+/// `xᵀ · gradient`.
+pub fn weight_gradient(x: View, gradient: View) -> Matrix {
+    Matrix::sum_of_parts(x.rows, |rows| {
+        let mut sum = Matrix::zeros(x.width, gradient.width);
+        add_product(&mut sum.values, gradient.width, x.slice(rows.clone()).transposed(), gradient.slice(rows));
+        sum
+    })
+}
+
+fn bare_product(x: View, weight: View) -> Matrix {
+    clipped_product(x, weight, Matrix::zeros(1, weight.width).view(), Activation::Identity.floor())
+}
+
+/// `max(floor, x · weight + addend)`, where `addend` has one row or one for each.
+pub fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matrix {
+    let width = weight.width;
+    if Panels::suit(weight) {
+        let product = Product { x, weight: Panels::new(weight), addend, floor };
+        return Matrix::by_blocks(x.rows, width, |rows, out| Arch::new().dispatch(Fill(&product, rows, out)));
+    }
+    let weight = weight.contiguous();
+    Matrix::by_blocks(x.rows, width, |rows, out| {
+        set_product(out, x.slice(rows.clone()), View::new(&weight, width));
+        vectorised! {
+            for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
+                let terms = out.iter_mut().zip(addend.row(row.min(addend.rows - 1)));
+                terms.for_each(|(out, addend)| *out = simd::larger(floor, *out + addend));
+            }
+        }
+    })
+}
+
+struct Product<'a> {
+    x: View<'a>,
+    weight: Panels,
+    addend: View<'a>,
+    floor: f32,
+}
+
+/// Some rows of a product.
+struct Fill<'a>(&'a Product<'a>, Range<usize>, &'a mut [f32]);
+
+impl WithSimd for Fill<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(product, rows, out) = self;
+        let parts = product.addend.width / COLUMNS;
+        let (out, whole) = (out.as_chunks_mut().0, rows.len() / ROWS * ROWS);
+        for part in 0..parts {
+            for row in (0..whole).step_by(ROWS) {
+                product.tile::<ROWS>(simd, rows.start + row, part, &mut out[row * parts..]);
+            }
+            for row in whole..rows.len() {
+                product.tile::<1>(simd, rows.start + row, part, &mut out[row * parts..]);
+            }
+        }
+    }
+}
+
+impl Product<'_> {
+    #[inline(always)]
+    fn tile<const N: usize>(&self, simd: impl Simd, first: usize, part: usize, out: &mut [Lanes]) {
+        let (addend, parts) = (self.addend.values().as_chunks().0, self.addend.width / COLUMNS);
+        let mut sums = [[0.0; COLUMNS]; N];
+        for (row, sums) in sums.iter_mut().enumerate() {
+            *sums = addend[(first + row).min(self.addend.rows - 1) * parts + part];
+        }
+        let sums = self.weight.add_to(simd, sums, self.x.slice(first..first + N).values(), part);
+        for row in 0..N {
+            out[row * parts + part] = simd.larger([self.floor; COLUMNS], sums[row]);
+        }
+    }
+}
+
+pub fn column_sums(x: View) -> Matrix {
+    Matrix::sum_of_parts(x.rows, |rows| {
+        let mut sum = Matrix::zeros(1, x.width);
+        vectorised! {
+            for row in x.slice(rows).values().chunks_exact(x.width) {
+                simd::add(&mut sum.values, row);
+            }
+        }
+        sum
+    })
+}

@@ -1,0 +1,21 @@
+//! The operations on the CPU: vectorised for the instructions found at run time, and the same on any number of threads.
+
+pub mod attention;
+pub mod batch_norm;
+pub mod blocks;
+pub mod columns;
+pub mod dropout;
+pub mod group_linear;
+mod kernel;
+mod lanes;
+pub mod layer_norm;
+pub mod linear;
+pub mod loss;
+pub mod matrix;
+pub mod messages;
+pub mod mix;
+pub mod optimizer;
+mod panels;
+pub mod ragged_max;
+mod simd;
+pub mod vectors;

@@ -1,0 +1,160 @@
+//! A cube's tile of a matrix product. Both sides pass through shared memory, and a thread keeps 4 × 4 sums in registers.
+
+use cubecl::prelude::*;
+
+use super::launch::Grid;
+
+pub type Quad = Vector<f32, Const<4>>;
+
+/// The terms of each sum that are in shared memory at once.
+pub const DEPTH: usize = 16;
+
+/// One side of a product: `count` lines, where term `k` of line `i` is at `start + i × stride + k × step`.
+#[derive(Clone, Copy, CubeType, CubeLaunch)]
+pub struct Side {
+    pub start: usize,
+    pub count: usize,
+    pub stride: usize,
+    pub step: usize,
+}
+
+impl Side {
+    /// The rows of a `[rows, width]` matrix.
+    pub fn rows(rows: usize, width: usize) -> Self {
+        Self { start: 0, count: rows, stride: width, step: 1 }
+    }
+
+    /// The columns of a matrix of this `width`.
+    pub fn columns(width: usize) -> Self {
+        Self { start: 0, count: width, stride: 1, step: width }
+    }
+
+    pub fn arg(self) -> SideLaunch {
+        SideLaunch::new(self.start, self.count, self.stride, self.step)
+    }
+}
+
+/// The shape of a tile.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub struct Tile {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Tile {
+    pub const SQUARE: Self = Self { rows: 64, columns: 64 };
+
+    pub fn threads(self) -> usize {
+        self.rows * self.columns / 16
+    }
+
+    /// The tiles that cover a `[rows, width]` matrix.
+    pub fn count(self, rows: usize, width: usize) -> usize {
+        rows.div_ceil(self.rows) * width.div_ceil(self.columns)
+    }
+
+    pub fn grid(self, cubes: usize, longest_loop: usize) -> Grid {
+        Grid { cubes, threads: self.threads(), longest_loop }
+    }
+}
+
+/// A thread's row number `index` of four within the tile. They are spread out, so that neighbours hold neighbours.
+#[cube]
+pub fn row_in_tile(index: usize, #[comptime] tile: Tile) -> usize {
+    UNIT_POS as usize / comptime![tile.columns / 4] + index * comptime![tile.rows / 4]
+}
+
+/// The same for its columns.
+#[cube]
+pub fn column_in_tile(index: usize, #[comptime] tile: Tile) -> usize {
+    UNIT_POS as usize % comptime![tile.columns / 4] + index * comptime![tile.columns / 4]
+}
+
+/// Adds the terms `from..to` of the tile that begins at `row` and `column` to `sums[0..4]`, a row each.
+///
+/// With `right_sums`, the threads of the tile's first row also add up the right side's terms, in `sums[4]`.
+#[cube]
+pub fn multiply(
+    left: &[f32],
+    left_side: &Side,
+    right: &[f32],
+    right_side: &Side,
+    row: usize,
+    column: usize,
+    from: usize,
+    to: usize,
+    sums: &mut Array<Quad>,
+    #[comptime] tile: Tile,
+    #[comptime] right_sums: bool,
+) {
+    // The spare quad in each line keeps a plane's stores in different banks.
+    let left_line = comptime![tile.rows / 4 + 1];
+    let right_line = comptime![tile.columns / 4 + 1];
+    let mut lefts = Shared::<[Quad]>::new_slice(comptime![DEPTH * left_line]);
+    let mut rights = Shared::<[Quad]>::new_slice(comptime![DEPTH * right_line]);
+    let own_row = row_in_tile(0usize, tile);
+    let own_column = column_in_tile(0usize, tile);
+    for first in range_stepped(from, to, DEPTH) {
+        stage(left, left_side, row, first, to, &mut lefts, comptime![tile.rows / 4], comptime![tile.threads()]);
+        stage(
+            right,
+            right_side,
+            column,
+            first,
+            to,
+            &mut rights,
+            comptime![tile.columns / 4],
+            comptime![tile.threads()],
+        );
+        sync_cube();
+        #[unroll]
+        for term in 0..DEPTH {
+            let a = lefts[term * left_line + own_row];
+            let b = rights[term * right_line + own_column];
+            #[unroll]
+            for index in 0..4usize {
+                sums[index] = fma(Quad::new(a.extract(index)), b, sums[index]);
+            }
+        }
+        if comptime![right_sums] {
+            if own_row == 0 {
+                for term in 0..DEPTH {
+                    sums[4] += rights[term * right_line + own_column];
+                }
+            }
+        }
+        sync_cube();
+    }
+}
+
+/// Copies [`DEPTH`] terms of `4 × quads` lines to shared memory, with zeros beyond the matrix.
+#[cube]
+fn stage(
+    values: &[f32],
+    side: &Side,
+    first_line: usize,
+    first_term: usize,
+    end: usize,
+    staged: &mut Shared<[Quad]>,
+    #[comptime] quads: usize,
+    #[comptime] threads: usize,
+) {
+    #[unroll]
+    for round in 0..comptime![(quads * DEPTH).div_ceil(threads)] {
+        let slot = UNIT_POS as usize + round * threads;
+        if slot < comptime![quads * DEPTH] {
+            // Neighbouring threads run along whichever axis is contiguous.
+            let quad = select(side.step == 1, slot / DEPTH, slot % quads);
+            let term = select(side.step == 1, slot % DEPTH, slot / quads);
+            let mut loaded = Quad::new(0.0f32);
+            #[unroll]
+            for index in 0..4usize {
+                let line = first_line + quad + index * quads;
+                if line < side.count && first_term + term < end {
+                    loaded.insert(index, values[side.start + line * side.stride + (first_term + term) * side.step]);
+                }
+            }
+            staged[term * comptime![quads + 1] + quad] = loaded;
+        }
+    }
+}
