@@ -12,17 +12,18 @@ pub struct Spans {
     /// Where each begins, and then where the last ends.
     pub(crate) starts: Resident<u32>,
     longest: usize,
+    pub(crate) has_empty: bool,
 }
 
 impl Spans {
     /// Runs of these lengths.
     pub fn new(lengths: impl IntoIterator<Item = usize>) -> Self {
-        let (mut starts, mut longest) = (vec![0], 0);
+        let (mut starts, mut longest, mut has_empty) = (vec![0], 0, false);
         for length in lengths {
             starts.push(starts[starts.len() - 1] + length as u32);
-            longest = longest.max(length);
+            (longest, has_empty) = (longest.max(length), has_empty || length == 0);
         }
-        Self { starts: starts.into(), longest }
+        Self { starts: starts.into(), longest, has_empty }
     }
 
     /// The number of runs.
@@ -66,12 +67,15 @@ pub struct Sequences {
 pub struct Indices {
     /// In the order in which they are gathered.
     pub rows: Resident<u32>,
+    /// One more than the highest.
+    pub(crate) bound: usize,
     reversed: Arc<OnceLock<(Spans, Resident<u32>)>>,
 }
 
 impl From<Vec<u32>> for Indices {
     fn from(rows: Vec<u32>) -> Self {
-        Self { rows: rows.into(), reversed: Arc::default() }
+        let bound = rows.iter().copied().max().map_or(0, |highest| highest as usize + 1);
+        Self { rows: rows.into(), bound, reversed: Arc::default() }
     }
 }
 
@@ -81,7 +85,7 @@ impl Indices {
     /// By these a GPU sums a row's gradients in a fixed order, with no atomics. They are made once, on first use.
     pub fn reversed(&self) -> &(Spans, Resident<u32>) {
         self.reversed.get_or_init(|| {
-            let mut counts = vec![0; self.rows.iter().max().map_or(0, |&last| last as usize + 1)];
+            let mut counts = vec![0; self.bound];
             self.rows.iter().for_each(|&row| counts[row as usize] += 1);
             let spans = Spans::new(counts);
             let (mut next, mut places) = (spans.starts.to_vec(), vec![0; self.rows.len()]);

@@ -31,6 +31,7 @@ impl Layout {
     /// The buffer that holds `tensors`: the one that they were split from, or else a copy.
     pub fn join<'a>(&self, tensors: impl Iterator<Item = &'a Tensor<2>>) -> Matrix {
         let parts: Vec<Matrix> = tensors.map(Matrix::of).collect();
+        assert!(parts.iter().map(|part| [part.rows, part.width]).eq(self.tensors.iter().map(|tensor| tensor.1)));
         let (first, gpu) = (&parts[0], &parts[0].gpu);
         let offset = |part: &Matrix| part.handle.offset_start.unwrap_or(0) as usize;
         let is_in_place = |(part, &(start, _)): (&Matrix, &(usize, _))| {

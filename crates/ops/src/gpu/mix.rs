@@ -37,7 +37,6 @@ pub fn scatter(
     rows: usize,
 ) -> Matrix {
     let (gpu, (spans, places)) = (&gradient.gpu, sources.reversed());
-    assert!(spans.count() <= rows, "row {} of {rows} was gathered", spans.count() - 1);
     let of_x = gpu.empty(rows, gradient.width);
     launch!(
         gpu,

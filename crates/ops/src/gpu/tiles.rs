@@ -87,26 +87,25 @@ pub fn multiply(
     #[comptime] tile: Tile,
     #[comptime] right_sums: bool,
 ) {
-    // The spare quad in each line keeps a plane's stores in different banks.
-    let left_line = comptime![tile.rows / 4 + 1];
-    let right_line = comptime![tile.columns / 4 + 1];
+    let down = comptime![Stage { quads: tile.rows / 4, threads: tile.threads() }];
+    let across = comptime![Stage { quads: tile.columns / 4, threads: tile.threads() }];
+    let left_line = comptime![down.line()];
+    let right_line = comptime![across.line()];
     let mut lefts = Shared::<[Quad]>::new_slice(comptime![DEPTH * left_line]);
     let mut rights = Shared::<[Quad]>::new_slice(comptime![DEPTH * right_line]);
+    let mut next_left = Array::<Quad>::new(comptime![down.rounds()]);
+    let mut next_right = Array::<Quad>::new(comptime![across.rounds()]);
     let own_row = row_in_tile(0usize, tile);
     let own_column = column_in_tile(0usize, tile);
+    fetch(left, left_side, row, from, to, &mut next_left, down);
+    fetch(right, right_side, column, from, to, &mut next_right, across);
     for first in range_stepped(from, to, DEPTH) {
-        stage(left, left_side, row, first, to, &mut lefts, comptime![tile.rows / 4], comptime![tile.threads()]);
-        stage(
-            right,
-            right_side,
-            column,
-            first,
-            to,
-            &mut rights,
-            comptime![tile.columns / 4],
-            comptime![tile.threads()],
-        );
+        share(&next_left, left_side, &mut lefts, down);
+        share(&next_right, right_side, &mut rights, across);
         sync_cube();
+        // The next terms are on their way from memory while these are multiplied.
+        fetch(left, left_side, row, first + DEPTH, to, &mut next_left, down);
+        fetch(right, right_side, column, first + DEPTH, to, &mut next_right, across);
         #[unroll]
         for term in 0..DEPTH {
             let a = lefts[term * left_line + own_row];
@@ -127,34 +126,67 @@ pub fn multiply(
     }
 }
 
-/// Copies [`DEPTH`] terms of `4 × quads` lines to shared memory, with zeros beyond the matrix.
+/// How the threads of a cube bring [`DEPTH`] terms of `4 × quads` lines to shared memory.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+struct Stage {
+    quads: usize,
+    threads: usize,
+}
+
+impl Stage {
+    /// The quads that a thread brings.
+    fn rounds(self) -> usize {
+        (self.quads * DEPTH).div_ceil(self.threads)
+    }
+
+    /// The quads from one term to the next. The spare one keeps a plane's stores in different banks.
+    fn line(self) -> usize {
+        self.quads + 1
+    }
+}
+
+/// The quad and the term that a thread brings, and whether it has any. Neighbours run along the contiguous axis.
 #[cube]
-fn stage(
+fn slot_of(side: &Side, round: usize, #[comptime] stage: Stage) -> (usize, usize, bool) {
+    let slot = UNIT_POS as usize + round * stage.threads;
+    let quad = select(side.step == 1, slot / DEPTH, slot % stage.quads);
+    let term = select(side.step == 1, slot % DEPTH, slot / stage.quads);
+    (quad, term, slot < comptime![stage.quads * DEPTH])
+}
+
+/// Reads a thread's quads, with zeros beyond the matrix.
+#[cube]
+fn fetch(
     values: &[f32],
     side: &Side,
     first_line: usize,
     first_term: usize,
     end: usize,
-    staged: &mut Shared<[Quad]>,
-    #[comptime] quads: usize,
-    #[comptime] threads: usize,
+    fetched: &mut Array<Quad>,
+    #[comptime] stage: Stage,
 ) {
     #[unroll]
-    for round in 0..comptime![(quads * DEPTH).div_ceil(threads)] {
-        let slot = UNIT_POS as usize + round * threads;
-        if slot < comptime![quads * DEPTH] {
-            // Neighbouring threads run along whichever axis is contiguous.
-            let quad = select(side.step == 1, slot / DEPTH, slot % quads);
-            let term = select(side.step == 1, slot % DEPTH, slot / quads);
-            let mut loaded = Quad::new(0.0f32);
-            #[unroll]
-            for index in 0..4usize {
-                let line = first_line + quad + index * quads;
-                if line < side.count && first_term + term < end {
-                    loaded.insert(index, values[side.start + line * side.stride + (first_term + term) * side.step]);
-                }
+    for round in 0..comptime![stage.rounds()] {
+        let (quad, term, is_used) = slot_of(side, round, stage);
+        let mut loaded = Quad::new(0.0f32);
+        #[unroll]
+        for index in 0..4usize {
+            let line = first_line + quad + index * stage.quads;
+            if is_used && line < side.count && first_term + term < end {
+                loaded.insert(index, values[side.start + line * side.stride + (first_term + term) * side.step]);
             }
-            staged[term * comptime![quads + 1] + quad] = loaded;
+        }
+        fetched[round] = loaded;
+    }
+}
+
+#[cube]
+fn share(fetched: &Array<Quad>, side: &Side, shared: &mut Shared<[Quad]>, #[comptime] stage: Stage) {
+    #[unroll]
+    for round in 0..comptime![stage.rounds()] {
+        let (quad, term, is_used) = slot_of(side, round, stage);
+        if is_used {
+            shared[term * comptime![stage.line()] + quad] = fetched[round];
         }
     }
 }

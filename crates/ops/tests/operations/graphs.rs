@@ -1,5 +1,7 @@
 //! The operations that follow indices.
 
+use std::panic::AssertUnwindSafe;
+
 use burn::prelude::*;
 use rand::RngExt;
 use sfd_cloud::seeded;
@@ -90,5 +92,15 @@ fn messages_within_and_between_levels() {
             let scalars = |inputs| plain::messages(inputs, &edges).narrow(1, 0, 2 * width + VECTORS);
             compare(shapes, &|inputs| fused(inputs).scalars, &scalars);
         }
+    }
+}
+
+#[test]
+fn a_row_that_is_not_there_is_refused() {
+    for device in devices() {
+        let blend: Blend<1> = [[(3, 1.0)]].into_iter().collect();
+        let gathered =
+            |rows| std::panic::catch_unwind(AssertUnwindSafe(|| mix(Tensor::ones([rows, 2], &device), &blend)));
+        assert!(gathered(4).is_ok() && gathered(3).is_err());
     }
 }

@@ -94,3 +94,14 @@ fn weighted_sums_of_vectors() {
         check([[rows, 3 * VECTORS], [rows, VECTORS]], &|[vectors, weights]| weighted_vectors(vectors, weights), &plain);
     }
 }
+
+/// An axis of a GPU's grid has at most 65,535 cubes of 256 threads.
+#[cfg(feature = "wgpu")]
+#[test]
+fn more_cubes_than_one_axis_holds() {
+    let rows = 65_537 * 2 + 1;
+    let half = |start: usize| tensor((0..rows).flat_map(|row| [(start + row) as f32; 64]).collect(), 64, &devices()[1]);
+    let joined = values(join(half(0), half(rows)));
+    let is_right = |(row, values): (usize, &[f32])| [values[0], values[127]] == [row as f32, (rows + row) as f32];
+    assert!(joined.len() == 128 * rows && joined.chunks(128).enumerate().all(is_right));
+}
