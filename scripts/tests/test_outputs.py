@@ -1,5 +1,7 @@
 """What `detect` writes opens whole in other libraries."""
 
+import subprocess
+
 import laspy
 import numpy as np
 import plyfile
@@ -37,3 +39,22 @@ def test_plyfile(sfd, survey):
     written = plyfile.PlyData.read("out.ply")["vertex"]
     assert np.allclose(np.c_[written["x"], written["y"], written["z"]], given.xyz, rtol=0, atol=1e-8)
     assert np.array_equal(written["scalar_sharp_score"], expected["sharp_score"])
+
+
+def test_pcl_s_typed_reader(sfd, survey):
+    given, _ = survey
+    sfd("lgd", "in.las", "--out", "out.pcd")
+    subprocess.run(["pcl_pcd_introduce_nan", "out.pcd", "typed.pcd", "0"], check=True, capture_output=True)
+    sfd("lgd", "typed.pcd", "--out", "typed.npy")
+    assert np.allclose(np.load("typed.npy")["y"], given.y, rtol=0, atol=0.5)
+
+
+@pytest.mark.parametrize("point_format", [4, 5, 9, 10])
+def test_laszip_opens_wave_packets(sfd, box, point_format):
+    given = laspy.create(point_format=point_format, file_version="1.4")
+    given.xyz = box * 100
+    given.wavepacket_size = np.arange(len(box))
+    given.write("in.las")
+    sfd("lgd", "in.las", "--out", "out.laz")
+    written = laspy.read("out.laz", laz_backend=laspy.LazBackend.Laszip)
+    assert np.array_equal(written.xyz, given.xyz) and np.array_equal(written.wavepacket_size, given.wavepacket_size)

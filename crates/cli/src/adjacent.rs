@@ -52,7 +52,6 @@ impl Pieces {
         let jobs = self.files.jobs()?;
         let points = |index: usize| {
             let document = sfd_io::read(&jobs[index].0, &context.read_options())?;
-            document.check_not_degrees()?;
             job.points(document).with_context(|| jobs[index].0.display().to_string())
         };
         // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.

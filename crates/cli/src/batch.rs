@@ -1,5 +1,6 @@
 //! One file or a folder of them, from input to output.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -50,7 +51,6 @@ impl Files {
         let mut convert = |index: usize, input: &Path, output: &Path| -> Result<Done<T>> {
             sfd_io::check_output(input, output)?;
             let mut document = read(context, input)?;
-            document.check_not_degrees()?;
             sfd_io::check_fits(output, &document)?;
             let summary = change(index, &mut document).with_context(|| input.display().to_string())?;
             sfd_io::check_fits(output, &document)?
@@ -128,12 +128,26 @@ pub fn read(context: &Context, path: &Path) -> Result<Document> {
     Ok(document)
 }
 
-/// The rows that are not finite.
-pub fn count_skipped(document: &Document) -> usize {
-    document.cloud.points.iter().filter(|point| !sfd_cloud::is_finite(point)).count()
+/// The rows that are kept but not used.
+#[derive(Clone, Copy, Serialize)]
+pub struct Skipped {
+    pub not_finite: usize,
+    /// Withheld, noise, or not chosen.
+    pub unused: usize,
+}
+
+impl Skipped {
+    pub fn of(document: &Document) -> Self {
+        let not_finite = document.cloud.points.iter().filter(|point| !sfd_cloud::is_finite(point)).count();
+        Self { not_finite, unused: document.unused() }
+    }
 }
 
 /// The end of a summary, which mentions such rows if there are any.
-pub fn mention_skipped(count: usize) -> String {
-    if count == 0 { String::new() } else { format!("; {count} rows are not finite, and were kept but not used") }
+impl fmt::Display for Skipped {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let kinds = [(self.not_finite, "not finite"), (self.unused, "withheld, noise or not chosen")];
+        let mut present = kinds.into_iter().filter(|&(count, _)| count > 0);
+        present.try_for_each(|(count, kind)| write!(formatter, "; {count} rows are {kind}, and were kept but not used"))
+    }
 }

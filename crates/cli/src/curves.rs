@@ -52,9 +52,8 @@ impl Curves {
 
         let model = self.labelling.model.open(context)?;
         let mut document = read(context, &self.input)?;
-        document.check_not_degrees()?;
         let detection = self.labelling.label(context, &model, &mut document).with_context(|| input.to_string())?;
-        let wireframe = detection.curves(&document.cloud.points, &filter)?;
+        let wireframe = detection.curves(&document.points()?, &filter)?.with_heights_over(document.height_scale());
         sfd_io::replace(&self.out, |file| format.write(&wireframe, file))
             .with_context(|| format!("{out}: cannot write it"))?;
         let summary = Summary::of(&wireframe, out.to_string());

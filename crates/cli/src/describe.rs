@@ -10,7 +10,7 @@ use sfd_features::{Appearance, HistogramSettings, NormalSettings, VfhSettings};
 use sfd_io::{Document, Format};
 
 use crate::Context;
-use crate::batch::{count_skipped, mention_skipped, read};
+use crate::batch::{Skipped, read};
 use crate::surface::{SAMPLES, read_surface, sample_cad_mesh};
 
 #[derive(Args)]
@@ -67,11 +67,10 @@ impl Describe {
         ensure!(method != Method::Vfh || self.radius.is_none(), "VFH describes the whole cloud, and takes no --radius");
         sfd_io::check_histogram_output(&self.input, out)?;
         let mut document = read(context, &self.input)?;
-        document.check_not_degrees()?;
         let in_input = || self.input.display().to_string();
         sample_cad_mesh(context, &mut document, SAMPLES).with_context(in_input)?;
-        let (points, not_finite) = (document.cloud.len(), count_skipped(&document));
-        ensure!(not_finite < points, "{}: no row is finite", in_input());
+        let (cloud, skipped) = (&document.points().with_context(in_input)?.into_owned(), Skipped::of(&document));
+        ensure!(cloud.iter().any(sfd_cloud::is_finite), "{}: no row is finite", in_input());
 
         let normals = NormalSettings { radius: self.normal_radius, viewpoint: self.viewpoint };
         let mut given = document.normals().filter(|_| self.normal_radius.is_none());
@@ -80,11 +79,11 @@ impl Describe {
             let notes = sfd_io::check_fits(out, &document)?;
             notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", out.display())));
             if given.is_none() {
-                let estimated = sfd_features::normals(&document.cloud.points, &normals).with_context(in_input)?;
+                let estimated = sfd_features::normals(cloud, &normals).with_context(in_input)?;
                 document.set_normals(given.insert(estimated));
             }
         }
-        let (cloud, given) = (&document.cloud.points, given.as_deref());
+        let given = given.as_deref();
         let settings = HistogramSettings { radius: self.radius, normals };
         let (name, [rows, bins]) = match method {
             Method::Pfh => {
@@ -102,10 +101,11 @@ impl Describe {
                 write(out, Document::new(Cloud::new(centre)), "vfh", &[histogram])?
             }
         };
-        let (output, skipped) = (out.display().to_string(), mention_skipped(not_finite));
+        let output = out.display().to_string();
         let line = format!("{output}: {rows} × {bins} {}, from {source} normals{skipped}", name.to_uppercase());
         let value = json!({
-            "input": in_input(), "output": output, "method": name, "points": points, "not_finite": not_finite,
+            "input": in_input(), "output": output, "method": name, "points": cloud.len(),
+            "not_finite": skipped.not_finite, "unused": skipped.unused,
             "rows": rows, "bins": bins, "estimated_normals": source == "estimated",
         });
         context.console.result(&value, [line])

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_io::Document;
@@ -12,9 +13,9 @@ use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options};
 
 use crate::Context;
 use crate::adjacent::{Job, Pieces, Surroundings};
-use crate::batch::{count_skipped, mention_skipped};
+use crate::batch::Skipped;
 use crate::selection::Selection;
-use crate::surface::{SAMPLES, sample_cad_mesh};
+use crate::surface::{sample_cad_mesh, samples_if_coarse};
 
 #[derive(Args)]
 pub struct Detect {
@@ -69,17 +70,28 @@ pub struct Labelling {
     pub model: ModelOptions,
     #[command(flatten)]
     pub selection: Selection,
-    /// Points to sample on the surface of an STL, OBJ or OFF mesh
-    #[arg(long, value_name = "N", default_value_t = SAMPLES, value_parser = clap::value_parser!(u32).range(100..=50_000_000))]
-    points: u32,
+    /// Points to sample on the surface of a mesh [default: 100,000, or up to 2,000,000 for a thin part]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(100..=50_000_000))]
+    points: Option<usize>,
 }
 
 impl Labelling {
-    /// Labels the selected points of the document, or first replaces a CAD mesh by samples of its surface.
+    /// Labels the selected points of the document, after replacing a CAD mesh or a coarse one by samples of its surface.
     pub fn label(&self, context: &Context, model: &(Detector, Options), document: &mut Document) -> Result<Detection> {
+        self.sample(context, document)?;
         self.label_among(context, model, document, Surroundings::default())
     }
 
+    fn sample(&self, context: &Context, document: &mut Document) -> Result<()> {
+        sample_cad_mesh(context, document, self.points)?;
+        let samples = samples_if_coarse(context, document, self.points)?;
+        if !samples.is_empty() {
+            *document = document.with_samples(samples);
+        }
+        Ok(())
+    }
+
+    /// The same among neighbours, but a coarse PLY mesh keeps its rows.
     fn label_among(
         &self,
         context: &Context,
@@ -88,7 +100,12 @@ impl Labelling {
         Surroundings { margin, noise }: Surroundings,
     ) -> Result<Detection> {
         sample_cad_mesh(context, document, self.points)?;
+        let samples = samples_if_coarse(context, document, self.points)?;
         let margin = self.selection.apply(document, margin, options.scale)?;
+        // A tile may hold nothing of the chosen classes. The reader has said so.
+        if document.unused() == document.cloud.len() {
+            return Ok(Detection::default().resized(document.cloud.len()));
+        }
         let descriptor = document.named_descriptor(&context.read_options());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
         let options = Options {
@@ -98,7 +115,7 @@ impl Labelling {
             progress: Some(&progress),
             ..*options
         };
-        Ok(detector.detect_with(&document.cloud.points, &options)?)
+        Ok(detector.detect_among(&document.points()?, &samples, &options)?)
     }
 }
 
@@ -107,7 +124,8 @@ struct Summary {
     points: usize,
     sharp: usize,
     boundary: usize,
-    not_finite: usize,
+    #[serde(flatten)]
+    skipped: Skipped,
     threshold: f32,
     noise_in_spacings: Option<f32>,
 }
@@ -138,9 +156,9 @@ impl Job for Detecting<'_> {
     }
 
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        sample_cad_mesh(self.context, &mut document, self.command.labelling.points)?;
-        self.command.labelling.selection.thin(&mut document);
-        Ok(document.cloud.points)
+        self.command.labelling.sample(self.context, &mut document)?;
+        self.command.labelling.selection.thin(&mut document)?;
+        Ok(document.points()?.into_owned())
     }
 
     fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
@@ -150,7 +168,7 @@ impl Job for Detecting<'_> {
             points: document.cloud.len(),
             sharp: count(&detection.sharp),
             boundary: count(&detection.boundary),
-            not_finite: count_skipped(document),
+            skipped: Skipped::of(document),
             threshold: detection.threshold,
             noise_in_spacings: detection.noise,
         };
@@ -167,8 +185,8 @@ impl Job for Detecting<'_> {
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { points, sharp, boundary, threshold, .. } = self;
-        let (share, skipped) = (100.0 * *sharp as f64 / *points as f64, mention_skipped(self.not_finite));
+        let Self { points, sharp, boundary, skipped, threshold, .. } = self;
+        let share = 100.0 * *sharp as f64 / *points as f64;
         write!(
             formatter,
             "{sharp} of {points} points are sharp ({share:.1}%, threshold {threshold}), and {boundary} boundary{skipped}"

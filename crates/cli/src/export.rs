@@ -48,10 +48,10 @@ impl Export {
             }
             ("npz", Some(cloud)) => {
                 let document = read(context, cloud)?;
-                document.check_not_degrees()?;
                 let descriptor = document.named_descriptor(&context.read_options());
                 let options = Options { descriptor: descriptor.as_deref(), seed: context.seed(), ..Options::default() };
-                let inputs = Detector::from(&model).onnx_inputs(&document.cloud.points, &options);
+                let inputs = Detector::from(&model)
+                    .onnx_inputs(&document.points().with_context(|| cloud.display().to_string())?, &options);
                 let inputs = inputs.with_context(|| cloud.display().to_string())?;
                 sfd_io::replace(&self.out, |file| inputs.write_npz(file))
             }

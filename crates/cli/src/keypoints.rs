@@ -75,7 +75,8 @@ impl Keypoints {
             sample_cad_mesh(context, document, SAMPLES)?;
             let (points, mut rows) = (document.cloud.len(), None);
             if let Some(detector) = &detector {
-                *document = Document::new(Cloud::new(detector.curves(&document.cloud.points)?.corners));
+                let wireframe = detector.curves(&document.points()?)?.with_heights_over(document.height_scale());
+                *document = Document::new(Cloud::new(wireframe.corners));
             } else {
                 let (found, mut keep) = (self.find(document)?, vec![false; points]);
                 found.rows.iter().for_each(|&row| keep[row] = true);
@@ -100,7 +101,7 @@ impl Keypoints {
 
     fn find(&self, document: &Document) -> Result<sfd_features::Keypoints> {
         let Self { radius, suppression_radius, weighted, threshold, .. } = *self;
-        let points = &document.cloud.points;
+        let points = &*document.points()?;
         if self.method == Method::Iss {
             let usual = IssSettings::default();
             let ratio = self.ratio.unwrap_or(usual.ratio);

@@ -11,7 +11,7 @@ use sfd_lgd::Variant;
 
 use crate::Context;
 use crate::adjacent::{Job, Pieces, Surroundings};
-use crate::batch::{count_skipped, mention_skipped};
+use crate::batch::Skipped;
 use crate::selection::Selection;
 
 #[derive(Args)]
@@ -28,7 +28,8 @@ pub struct Lgd {
 #[derive(Serialize)]
 pub struct Summary {
     points: usize,
-    not_finite: usize,
+    #[serde(flatten)]
+    skipped: Skipped,
     variant: Variant,
 }
 
@@ -42,8 +43,8 @@ impl Job for (&Lgd, &Context) {
     type Summary = Summary;
 
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.0.selection.thin(&mut document);
-        Ok(document.cloud.points)
+        self.0.selection.thin(&mut document)?;
+        Ok(document.points()?.into_owned())
     }
 
     fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
@@ -51,22 +52,18 @@ impl Job for (&Lgd, &Context) {
         let margin = selection.apply(document, surroundings.margin, None)?;
         let (points, count) =
             (document.cloud.len(), |done, total| context.console.progress("describing", done, Some(total)));
-        document.cloud.points.extend(margin);
-        let descriptor = sfd_lgd::Lgd::new(*variant).compute_with(&document.cloud.points, &count)?;
-        document.cloud.points.truncate(points);
+        let mut seen = document.points()?;
+        if !margin.is_empty() {
+            seen.to_mut().extend(margin);
+        }
+        let descriptor = sfd_lgd::Lgd::new(*variant).compute_with(&seen, &count)?;
         document.add_descriptor(&descriptor[..points]);
-        Ok(Summary { points, not_finite: count_skipped(document), variant: *variant })
+        Ok(Summary { points, skipped: Skipped::of(document), variant: *variant })
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "the {} descriptor of {} points{}",
-            self.variant,
-            self.points,
-            mention_skipped(self.not_finite)
-        )
+        write!(formatter, "the {} descriptor of {} points{}", self.variant, self.points, self.skipped)
     }
 }

@@ -15,6 +15,7 @@ mod keypoints;
 mod lgd;
 mod locate;
 mod prepare;
+mod reading;
 mod register;
 mod selection;
 #[cfg(unix)]
@@ -102,9 +103,8 @@ struct Common {
     /// Show no progress, only results, warnings and errors
     #[arg(long, global = true)]
     quiet: bool,
-    /// Names for the columns of a text or NPY file, as in x,y,z,_,label
-    #[arg(long, global = true, value_name = "NAMES", value_delimiter = ',')]
-    columns: Option<Vec<String>>,
+    #[command(flatten)]
+    reading: reading::Reading,
 }
 
 /// What every command works with.
@@ -119,7 +119,7 @@ impl Context {
     }
 
     fn read_options(&self) -> ReadOptions {
-        ReadOptions { columns: self.common.columns.clone() }
+        self.common.reading.options()
     }
 
     /// Opens the device for long work, and says which it is.

@@ -56,8 +56,12 @@ impl Register {
 }
 
 fn write_moved(out: &Path, mut document: Document, transform: &Transform) -> Result<()> {
+    let scale = document.height_scale();
     let finite = document.cloud.points.iter_mut().filter(|point| is_finite(point));
-    finite.for_each(|point| *point = transform.apply(*point));
+    for point in finite {
+        let [x, y, z] = transform.apply([point[0], point[1], point[2] * scale]);
+        *point = [x, y, z / scale];
+    }
     if let Some(normals) = document.normals() {
         document.set_normals(&normals.into_iter().map(|normal| transform.rotate(normal)).collect::<Vec<_>>());
     }

@@ -30,19 +30,28 @@ impl fmt::Display for Outside {
 }
 
 impl Selection {
-    pub fn thin(&self, document: &mut Document) {
-        self.voxel.inspect(|&size| document.retain(&one_per_voxel(&document.cloud.points, size)));
+    pub fn thin(&self, document: &mut Document) -> Result<()> {
+        let Some(size) = self.voxel else { return Ok(()) };
+        let mut keep = one_per_voxel(&document.points()?, size);
+        // Rows that are not used are thinned apart, so that none takes the place of one that is.
+        if let Some(used) = document.used() {
+            let rows: Vec<usize> = (0..used.len()).filter(|&row| !used[row]).collect();
+            let unused: Vec<Point> = rows.iter().map(|&row| document.cloud.points[row]).collect();
+            rows.iter().zip(one_per_voxel(&unused, size)).for_each(|(&row, kept)| keep[row] = kept);
+        }
+        document.retain(&keep);
+        Ok(())
     }
 
     /// Thins and crops. Returns the points that bear on what is left: of those cut off, and of the file's `margin`.
     pub fn apply(&self, document: &mut Document, mut margin: Vec<Point>, scale: Option<f64>) -> Result<Vec<Point>> {
-        self.thin(document);
+        self.thin(document)?;
         let Some(bounds) = self.crop else { return Ok(margin) };
         let inside: Vec<bool> = document.cloud.points.iter().map(|&point| bounds.holds(point)).collect();
         ensure!(inside.contains(&true), Outside);
-        margin.extend(document.cloud.points.iter().filter(|&&point| !bounds.holds(point)));
+        margin.extend(document.points()?.iter().zip(&inside).filter(|&(_, inside)| !inside).map(|(point, _)| point));
         document.retain(&inside);
-        Ok(Mosaic::margin_within(&document.cloud.points, margin, scale)?)
+        Ok(Mosaic::margin_within(&document.points()?, margin, scale)?)
     }
 }
 

@@ -36,7 +36,7 @@ enum Work {
 
 impl Time {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (points, name) = (read(context, &self.input)?.cloud.points, self.input.display());
+        let (points, name) = (read(context, &self.input)?.points()?.into_owned(), self.input.display());
         ensure!(points.len() <= MOST_POINTS, "{name}: it has {} points, and the limit is {MOST_POINTS}", points.len());
         let hardware = context.common.device.open()?;
         let stopwatch = Stopwatch::new(&points, self.batch.into(), self.repeats.into(), &hardware.device)

@@ -35,8 +35,8 @@ impl Train {
         let console = &context.console;
         let folder = self.out.unwrap_or_else(|| Path::new("runs").join(self.source.file_stem().unwrap_or_default()));
         self.set.extend(context.common.seed.map(|seed| format!("seed={seed}")));
-        self.set
-            .extend(context.common.columns.as_ref().map(|names| format!("data.columns={}", serde_json::json!(names))));
+        let columns = context.common.reading.only_columns()?;
+        self.set.extend(columns.map(|names| format!("data.columns={}", serde_json::json!(names))));
         let request = Request { source: self.source, data: self.data, settings: self.set };
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
         let trainer = Trainer::open(&request, &folder, self.resume, &context.device()?, progress)?;

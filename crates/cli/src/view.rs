@@ -54,6 +54,8 @@ impl View {
         ensure!(self.azimuth.is_finite() && self.elevation.is_finite(), "the camera's angles must be finite");
         let mut document = read(context, &self.input)?;
         let detection = self.detection(context, &mut document)?;
+        // What is drawn is what is computed with: in one unit, and without the rows that are not used.
+        document.cloud.points = document.points().with_context(|| self.input.display().to_string())?.into_owned();
 
         let (bytes, summary, line) = if extension == "html" {
             let (html, shown) = self.page(context, &document, &detection)?;
@@ -76,7 +78,6 @@ impl View {
             self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
         }
         let Some(mut stored) = stored(&document.cloud).filter(|_| !self.relabel) else {
-            document.check_not_degrees()?;
             return self.labelling.label(context, &model, document).with_context(|| input.to_string());
         };
         context.console.status(format!("{input}: showing its own `sharp` field; --relabel runs the model instead"));

@@ -9,6 +9,7 @@ mod pca;
 mod radius;
 mod random;
 mod ranks;
+mod resolution;
 mod search;
 mod simd;
 mod spacing;

@@ -53,7 +53,7 @@ impl Mesh {
         (0..count).map(draw).collect()
     }
 
-    fn area_of(&self, triangle: usize) -> f64 {
+    pub(crate) fn area_of(&self, triangle: usize) -> f64 {
         let [a, b, c] = self.corners(triangle).map(Vector3::from);
         let area = (b - a).cross(&(c - a)).norm() / 2.0;
         if area.is_finite() { area } else { 0.0 }

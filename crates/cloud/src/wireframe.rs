@@ -45,6 +45,28 @@ pub enum CurveShape {
     Polyline,
 }
 
+impl Wireframe {
+    /// With every z divided by `scale`. A circle or an arc that this makes an ellipse becomes a polyline.
+    pub fn with_heights_over(mut self, scale: f64) -> Self {
+        /// The cosine of 2°.
+        const LEVEL: f64 = 0.9994;
+        for curve in self.curves.iter_mut().filter(|_| scale != 1.0) {
+            curve.shape = match curve.shape {
+                CurveShape::Round { normal, .. } if normal[2].abs() < LEVEL => CurveShape::Polyline,
+                CurveShape::Round { centre: [x, y, z], normal, radius } => {
+                    let normal = [normal[0], normal[1], normal[2] * scale];
+                    let normal = normal.map(|part| part / distance(normal, [0.0; 3]));
+                    CurveShape::Round { centre: [x, y, z / scale], normal, radius }
+                }
+                shape => shape,
+            };
+        }
+        let points = self.curves.iter_mut().flat_map(|curve| &mut curve.points);
+        points.chain(&mut self.corners).for_each(|point| point[2] /= scale);
+        self
+    }
+}
+
 impl Curve {
     /// `line`, `circle`, `arc` or `polyline`.
     pub fn kind(&self) -> &'static str {

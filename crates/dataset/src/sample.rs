@@ -45,10 +45,9 @@ impl Sample {
     /// Reads a file with a `label` field, or with 0s and 1s in its last column. Rows that are not finite are dropped.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
         let document = sfd_io::read(path, options)?;
-        document.check_not_degrees()?;
-        let sharp = document.labels()?;
-        let (descriptor, cloud) = (document.named_descriptor(options), document.cloud);
-        Self { id: store::stem(path), points: cloud.points, sharp, descriptor, ..Self::default() }.finite(path)
+        let points = document.points().map_err(|cause| Error::at(path, cause.to_string()))?.into_owned();
+        let (sharp, descriptor) = (document.labels()?, document.named_descriptor(options));
+        Self { id: store::stem(path), points, sharp, descriptor, ..Self::default() }.finite(path)
     }
 
     /// At most `count` points, drawn uniformly without replacement, in their order.

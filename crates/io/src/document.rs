@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use sfd_cloud::{Cloud, Field, Mesh};
+use sfd_cloud::{Cloud, Field, Mesh, Point};
 
+use crate::crs::Units;
 use crate::faces::{self, Element, List};
 use crate::names::DESCRIPTOR;
-use crate::{Error, Format, ReadOptions, colour, degrees, labels, las, pcd, ply};
+use crate::{Choice, Error, Format, ReadOptions, colour, labels, las, pcd, ply};
 
 /// The contents of a file.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
-    /// Every row. To drop rows use [`Document::retain`], which keeps faces and grids right.
+    /// Every row, in the file's units. Compute with [`Document::points`], and drop rows with [`Document::retain`], which
+    /// keeps faces and grids right.
     pub cloud: Cloud,
     /// The format that it was read from.
     pub format: Format,
@@ -21,13 +23,15 @@ pub struct Document {
     pub(crate) path: PathBuf,
     /// The file did not name its columns, so whatever reads it next goes by their order.
     pub(crate) headerless: bool,
-    /// Whether x and y are longitude and latitude, where the file says.
+    /// Whether x and y are longitude and latitude, once that is settled.
     pub(crate) degrees: Option<bool>,
+    pub(crate) units: Units,
+    pub(crate) choice: Choice,
     /// Attributes with several values a row.
     pub(crate) lists: Vec<List>,
     /// Faces, and a PLY file's other elements.
     pub(crate) elements: Vec<Element>,
-    /// The coordinate system of an E57 file.
+    /// The coordinate system of a file that is not LAS.
     pub(crate) wkt: Option<String>,
     pub(crate) ply: ply::Source,
     pub(crate) pcd: pcd::Source,
@@ -72,6 +76,11 @@ impl Document {
         if same_rows { kept } else { Self { lists: Vec::new(), elements: Vec::new(), ..kept } }
     }
 
+    /// A document of points on this one's surface, in its units.
+    pub fn with_samples(&self, samples: Vec<Point>) -> Self {
+        Self { degrees: self.degrees, units: self.units, ..Self::new(Cloud::new(samples)) }
+    }
+
     /// Replaces the colours: grey at a score of 0, through yellow, to red at 1.
     ///
     /// # Panics
@@ -92,17 +101,6 @@ impl Document {
         let [a, b, c] = DESCRIPTOR.map(|name| self.cloud.field(name).filter(|_| named(name)));
         let columns = [a?, b?, c?];
         Some((0..self.cloud.len()).map(|row| columns.map(|values| values.get(row) as f32)).collect())
-    }
-
-    /// Refuses longitude and latitude, in which distances and angles mean nothing.
-    pub fn check_not_degrees(&self) -> Result<(), Error> {
-        let verb = match self.degrees {
-            Some(true) if degrees::could_be_degrees(&self.cloud.points) => "are",
-            None if degrees::look_like_degrees(&self.cloud.points) => "look like",
-            _ => return Ok(()),
-        };
-        let cure = "project them first, to UTM for instance, with `pdal translate` or `las2las`";
-        Err(Error::new(&self.path, format!("the coordinates {verb} degrees of longitude and latitude; {cure}")))
     }
 
     /// Puts the fields `w0`, `w1` and `w2` first after the coordinates, in place of any earlier ones.

@@ -7,10 +7,11 @@ use e57::{E57Reader, PointCloud, Record, RecordDataType, RecordName, RecordValue
 use sfd_cloud::vector::cross;
 use sfd_cloud::{Cloud, Field, Point};
 
+use crate::Document;
 use crate::columns::narrowest;
-use crate::error::{Outcome, check_size, cut_short};
+use crate::crs::{self, Units};
+use crate::error::{Outcome, check_size, cut_short, quoted};
 use crate::names::{COLOUR, NORMAL};
-use crate::{Document, degrees};
 
 type Reader<'a> = E57Reader<Cursor<&'a [u8]>>;
 
@@ -53,8 +54,15 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     }
     let fields = merged.columns.into_iter().map(|(name, column)| Field::new(name, narrowest(&column))).collect();
     let mut document = Document::new(Cloud { points: merged.points, fields });
-    document.wkt = reader.coordinate_metadata().filter(|system| system.contains('[')).map(str::to_owned);
-    document.degrees = reader.coordinate_metadata().and_then(degrees::stated_by);
+    if let Some(system) = reader.coordinate_metadata().filter(|system| !system.trim().is_empty()) {
+        document.wkt = crs::as_wkt(system).map(str::to_owned);
+        match &document.wkt {
+            Some(wkt) => document.units = Units::of_wkt(wkt),
+            None => {
+                document.notes.push(format!("the coordinate system {} is unknown, and is left out", quoted(system)))
+            }
+        }
+    }
     if merged.without_position > 0 {
         document.notes.push(format!(
             "{} records that the file marks as having no position are no points",

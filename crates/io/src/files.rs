@@ -1,21 +1,33 @@
 //! From paths to documents and back.
 
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sfd_cloud::Values;
 
 use crate::atomic::{folder_of, replace};
 use crate::error::{Outcome, check_size, quoted};
-use crate::format::{extension, list_extensions};
-use crate::{Document, Error, Format, MAX_BYTES, columns, e57, las, npy, obj, off, pcd, ply, stl, text, words};
+use crate::format::{extension, how_to_convert, list_extensions, unzipped};
+use crate::{Choice, Document, Error, Format, Intrinsics, MAX_BYTES, columns, degrees, names, words};
+use crate::{depth, e57, esri, glb, kitti, las, npy, npz, obj, off, pcd, ply, ptx, stl, text};
 
 /// What the user says about a file.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// A name for each column of a text or NPY file, among them `x`, `y` and `z`. `_` gives a column no name.
+    /// A name for each column of a text, NumPy or KITTI file, among them `x`, `y` and `z`. `_` gives a column no name,
+    /// and a last `...` does so for all the rest.
     pub columns: Option<Vec<String>>,
+    /// Fields to leave out.
+    pub drop: Vec<String>,
+    /// The rows to use.
+    pub choice: Choice,
+    /// The coordinates are lengths, whatever the file says or they look like.
+    pub not_degrees: bool,
+    /// The camera of a depth image.
+    pub intrinsics: Option<Intrinsics>,
+    /// The length that a depth of 1 stands for. By default 0.001 for whole numbers, and else 1.
+    pub depth_unit: Option<f64>,
 }
 
 /// Reads a file in the format that its extension names. A file with no points is an error.
@@ -24,23 +36,53 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Document, Error> {
 }
 
 fn read_document(path: &Path, options: &ReadOptions) -> Outcome<Document> {
-    let metadata = fs::metadata(path).map_err(describe)?;
+    let (format, bytes) = load(path)?;
+    let mut document = parse(format, bytes, &unzipped(path), options)?;
+    if document.cloud.is_empty() {
+        return Err("it holds no points".into());
+    }
+    check_size(document.cloud.len(), document.cloud.fields.len())?;
+    if options.columns.is_some() && !matches!(format, Format::Text | Format::Npy | Format::Npz | Format::Kitti) {
+        document.notes.push(format!("--columns is not used: {format} files name their own columns"));
+    }
+    let own_names = names::of_fields(&document.cloud.fields);
+    let absent = options.drop.iter().filter(|name| !own_names.contains(name));
+    document.notes.extend(absent.map(|name| format!("--drop: it has no field {}", quoted(name))));
+    let mut dropped = own_names.iter().map(|name| options.drop.contains(name));
+    document.cloud.fields.retain(|_| dropped.next() == Some(false));
+    document.choose(&options.choice)?;
+    let may_be_degrees = !options.not_degrees && document.degrees.is_none();
+    document.degrees = Some(may_be_degrees && degrees::are_degrees(&document.cloud.points, document.units.degrees));
+    Ok(Document { format, path: path.into(), ..document })
+}
+
+/// A file's format and its bytes, unpacked if it is gzipped.
+fn load(path: &Path) -> Outcome<(Format, Vec<u8>)> {
+    let (metadata, plain) = (fs::metadata(path).map_err(describe)?, unzipped(path));
     if metadata.is_dir() {
         return Err("it is a folder, not a file".into());
     }
-    let format =
-        Format::of(path).ok_or_else(|| format!("unknown format; the known ones are {}", list_extensions(|_| true)))?;
+    let unknown = || format!("unknown format; {}. Known: {}", how_to_convert(&plain), list_extensions(|_| true));
+    let format = Format::of(&plain).ok_or_else(unknown)?;
     if metadata.len() > MAX_BYTES {
-        return Err(format!("it is larger than the limit of {} GiB; split it into tiles", MAX_BYTES >> 30));
+        return Err(too_large());
     }
-    let bytes = fs::read(path).map_err(describe)?;
+    let mut bytes = fs::read(path).map_err(describe)?;
+    if plain != path {
+        bytes = inflate(flate2::bufread::MultiGzDecoder::new(&bytes[..]), MAX_BYTES)?;
+    }
     if bytes.is_empty() {
         return Err("the file is empty".into());
     }
+    Ok((if format == Format::Text && esri::is_grid(&bytes) { Format::Grid } else { format }, bytes))
+}
+
+fn parse(format: Format, bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> Outcome<Document> {
     let names = options.columns.as_deref();
-    let mut document = match format {
+    match format {
         Format::Text => text::read(&bytes, &extension(path), names),
-        Format::Npy => npy::read(&bytes, names),
+        Format::Npy => npy::Array::parse(&bytes)?.document(options),
+        Format::Npz => npz::read(&bytes, options),
         Format::Ply => ply::read(&bytes),
         Format::Obj => obj::read(&bytes),
         Format::Pcd => pcd::read(&bytes),
@@ -48,17 +90,23 @@ fn read_document(path: &Path, options: &ReadOptions) -> Outcome<Document> {
         Format::E57 => e57::read(&bytes),
         Format::Stl => stl::read(bytes),
         Format::Off => off::read(&bytes),
-    }?;
-    if document.cloud.is_empty() {
-        return Err("it holds no points".into());
+        Format::Glb => glb::read(&bytes),
+        Format::Ptx => ptx::read(&bytes),
+        Format::Kitti => kitti::read(&bytes, &path.to_string_lossy(), names),
+        Format::Grid => esri::read(&bytes, path),
+        Format::Png => depth::read_png(&bytes, options),
     }
-    check_size(document.cloud.len(), document.cloud.fields.len())?;
-    if names.is_some() && !matches!(format, Format::Text | Format::Npy) {
-        document.notes.push(format!("--columns is not used: {format} files name their own columns"));
-    }
-    document.format = format;
-    document.path = path.into();
-    Ok(document)
+}
+
+/// All that a decompressor gives, up to a limit.
+pub(crate) fn inflate(decompressor: impl Read, limit: u64) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    decompressor.take(limit + 1).read_to_end(&mut bytes).map_err(|error| format!("cannot unpack it: {error}"))?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn too_large() -> String {
+    format!("it is larger than the limit of {} GiB; split it into tiles", MAX_BYTES >> 30)
 }
 
 /// Writes a document in the format that the extension names. The file appears whole or not at all.
@@ -101,16 +149,17 @@ pub fn check_destination(input: &Path, output: &Path) -> Result<(), Error> {
 /// that it has no place for, such as faces. Call it once the input is read, so as not to fail after the work.
 pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Error> {
     let format = writable_format(output)?;
-    for field in &document.cloud.fields {
-        let name = quoted(&field.name);
+    for (field, name) in document.cloud.fields.iter().zip(names::of_fields(&document.cloud.fields)) {
+        let name = quoted(&name);
+        let cure = format!("write .csv or .npy, or leave the field out with --drop {name}");
         let cause = match &field.values {
             values if values.len() != document.cloud.len() => Some(format!("the field {name} lacks one value a row")),
             Values::Text(cells) if !matches!(format, Format::Text | Format::Npy) => {
                 let word = cells.iter().find(|cell| words::number(cell).is_none());
-                word.map(|word| format!("{format} has no place for text such as {}; write .csv or .npy", quoted(word)))
+                word.map(|word| format!("{format} has no place for text such as {}; {cure}", quoted(word)))
             }
-            values if format == Format::Ply && !columns::fits_f64(values) => {
-                Some(format!("PLY would round the long integers of the field {name}; write another format"))
+            values if format == Format::Ply && !columns::fits_f64(values) && !document.ply.had(&field.name) => {
+                Some(format!("PLY would round the long integers of the field {name}; {cure}"))
             }
             _ => None,
         };
@@ -129,6 +178,10 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
     if located && !matches!(format, Format::Las | Format::Laz) {
         left_out("the coordinate system", Format::Las);
     }
+    notes.extend((format == Format::Pcd).then(|| pcd::note_on_precision(&document.cloud.points)).flatten());
+    if document.height_scale() != 1.0 && !(document.las.is_some() && matches!(format, Format::Las | Format::Laz)) {
+        notes.push("z keeps a unit of its own, as in the input, but the output may not say so".into());
+    }
     Ok(notes)
 }
 
@@ -138,13 +191,19 @@ fn writable_format(path: &Path) -> Result<Format, Error> {
     })
 }
 
-/// The files directly in a folder that have a known extension and are not hidden, in order of name.
+/// The files directly in a folder that have a known extension and are not hidden, in order of name. Pictures,
+/// `.bin` and `.npz` count only where there is nothing else.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<io::Result<Vec<_>>>());
     let entries = entries.map_err(|error| Error::new(folder, describe(error)))?;
     let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<_> = visible.map(|entry| entry.path()).collect();
-    paths.retain(|path| Format::of(path).is_some() && !path.is_dir());
+    let format = |path: &PathBuf| Format::of(&unzipped(path));
+    paths.retain(|path| format(path).is_some() && !path.is_dir());
+    let is_surely_a_cloud = |path: &PathBuf| !format(path).is_some_and(Format::is_seldom_a_cloud);
+    if paths.iter().any(is_surely_a_cloud) {
+        paths.retain(is_surely_a_cloud);
+    }
     paths.sort();
     Ok(paths)
 }

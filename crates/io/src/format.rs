@@ -1,7 +1,7 @@
 //! File formats, by extension.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A kind of file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,9 +27,21 @@ pub enum Format {
     Stl,
     /// A Geomview mesh.
     Off,
+    /// Binary glTF, with meshes or points.
+    Glb,
+    /// Leica's scans, with their poses.
+    Ptx,
+    /// An archive of NumPy arrays.
+    Npz,
+    /// Rows of 32-bit floats from a vehicle's lidar.
+    Kitti,
+    /// An ESRI grid of heights, which has the extension of a table.
+    Grid,
+    /// A depth image.
+    Png,
 }
 
-const EXTENSIONS: [(&str, Format); 17] = [
+const EXTENSIONS: [(&str, Format); 22] = [
     ("ply", Format::Ply),
     ("pcd", Format::Pcd),
     ("las", Format::Las),
@@ -47,6 +59,11 @@ const EXTENSIONS: [(&str, Format); 17] = [
     ("obj", Format::Obj),
     ("stl", Format::Stl),
     ("off", Format::Off),
+    ("glb", Format::Glb),
+    ("ptx", Format::Ptx),
+    ("npz", Format::Npz),
+    ("bin", Format::Kitti),
+    ("png", Format::Png),
 ];
 
 impl Format {
@@ -58,24 +75,55 @@ impl Format {
 
     /// Whether such files describe a surface, of which the vertices are only the corners.
     pub fn is_mesh(self) -> bool {
-        matches!(self, Self::Obj | Self::Stl | Self::Off)
+        matches!(self, Self::Obj | Self::Stl | Self::Off | Self::Glb)
     }
 
     /// Whether [`write`](crate::write()) makes such files.
     pub fn is_writable(self) -> bool {
-        !self.is_mesh() && self != Self::E57
+        matches!(self, Self::Ply | Self::Pcd | Self::Las | Self::Laz | Self::Text | Self::Npy)
+    }
+
+    /// Whether most files with its extension hold something else than points.
+    pub(crate) fn is_seldom_a_cloud(self) -> bool {
+        matches!(self, Self::Npz | Self::Kitti | Self::Png)
     }
 }
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::Text { f.pad("text") } else { f.pad(&format!("{self:?}").to_uppercase()) }
+        match self {
+            Self::Text => f.pad("text"),
+            Self::Grid => f.pad("ESRI grid"),
+            _ => f.pad(&format!("{self:?}").to_uppercase()),
+        }
     }
 }
 
 /// The extension in lower case, or nothing.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The path without any `.gz`.
+pub(crate) fn unzipped(path: &Path) -> PathBuf {
+    if extension(path) == "gz" { path.with_extension("") } else { path.into() }
+}
+
+/// How to turn a file of an unknown format into a known one.
+pub(crate) fn how_to_convert(path: &Path) -> &'static str {
+    match extension(path).as_str() {
+        "step" | "stp" | "iges" | "igs" | "brep" | "sldprt" | "ipt" | "3dm" | "dwg" | "dxf" | "ifc" => {
+            "export it as STL from FreeCAD or your CAD program"
+        }
+        "gltf" | "fbx" | "dae" | "3mf" | "usdz" | "drc" | "blend" => "export it as GLB or PLY from Blender",
+        "rcp" | "rcs" | "fls" | "zfs" | "lgs" | "rdbx" | "rxp" => "export it as E57 from the scanner's program",
+        "tif" | "tiff" | "dem" | "img" => "convert a grid of heights with `gdal_translate -of AAIGrid IN OUT.asc`",
+        "xls" | "xlsx" | "ods" | "parquet" => "save it as CSV",
+        "bag" | "mcap" | "db3" => "save its clouds as PCD, with pcl_ros's `bag_to_pcd`",
+        "h5" | "hdf5" | "mat" | "pt" | "pth" | "pkl" => "load it in Python, and write the points with `numpy.save`",
+        "zip" | "7z" | "tar" | "bz2" | "xz" | "zst" | "rar" => "unpack it first",
+        _ => "convert it to PLY or LAZ with CloudCompare or `pdal translate`",
+    }
 }
 
 /// The extensions of the formats that pass, for a message.

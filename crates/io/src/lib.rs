@@ -1,37 +1,50 @@
 //! Point cloud and mesh files.
 //!
 //! [`read`] turns any known file into a [`Document`], and [`write()`] turns a document into any writable format, with
-//! every row and attribute. Each format has a module; `columns` and `names` hold what they share.
+//! every row and attribute. [`Document::points`] gives the points to compute with. Each format has a module; `columns`,
+//! `names` and `coordinates` hold what they share.
 
 mod atomic;
 mod attributes;
 mod colour;
 mod columns;
+mod coordinates;
+mod crs;
 mod degrees;
+mod depth;
 mod document;
 mod e57;
 mod error;
+mod esri;
 mod faces;
 mod files;
 mod format;
+mod geometry;
+mod glb;
 mod histograms;
+mod kitti;
 mod labels;
 mod las;
 mod names;
 mod npy;
+mod npz;
 mod obj;
 mod off;
 mod pcd;
 mod ply;
+mod ptx;
 mod stl;
 mod text;
 mod words;
 
 pub use atomic::{discard_unfinished, is_half_written, replace};
+pub use degrees::check_not_degrees;
+pub use depth::Intrinsics;
 pub use document::Document;
 pub use error::Error;
 pub use files::{ReadOptions, check_destination, check_fits, check_output, files_in, read, write};
 pub use format::Format;
+pub use geometry::{Choice, Returns};
 pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;
 

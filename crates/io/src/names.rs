@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use sfd_cloud::{Cloud, Field, Values};
 
 use crate::Document;
+use crate::crs::{FOOT, Units};
 use crate::error::{Outcome, quoted};
 
 pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
@@ -12,26 +13,21 @@ pub(crate) const COLOUR: [&str; 3] = ["red", "green", "blue"];
 pub(crate) const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
 pub(crate) const DESCRIPTOR: [&str; 3] = ["w0", "w1", "w2"];
 pub(crate) const DETECTION: [&str; 3] = ["sharp_score", "sharp", "boundary"];
+/// As the last name of `--columns`, it stands for any number of columns without a name.
+pub(crate) const REST: &str = "...";
 
 /// For each axis, its names as [`key`] gives them, the surest first.
 const AXIS_KEYS: [&[&str]; 3] = [
-    &["x", "posx", "positionx", "pointx", "coordx", "xcoord", "xcoordinate", "points0", "xyz0", "easting", "east", "e"],
-    &[
-        "y",
-        "posy",
-        "positiony",
-        "pointy",
-        "coordy",
-        "ycoord",
-        "ycoordinate",
-        "points1",
-        "xyz1",
-        "northing",
-        "north",
-        "n",
-    ],
-    &["z", "posz", "positionz", "pointz", "coordz", "zcoord", "zcoordinate", "points2", "xyz2"],
+    &["x", "xcoord", "xcoordinate", "points0", "xyz0", "easting", "east", "e"],
+    &["y", "ycoord", "ycoordinate", "points1", "xyz1", "northing", "north", "n"],
+    &["z", "zcoord", "zcoordinate", "points2", "xyz2"],
 ];
+/// What may stand before an axis's letter, as in ROS's `field.point.x`.
+const POSITIONS: [&str; 8] = ["pos", "position", "point", "points", "coord", "location", "vertex", "field"];
+/// Names that rule a coordinate out.
+const ATTRIBUTES: &str = "id index idx no nr number num point pointid pt name code time timestamp t stamp frame scan row \
+    col column label class intensity range angle azimuth theta phi r g b red green blue rgb color colors colour colours \
+    nx ny nz normal normals faces triangles";
 const FALLBACK_KEYS: [&[&str]; 3] = [
     &["longitude", "lon", "long", "lng"],
     &["latitude", "lat"],
@@ -48,13 +44,22 @@ pub(crate) fn key(name: &str) -> String {
     bare.replace(|c: char| !c.is_alphanumeric(), "")
 }
 
+/// Whether a name is that of something else than a coordinate.
+pub(crate) fn is_attribute(name: &str) -> bool {
+    ATTRIBUTES.split(' ').any(|attribute| attribute == key(name))
+}
+
 /// Which of these names each axis has.
 pub(crate) fn find_axes<S: AsRef<str>>(names: &[S]) -> [Option<usize>; 3] {
     let keys: Vec<String> = names.iter().map(|name| key(name.as_ref())).collect();
     [0, 1, 2].map(|axis| {
         let exact = names.iter().position(|name| name.as_ref() == AXES[axis]);
-        let mut wanted = AXIS_KEYS[axis].iter().chain(FALLBACK_KEYS[axis]);
-        exact.or_else(|| wanted.find_map(|wanted| keys.iter().position(|key| key == wanted)))
+        let among = |wanted: &[&str]| wanted.iter().find_map(|wanted| keys.iter().position(|key| key == wanted));
+        let prefixed = |key: &String| {
+            key.strip_suffix(AXES[axis]).is_some_and(|stem| POSITIONS.iter().any(|word| stem.ends_with(word)))
+        };
+        let (sure, unsure) = AXIS_KEYS[axis].split_at(1);
+        exact.or(among(sure)).or(keys.iter().position(prefixed)).or(among(unsure)).or(among(FALLBACK_KEYS[axis]))
     })
 }
 
@@ -76,11 +81,13 @@ pub(crate) fn find_normal(fields: &[Field]) -> Option<[usize; 3]> {
 
 /// Gives a table's columns the user's names.
 pub(crate) fn rename(columns: &mut [Field], names: &[String]) -> Outcome<()> {
-    if names.len() != columns.len() {
+    let open_ended = names.last().is_some_and(|last| last == REST);
+    let names = &names[..names.len() - usize::from(open_ended)];
+    if names.len() > columns.len() || (names.len() < columns.len() && !open_ended) {
         return Err(format!("--columns gives {} names, but the file has {} columns", names.len(), columns.len()));
     }
     let mut seen = HashSet::new();
-    for (column, name) in columns.iter_mut().zip(names.iter().map(|name| name.trim())) {
+    for (column, name) in columns.iter_mut().zip(names.iter().map(|name| name.trim()).chain(std::iter::repeat("_"))) {
         column.name = if name == "_" { String::new() } else { name.into() };
         if !column.name.is_empty() && !seen.insert(name) {
             return Err(format!("--columns gives the name {} twice", quoted(name)));
@@ -114,7 +121,8 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
         let name = &columns[axes[axis]].name;
         FALLBACK_KEYS[axis].contains(&key(name).as_str()) || name.contains('°') || name.to_lowercase().contains("deg")
     };
-    let degrees = (in_degrees(0) && in_degrees(1)).then_some(true);
+    let [horizontal, _, vertical] = axes.map(|axis| unit_of(&columns[axis].name));
+    let units = Units { degrees: in_degrees(0) && in_degrees(1), horizontal, vertical };
     let mut position = 0..;
     columns.retain(|_| position.next().is_some_and(|at| !axes.contains(&at)));
     for column in &mut columns {
@@ -122,7 +130,28 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
             column.name.clear();
         }
     }
-    Ok(Document { degrees, ..Document::new(Cloud { points, fields: columns }) })
+    Ok(Document { units, ..Document::new(Cloud { points, fields: columns }) })
+}
+
+/// The unit that ends a name such as `Z (ft)` or `z_mm`, in metres.
+fn unit_of(name: &str) -> Option<f64> {
+    match name.trim_end_matches([')', ']', ' ']).rsplit_once(['(', '[', '_', ' '])?.1.to_lowercase().as_str() {
+        "m" | "metre" | "metres" | "meter" | "meters" => Some(1.0),
+        "cm" => Some(0.01),
+        "mm" => Some(0.001),
+        "um" | "µm" | "μm" => Some(1e-6),
+        "nm" => Some(1e-9),
+        "km" => Some(1000.0),
+        "ft" | "feet" | "foot" | "usft" | "ftus" => Some(FOOT),
+        _ => None,
+    }
+}
+
+/// The fields' names as an output would have them.
+pub(crate) fn of_fields(fields: &[Field]) -> Vec<String> {
+    let mut names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
+    make_distinct(names.iter_mut(), str::to_owned);
+    names
 }
 
 /// Whether this is what [`make_distinct`] calls a column that has no name.

@@ -8,12 +8,16 @@ use sfd_cloud::{Field, Values};
 
 use crate::columns::{self, Column, Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, quoted};
-use crate::{Document, names};
+use crate::{Document, ReadOptions, coordinates, depth, names};
+
+/// An array with more values along an axis holds no point's columns there.
+const MOST_CHANNELS: usize = 32;
 
 /// One of NumPy's simple types.
 #[derive(Clone, Copy)]
 enum Dtype {
     Number(Kind, Endian),
+    Half(Endian),
     /// So many characters of four bytes.
     Unicode(usize, Endian),
     Bytes(usize),
@@ -27,6 +31,7 @@ impl Dtype {
         let mut rest = text.trim_start_matches(['<', '>', '|', '=']).chars();
         let dtype = match (rest.next(), rest.as_str().parse::<u16>().map(usize::from)) {
             (Some('b'), Ok(1)) => Some(Self::Number(Kind::U8, endian)),
+            (Some('f'), Ok(2)) => Some(Self::Half(endian)),
             (Some('U'), Ok(length @ 1..)) => Some(Self::Unicode(length, endian)),
             (Some('S'), Ok(length @ 1..)) => Some(Self::Bytes(length)),
             (Some('V'), Ok(length @ 1..)) => Some(Self::Padding(length)),
@@ -42,6 +47,7 @@ impl Dtype {
     fn size(self) -> usize {
         match self {
             Self::Number(kind, _) => kind.size(),
+            Self::Half(_) => 2,
             Self::Unicode(length, _) => 4 * length,
             Self::Bytes(length) | Self::Padding(length) => length,
         }
@@ -55,25 +61,90 @@ impl Dtype {
         };
         match self {
             Self::Number(kind, endian) => Some(kind.unpack(slices, endian)),
+            Self::Half(endian) => {
+                let bits = Kind::U16.unpack(slices, endian);
+                Some(Kind::F32.cast(bits.numbers().map(|bits| half::f16::from_bits(bits as u16).to_f64())))
+            }
             Self::Padding(_) => None,
             _ => Some(Values::Text(slices.map(|slice| text(slice).trim_end_matches('\0').into()).collect())),
         }
     }
 }
 
-pub(crate) fn read(bytes: &[u8], user_names: Option<&[String]>) -> Outcome<Document> {
-    let (header, data) = read_header(bytes)?;
-    let mut columns = match header.type_descriptor.as_list() {
-        Some(fields) => read_structured(&header, fields, data)?,
-        None => read_plain(&header, data)?,
-    };
-    if let Some(user_names) = user_names {
-        names::rename(&mut columns, user_names)?;
+/// The contents of an NPY file.
+pub(crate) struct Array<'a> {
+    header: Header,
+    data: &'a [u8],
+}
+
+impl<'a> Array<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Outcome<Self> {
+        read_header(bytes).map(|(header, data)| Self { header, data })
     }
-    if names::axes_of(&columns)?.iter().any(|&axis| matches!(columns[axis].values, Values::Text(_))) {
-        return Err("its coordinates are text; save them as float32 or float64".into());
+
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
     }
-    Ok(Document { headerless: header.type_descriptor.is_string(), ..names::into_document(columns)? })
+
+    /// As points: a table of them, an image of them, or with intrinsics a depth image.
+    pub fn document(&self, options: &ReadOptions) -> Outcome<Document> {
+        if let [height, width] | [height, width, 1] | [1, height, width] = *self.shape()
+            && options.intrinsics.is_some()
+            && width > 3
+            && height < coordinates::WIDE * width
+        {
+            return depth::unproject(&self.flat()?, width, options);
+        }
+        let mut columns = match self.header.type_descriptor.as_list() {
+            Some(fields) => read_structured(&self.header, fields, self.data)?,
+            None => self.plain_columns(options.columns.is_some())?,
+        };
+        let axes = coordinates::find(&mut columns, options.columns.as_deref())?;
+        if axes.iter().any(|&axis| matches!(columns[axis].values, Values::Text(_))) {
+            return Err("its coordinates are text; save them as float32 or float64".into());
+        }
+        Ok(Document { headerless: self.header.type_descriptor.is_string(), ..names::into_document(columns)? })
+    }
+
+    /// Every value, with the last index changing fastest.
+    pub fn flat(&self) -> Outcome<Values> {
+        self.unpack(product(self.shape()), 1, |row| row)
+    }
+
+    fn plain_columns(&self, named: bool) -> Outcome<Vec<Field>> {
+        let is_picture = matches!(Dtype::parse(&self.header.type_descriptor)?, Dtype::Number(Kind::U8, _)) && !named;
+        let (rows, width, by_column) = match *self.shape() {
+            // Three rows of many values are x, y and z, not three points.
+            [3, rows] if rows > MOST_CHANNELS => (rows, 3, true),
+            [rows, width @ (3..)] => (rows, width, false),
+            [(2..), _, (3..)] if is_picture => {
+                return Err("it looks like a picture; if it holds points, say so with --columns x,y,z,...".into());
+            }
+            [height, length, width @ (3..)] if height == 1 || width <= MOST_CHANNELS => {
+                (product(&[height, length]), width, false)
+            }
+            [3, height, length] => (product(&[height, length]), 3, true),
+            [_, _, 1] => return Err("a depth image needs --intrinsics FX,FY,CX,CY".into()),
+            _ => return Err(format!("its shape is {:?}, but points need N rows of 3 or more columns", self.shape())),
+        };
+        check_size(0, width)?;
+        let (row_step, column_step) = if by_column { (1, rows) } else { (width, 1) };
+        let column = |at| Ok(Field::new("", self.unpack(rows, width, |row| row * row_step + at * column_step)?));
+        (0..width).map(column).collect()
+    }
+
+    /// One value for each of `rows` rows of `width`, from the place that it would have in C's order.
+    fn unpack(&self, rows: usize, width: usize, place: impl Fn(usize) -> usize) -> Outcome<Values> {
+        let dtype = Dtype::parse(&self.header.type_descriptor)?;
+        check_promise(rows, width * dtype.size(), self.data.len())?;
+        let reversed = |place: usize| {
+            let digit = |(rest, sum): (usize, usize), &length: &usize| (rest / length, sum * length + rest % length);
+            self.shape().iter().rev().fold((place, 0), digit).1
+        };
+        let stored = |row| if self.header.layout.is_fortran() { reversed(place(row)) } else { place(row) };
+        let values = dtype.unpack((0..rows).map(|row| &self.data[stored(row) * dtype.size()..]));
+        values.ok_or_else(|| "it holds raw bytes; save it as float32 or float64".into())
+    }
 }
 
 /// The header, and the data after it.
@@ -97,25 +168,6 @@ fn read_header(mut bytes: &[u8]) -> Outcome<(Header, &[u8])> {
 
 fn product(lengths: &[usize]) -> usize {
     lengths.iter().fold(1, |product, &length| product.saturating_mul(length))
-}
-
-fn read_plain(header: &Header, data: &[u8]) -> Outcome<Vec<Field>> {
-    let dtype = Dtype::parse(&header.type_descriptor)?;
-    let (rows, width, by_column) = match (header.shape.as_slice(), header.layout.is_fortran()) {
-        // Three rows of many values are x, y and z, not three points.
-        (&[3, rows], fortran) if rows > 32 => (rows, 3, !fortran),
-        (&[rows, width @ (3..)], fortran) => (rows, width, fortran),
-        (&[height, length, width @ (3..)], false) if height == 1 || width == 3 => {
-            (product(&[height, length]), width, false)
-        }
-        (shape, _) => return Err(format!("its shape is {shape:?}, but points need N rows of 3 or more columns")),
-    };
-    check_size(0, width)?;
-    let size = dtype.size();
-    check_promise(rows, width * size, data.len())?;
-    let (row_step, column_step) = if by_column { (size, rows * size) } else { (width * size, size) };
-    let column = |column| dtype.unpack((0..rows).map(|row| &data[row * row_step + column * column_step..]));
-    Ok((0..width).filter_map(column).map(|values| Field::new("", values)).collect())
 }
 
 fn read_structured(header: &Header, fields: &[Value], data: &[u8]) -> Outcome<Vec<Field>> {

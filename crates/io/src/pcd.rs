@@ -4,23 +4,25 @@
 use std::io::{self, Write};
 
 use pcd_rs::{DataKind, PcdMeta, ValueKind};
-use sfd_cloud::{Field, Values};
+use sfd_cloud::{Bounds, Field, Point, Values};
 
 use crate::columns::{self, Column, Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, cut_short};
-use crate::names::{self, COLOUR};
+use crate::names::{self, AXES, COLOUR};
 use crate::text::{self, decode, statements};
 use crate::words::Words;
 use crate::{Document, colour};
 
 /// LZF turns 3 bytes into at most 264.
 const BEST_RATIO: usize = 88;
+/// A comment in the header of a text file whose coordinates have more digits than their declared type.
+const DOUBLE: &str = "# x y z are printed in double precision";
 
 /// What a PCD file said that another PCD file can say again.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Source {
     /// The width and height of an organised cloud. They hold for as long as no row is dropped.
-    grid: [usize; 2],
+    pub grid: [usize; 2],
     viewpoint: Option<[f64; 7]>,
     /// The fields with several values a row, which are now `name_0`, `name_1` and so on.
     pub arrays: Vec<(String, usize)>,
@@ -53,8 +55,10 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let values = match meta.data {
         _ if rows == 0 => return Ok(Document::default()),
         DataKind::Ascii => {
-            let header_lines = bytes[..bytes.len() - data.len()].iter().filter(|&&byte| byte == b'\n').count();
-            read_ascii(&decode(data), &slots, rows, header_lines)?
+            let header = decode(&bytes[..bytes.len() - data.len()]);
+            let is_double = |slot: &&mut Slot| header.contains(DOUBLE) && AXES.contains(&slot.name.as_str());
+            slots.iter_mut().filter(is_double).for_each(|slot| slot.kind = Kind::F64);
+            read_ascii(&decode(data), &slots, rows, header.lines().count())?
         }
         DataKind::Binary => {
             check_promise(rows, stride, data.len())?;
@@ -144,10 +148,19 @@ fn unpack_colour(slot: Slot, values: Values) -> Vec<Field> {
     COLOUR.into_iter().chain(["alpha"]).zip([16, 8, 0, 24]).take(channels).map(channel).collect()
 }
 
+/// A warning, if single precision would move the points by a share of their extent that matters.
+pub(crate) fn note_on_precision(points: &[Point]) -> Option<String> {
+    let rounding =
+        points.as_flattened().iter().map(|&value| (f64::from(value as f32) - value).abs()).fold(0.0, f64::max);
+    (rounding > 1e-6 * Bounds::of(points)?.diagonal()).then(|| {
+        format!("the file has every digit, but PCL reads single precision, which moves points by up to {rounding:.1e}")
+    })
+}
+
 pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
     let (cloud, source, rows) = (&document.cloud, &document.pcd, document.cloud.len());
     let mut columns = Column::all(cloud);
-    // Open3D takes binary coordinates of 8 bytes for zeros, and says nothing; it reads them from text.
+    // PCL and Open3D take coordinates of 8 bytes for zeros, so those are declared as 4, and keep their digits as text.
     let ascii = columns[0].kind == Kind::F64;
     for column in columns.iter_mut().filter(|column| matches!(column.values(), Some(Values::Text(_)))) {
         *column = Column::owned(&column.name, column.numbers().collect::<Vec<_>>().into());
@@ -167,10 +180,15 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
         };
         let (name, count) = source.arrays.iter().find(whole).cloned().unwrap_or((first.name.clone(), 1));
         let letter = first.kind.letter().to_ascii_uppercase();
-        fields.push([name, first.kind.size().to_string(), letter.to_string(), count.to_string()]);
+        let size = if first.values().is_none() { 4 } else { first.kind.size() };
+        fields.push([name, size.to_string(), letter.to_string(), count.to_string()]);
         rest = &rest[count..];
     }
-    writeln!(out, "# .PCD v0.7 - Point Cloud Data file format\nVERSION 0.7")?;
+    writeln!(out, "# .PCD v0.7 - Point Cloud Data file format")?;
+    if ascii {
+        writeln!(out, "{DOUBLE}")?;
+    }
+    writeln!(out, "VERSION 0.7")?;
     for (i, keyword) in ["FIELDS", "SIZE", "TYPE", "COUNT"].into_iter().enumerate() {
         writeln!(out, "{keyword} {}", fields.iter().map(|field| field[i].as_str()).collect::<Vec<_>>().join(" "))?;
     }

@@ -25,7 +25,9 @@ def label(
     detector: sfdnet.Detector, tile: Path, reach: Box, neighbours: list[Path], threshold: float | None, out: Path
 ) -> int:
     """The neighbours' points within `reach` are looked at too, so that a tile's edge is no boundary."""
-    around = (sfdnet.read(neighbour).points for neighbour in neighbours)
+    around = (
+        other.points if other.used is None else other.points[other.used] for other in map(sfdnet.read, neighbours)
+    )
     margin = [points[((reach[0] <= points) & (points <= reach[1])).all(1)] for points in around]
     cloud = sfdnet.read(tile)
     found = detector.detect(cloud, margin=np.vstack(margin) if margin else None, threshold=threshold, threads=1)

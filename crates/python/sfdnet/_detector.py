@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Doubles, Singles, rows, triples
-from ._files import AnyPath
+from ._arrays import Doubles, Singles, rows
+from ._files import AnyPath, Cloud, geometry, height_scale, samples_if_coarse, surface
 
 Device = Literal["auto", "cpu", "wgpu", "cuda"]
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """The result for each row. One that is not finite scores 0."""
+    """The result for each row. One that is not finite, or not used, scores 0."""
 
     score: Singles
     """The probability of lying on a crease."""
@@ -83,14 +83,16 @@ class Detector:
         `scale` asks for coarser features, as if the points were that far apart. `margin` holds points around these,
         which SFD-Local looks at but does not label, so that a cut is no boundary.
         """
-        around = triples(np.empty((0, 3)) if margin is None else margin, "margin")
-        arrays, used, noise = self._model.detect(triples(points), around, (threshold, scale, seed), threads)
+        stretch = np.array([1, 1, height_scale(points)])
+        beside = geometry(np.empty((0, 3)) if margin is None else margin, "margin")
+        around = beside if isinstance(margin, Cloud) else beside * stretch, samples_if_coarse(points, seed=seed)
+        arrays, used, noise = self._model.detect(geometry(points), around, (threshold, scale, seed), threads)
         score, sharp, boundary, offset = arrays
         return Detection(
             score=np.frombuffer(score, np.float32),
             sharp=np.frombuffer(sharp, np.bool_),
             boundary=np.frombuffer(boundary, np.bool_),
-            offset=rows(offset, np.float32) if offset else None,
+            offset=(rows(offset, np.float32) / stretch).astype(np.float32) if offset else None,
             threshold=used,
             noise=noise,
         )
@@ -108,9 +110,8 @@ class Detector:
     ) -> Wireframe:
         """Finds corners and curves, and with `out` also writes them to a .json, .obj, .ply or .dxf file."""
         path = None if out is None else Path(out)
-        found = json.loads(
-            self._model.curves(triples(points), (threshold, scale, 0), (min_angle, min_length), path, threads)
-        )
+        traced = surface(points), height_scale(points)
+        found = json.loads(self._model.curves(traced, (threshold, scale, 0), (min_angle, min_length), path, threads))
         for curve in found["curves"]:
             curve.update({key: np.array(value) for key, value in curve.items() if isinstance(value, list)})
         return Wireframe(np.array(found["corners"]).reshape(-1, 3), [Curve(**curve) for curve in found["curves"]])
@@ -148,4 +149,4 @@ def lgd(
     points: ArrayLike, variant: Literal["invariant", "authors"] = "invariant", *, threads: int | None = None
 ) -> Singles:
     """The local geometric descriptor, N x 3. A row that is not finite gets NaN."""
-    return rows(_native.lgd(triples(points), variant, threads), np.float32)
+    return rows(_native.lgd(geometry(points), variant, threads), np.float32)

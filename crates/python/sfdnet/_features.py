@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Doubles, Singles, rows, triples
+from ._files import geometry, surface
+
+SAMPLES = 100_000
+"""Of a coarse mesh."""
 
 
 class Keypoints(NamedTuple):
@@ -59,7 +63,7 @@ def normals(
     threads: int | None = None,
 ) -> Doubles:
     """Unit normals that face `viewpoint`, or else agree with their neighbours and point outwards."""
-    return rows(_native.normals(triples(points), radius, viewpoint, threads), np.float64)
+    return rows(_native.normals(geometry(points), radius, viewpoint, threads), np.float64)
 
 
 def iss(
@@ -71,7 +75,7 @@ def iss(
     threads: int | None = None,
 ) -> Keypoints:
     """ISS keypoints."""
-    return _keypoints(_native.iss(triples(points), (radius, suppression_radius), weighted, threads))
+    return _keypoints(_native.iss(geometry(points), (radius, suppression_radius), weighted, threads))
 
 
 def harris(
@@ -87,7 +91,7 @@ def harris(
     """Harris 3D keypoints or, with an `intensity` for each point, Harris 6D."""
     values = None if intensity is None else np.asarray(intensity, np.float64).tolist()
     radii = radius, suppression_radius
-    return _keypoints(_native.harris(triples(points), _given(normals), values, radii, threshold, threads))
+    return _keypoints(_native.harris(geometry(points), _given(normals), values, radii, threshold, threads))
 
 
 def describe(
@@ -100,7 +104,7 @@ def describe(
     threads: int | None = None,
 ) -> Singles:
     """Histograms as PCL has them: N x 33 for FPFH, N x 125 for PFH, and 1 x 308 for VFH, which has no radius."""
-    values = _native.describe(triples(points), method, _given(normals), radius, viewpoint, threads)
+    values = _native.describe(geometry(points), method, _given(normals), radius, viewpoint, threads)
     return rows(values, np.float32, {"fpfh": 33, "pfh": 125, "vfh": 308}[method])
 
 
@@ -108,8 +112,8 @@ def recognise(
     points: ArrayLike, known: Mapping[str, ArrayLike], *, threads: int | None = None
 ) -> list[tuple[str, float]]:
     """The known parts' names with their VFH distances, from 0 to 1, the most alike first."""
-    names, clouds = list(known), [triples(part, name) for name, part in known.items()]
-    return [(names[part], distance) for part, distance in _native.recognise(triples(points), clouds, threads)]
+    names, clouds = list(known), [geometry(part, name) for name, part in known.items()]
+    return [(names[part], distance) for part, distance in _native.recognise(geometry(points), clouds, threads)]
 
 
 def register(
@@ -123,7 +127,7 @@ def register(
     threads: int | None = None,
 ) -> Registration:
     """The rigid motion that lays `source` on `target`. Raises RuntimeError if it finds no alignment."""
-    clouds = triples(source, "source"), triples(target, "target")
+    clouds = surface(source, "source", SAMPLES), surface(target, "target", SAMPLES)
     return Registration(
         **_with_matrix(json.loads(_native.register(clouds, voxel, keypoints, min_overlap, seed, threads)))
     )
@@ -140,6 +144,6 @@ def locate(
     threads: int | None = None,
 ) -> list[Pose]:
     """The poses of `model` in `scene`, best first."""
-    clouds = triples(model, "model"), triples(scene, "scene")
+    clouds = surface(model, "model", SAMPLES), surface(scene, "scene", SAMPLES)
     poses = json.loads(_native.locate(clouds, step, instances, min_score, seed, threads))
     return [Pose(**_with_matrix(pose)) for pose in poses]

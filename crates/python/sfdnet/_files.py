@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ AnyPath = str | os.PathLike[str]
 class Origin:
     """All that a file said besides its rows. Another process gets it by reading the file again."""
 
-    arguments: tuple[Path, list[str] | None, int | None]
+    request: dict[str, object]
     source: _native.Source | None
     count: int
 
@@ -28,7 +28,7 @@ class Origin:
         return {**self.__dict__, "source": None}
 
     def open(self) -> _native.Source:
-        return self.source or _native.read(*self.arguments)[3]
+        return self.source or _native.read(self.request)[3]
 
 
 @dataclass(eq=False)
@@ -37,8 +37,13 @@ class Cloud:
 
     points: Doubles
     fields: dict[str, NDArray[Any]] = field(default_factory=dict)
+    used: NDArray[np.bool_] | None = None
+    """The rows that are computed with, unless all are: those that are chosen, and neither withheld nor noise."""
     _origin: Origin | None = field(default=None, repr=False)
     _same_rows: bool = field(default=True, repr=False)
+    _height_scale: float = field(default=1.0, repr=False)
+    _degrees: bool | None = field(default=None, repr=False)
+    _coarse_triangles: bytes | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -49,25 +54,81 @@ class Cloud:
     def select(self, which: NDArray[Any] | slice) -> "Cloud":
         """The rows that a mask, indices or a slice pick, with their attributes and coordinate system."""
         fields = {name: values[which] for name, values in self.fields.items()}
-        return replace(self, points=self.points[which], fields=fields, _same_rows=False)
+        used = None if self.used is None else self.used[which]
+        return replace(
+            self, points=self.points[which], fields=fields, used=used, _same_rows=False, _coarse_triangles=None
+        )
 
 
-def read(path: AnyPath, *, columns: Sequence[str] | None = None, samples: int | None = 100_000) -> Cloud:
-    """Reads any format that `sfd` does.
+def geometry(points: ArrayLike, name: str = "points") -> Doubles:
+    """The points to compute with: in one unit, and NaN where a row is not used. Degrees are refused."""
+    cloud = points if isinstance(points, Cloud) else Cloud(triples(points, name))
+    array = triples(cloud.points, name)
+    _native.check_not_degrees(array, cloud._degrees)
+    if cloud._height_scale != 1:
+        array = array * [1, 1, cloud._height_scale]
+    return array if cloud.used is None else np.where(cloud.used[:, None], array, np.nan)
 
-    `columns` names those of a text or NPY file. An STL, OBJ or OFF mesh gives `samples` points on its surface,
-    or with `samples=None` its vertices.
+
+def height_scale(points: ArrayLike) -> float:
+    """What `geometry` multiplies z by."""
+    return points._height_scale if isinstance(points, Cloud) else 1.0
+
+
+def samples_if_coarse(points: ArrayLike, count: int | None = None, seed: int = 0) -> Doubles:
+    """Points on the surface of a mesh that is too coarse to be a cloud, and none for anything else."""
+    if not isinstance(points, Cloud) or points._coarse_triangles is None:
+        return np.empty((0, 3))
+    return rows(_native.surface(geometry(points), points._coarse_triangles, count, seed), np.float64)
+
+
+def surface(points: ArrayLike, name: str = "points", count: int | None = None) -> Doubles:
+    """The samples of a coarse mesh, or else the points to compute with."""
+    samples = samples_if_coarse(points, count)
+    return samples if len(samples) else geometry(points, name)
+
+
+def read(
+    path: AnyPath,
+    *,
+    columns: Sequence[str] | None = None,
+    drop: Sequence[str] = (),
+    classes: Sequence[int] | None = None,
+    returns: Literal["first", "last", "only"] | None = None,
+    not_degrees: bool = False,
+    intrinsics: Sequence[float] | None = None,
+    depth_unit: float | None = None,
+    samples: int | Literal["auto"] | None = "auto",
+) -> Cloud:
+    """Reads any format that `sfd` does. The arguments are its flags.
+
+    `columns` names those of a table, and `drop` leaves fields out. `classes` and `returns` choose the rows of a lidar
+    file that are `used`. `intrinsics` are a depth image's `fx, fy, cx, cy`. An STL, OBJ, OFF or GLB mesh gives
+    `samples` points on its surface: by default 100,000, or more for a thin part. With `None` it gives its vertices.
     """
-    arguments = Path(path).absolute(), None if columns is None else list(columns), samples
+    request: dict[str, object] = {
+        "path": Path(path).absolute(),
+        "columns": None if columns is None else list(columns),
+        "drop": drop,
+        "classes": None if classes is None else list(classes),
+        "returns": returns,
+        "not_degrees": not_degrees,
+        "intrinsics": None if intrinsics is None else list(intrinsics),
+        "depth_unit": depth_unit,
+        "sampled": samples is not None,
+        "samples": None if samples == "auto" else samples,
+    }
     os.stat(path)  # A missing file raises what it does everywhere in Python.
-    points, fields, notes, source = _native.read(*arguments)
+    points, fields, notes, source, (used, scale, degrees, triangles) = _native.read(request)
     for note in notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
-    cloud = Cloud(rows(points, np.float64))
+    cloud = Cloud(rows(points, np.float64), _height_scale=scale, _degrees=degrees)
+    cloud.used = None if used is None else np.frombuffer(used, np.bool_)
+    cloud._coarse_triangles = None if triangles is None else bytes(triangles)
     for column, (name, values) in enumerate(fields, 4):
         array = np.frombuffer(values[1], values[0]) if isinstance(values, tuple) else np.array(values)
         cloud.fields[name or f"column_{column}"] = array
-    cloud._origin = Origin(arguments, source, len(cloud))
+    cloud._origin = Origin(request, source, len(cloud))
     return cloud
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,6 +10,7 @@ _Choices: TypeAlias = tuple[float | None, _Length, int]
 _Found: TypeAlias = tuple[list[int], list[float]]
 _Pair: TypeAlias = tuple[Doubles, Doubles]
 _Point: TypeAlias = Sequence[float] | None
+_Geometry: TypeAlias = tuple[bytearray | None, float, bool | None, bytearray | None]
 
 VERSION: str
 
@@ -22,17 +23,24 @@ class Model:
     def from_bytes(bytes: bytes, device: str) -> Model: ...
     def to_bytes(self) -> bytes: ...
     def detect(
-        self, points: Doubles, margin: Doubles, choices: _Choices, threads: _Threads
+        self, points: Doubles, around: _Pair, choices: _Choices, threads: _Threads
     ) -> tuple[list[bytearray], float, float | None]: ...
     def curves(
-        self, points: Doubles, choices: _Choices, least: tuple[float, float], path: Path | None, threads: _Threads
+        self,
+        points: tuple[Doubles, float],
+        choices: _Choices,
+        least: tuple[float, float],
+        path: Path | None,
+        threads: _Threads,
     ) -> str: ...
 
 def discard_unfinished() -> None: ...
 def command(arguments: list[str]) -> int: ...
 def read(
-    path: Path, columns: list[str] | None, samples: int | None
-) -> tuple[bytearray, list[tuple[str, tuple[str, bytearray] | list[str]]], list[str], Source]: ...
+    request: Mapping[str, object],
+) -> tuple[bytearray, list[tuple[str, tuple[str, bytearray] | list[str]]], list[str], Source, _Geometry]: ...
+def surface(vertices: Doubles, triangles: bytes, count: int | None, seed: int) -> bytearray: ...
+def check_not_degrees(points: Doubles, known: bool | None) -> None: ...
 def write(
     path: Path,
     points: Doubles,

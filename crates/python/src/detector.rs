@@ -58,19 +58,21 @@ impl Model {
         Ok(PyBytes::new(py, &run(py, None, move |_| Ok(model.to_safetensors(Precision::Single)))?))
     }
 
-    /// The scores, the two flags and the offsets, then the threshold and the noise.
+    /// The scores, the two flags and the offsets, then the threshold and the noise. `around` the points are a margin,
+    /// and the samples of a coarse mesh.
     fn detect<'py>(
         &self,
         py: Python<'py>,
         points: Triples,
-        margin: Triples,
+        around: (Triples, Triples),
         choices: Choices,
         threads: Option<usize>,
     ) -> PyResult<([Bytes<'py>; 4], f32, Option<f32>)> {
         let detector = self.detector.clone();
         let found = run(py, threads, move |progress| {
+            let (margin, samples) = around;
             let options = Options { margin: &margin.0, ..options(choices, progress) };
-            detector.detect_with(&points.cartesian()?, &options).map_err(exception)
+            detector.detect_among(&points.0, &samples.0, &options).map_err(exception)
         })?;
         let offset = bytes(py, &found.offset.unwrap_or_default());
         Ok((
@@ -80,11 +82,11 @@ impl Model {
         ))
     }
 
-    /// As JSON. With a `path`, the curves are written there too.
+    /// As JSON, with z divided by the number that comes with the points. With a `path`, the curves are written there too.
     fn curves(
         &self,
         py: Python,
-        points: Triples,
+        points: (Triples, f64),
         choices: Choices,
         least: (f64, f64),
         path: Option<PathBuf>,
@@ -93,9 +95,10 @@ impl Model {
         let (detector, filter) = (self.detector.clone(), Filter { min_angle_deg: least.0, min_length: least.1 });
         let format = path.as_deref().map(sfd_curves::Format::of).transpose().map_err(invalid)?;
         let wireframe = run(py, threads, move |progress| {
-            let points = points.cartesian()?;
+            let (Triples(points), height_scale) = points;
             let detection = detector.detect_with(&points, &options(choices, progress));
-            detection.and_then(|detection| detection.curves(&points, &filter)).map_err(exception)
+            let wireframe = detection.and_then(|detection| detection.curves(&points, &filter)).map_err(exception)?;
+            Ok(wireframe.with_heights_over(height_scale))
         })?;
         if let Some((path, format)) = path.zip(format) {
             py.detach(|| sfd_io::replace(&path, |file| format.write(&wireframe, file)))?;
@@ -107,5 +110,5 @@ impl Model {
 #[pyfunction]
 pub fn lgd<'py>(py: Python<'py>, points: Triples, variant: &str, threads: Option<usize>) -> PyResult<Bytes<'py>> {
     let lgd = Lgd::new(variant.parse::<Variant>().map_err(invalid)?);
-    Ok(bytes(py, &run(py, threads, move |progress| lgd.compute_with(&points.cartesian()?, progress).map_err(invalid))?))
+    Ok(bytes(py, &run(py, threads, move |progress| lgd.compute_with(&points.0, progress).map_err(invalid))?))
 }

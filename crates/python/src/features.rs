@@ -30,13 +30,13 @@ pub fn normals(
     threads: Option<usize>,
 ) -> PyResult<Bytes> {
     let settings = NormalSettings { radius, viewpoint };
-    Ok(bytes(py, &run(py, threads, move |_| features::normals(&points.cartesian()?, &settings).map_err(invalid))?))
+    Ok(bytes(py, &run(py, threads, move |_| features::normals(&points.0, &settings).map_err(invalid))?))
 }
 
 #[pyfunction]
 pub fn iss(py: Python, points: Triples, radii: Radii, weighted: bool, threads: Option<usize>) -> PyResult<Found> {
     let settings = IssSettings { radius: radii.0, suppression_radius: radii.1, weighted, ..IssSettings::default() };
-    run(py, threads, move |_| found(features::iss(&points.cartesian()?, &settings)))
+    run(py, threads, move |_| found(features::iss(&points.0, &settings)))
 }
 
 #[pyfunction]
@@ -52,7 +52,7 @@ pub fn harris(
     let settings =
         HarrisSettings { radius: radii.0, suppression_radius: radii.1, threshold, ..HarrisSettings::default() };
     run(py, threads, move |_| {
-        let (points, normals) = (points.cartesian()?, normals.as_ref().map(|normals| &normals.0[..]));
+        let (points, normals) = (points.0, normals.as_ref().map(|normals| &normals.0[..]));
         found(match intensity {
             Some(intensity) => features::harris_6d(&points, normals, &intensity, &settings),
             None => features::harris_3d(&points, normals, &settings),
@@ -71,7 +71,7 @@ pub fn describe(
     threads: Option<usize>,
 ) -> PyResult<Bytes> {
     let values = run(py, threads, move |_| {
-        let (points, given) = (points.cartesian()?, normals.as_ref().map(|normals| &normals.0[..]));
+        let (points, given) = (points.0, normals.as_ref().map(|normals| &normals.0[..]));
         let normals = NormalSettings { radius: None, viewpoint };
         let values = match method.as_str() {
             "fpfh" => features::fpfh(&points, given, &HistogramSettings { radius, normals }).map(Vec::into_flattened),
@@ -92,7 +92,7 @@ pub fn recognise(
     threads: Option<usize>,
 ) -> PyResult<Vec<(usize, f64)>> {
     run(py, threads, move |_| {
-        let appearance = |points: Triples| Appearance::of(&points.cartesian()?).map_err(invalid);
+        let appearance = |points: Triples| Appearance::of(&points.0).map_err(invalid);
         let known: Vec<Appearance> = known.into_iter().map(appearance).collect::<PyResult<_>>()?;
         Ok(features::recognise(&appearance(points)?, &known).iter().map(|found| (found.part, found.distance)).collect())
     })
@@ -110,8 +110,8 @@ pub fn register(
 ) -> PyResult<String> {
     let min_overlap = min_overlap.unwrap_or(RegisterSettings::default().min_overlap);
     run(py, threads, move |_| {
-        let [source, target] = clouds.map(Triples::cartesian);
-        match features::register(&source?, &target?, &RegisterSettings { voxel, keypoints, min_overlap, seed }) {
+        let [source, target] = clouds.map(|cloud| cloud.0);
+        match features::register(&source, &target, &RegisterSettings { voxel, keypoints, min_overlap, seed }) {
             Err(error @ Error::NoAlignment(_)) => Err(PyRuntimeError::new_err(error.to_string())),
             result => result.map(|registration| json(&registration)).map_err(invalid),
         }
@@ -136,7 +136,7 @@ pub fn locate(
         seed,
     };
     run(py, threads, move |_| {
-        let [model, scene] = clouds.map(Triples::cartesian);
-        features::locate(&model?, &scene?, &settings).map(|poses| json(&poses)).map_err(invalid)
+        let [model, scene] = clouds.map(|cloud| cloud.0);
+        features::locate(&model, &scene, &settings).map(|poses| json(&poses)).map_err(invalid)
     })
 }

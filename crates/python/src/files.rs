@@ -6,8 +6,8 @@ use std::sync::Arc;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use sfd_cloud::{Cloud, Field, Values, seeded};
-use sfd_io::{Document, ReadOptions};
+use sfd_cloud::{Cloud, Field, Mesh, Values};
+use sfd_io::{Choice, Document, ReadOptions};
 
 use crate::work::{Bytes, Triples, bytes, invalid, run};
 
@@ -52,28 +52,80 @@ macro_rules! conversions {
 
 conversions!(U8 "u1", I8 "i1", U16 "u2", I16 "i2", U32 "u4", I32 "i4", U64 "u8", I64 "i8", F32 "f4", F64 "f8");
 
+/// The arguments of Python's `read`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Request {
+    path: PathBuf,
+    columns: Option<Vec<String>>,
+    drop: Vec<String>,
+    classes: Option<Vec<u8>>,
+    returns: Option<String>,
+    not_degrees: bool,
+    intrinsics: Option<Vec<f64>>,
+    depth_unit: Option<f64>,
+    sampled: bool,
+    samples: Option<usize>,
+}
+
+impl Request {
+    fn options(&self) -> PyResult<ReadOptions> {
+        let Self { not_degrees, depth_unit, .. } = *self;
+        let returns = self.returns.as_deref().map(str::parse).transpose().map_err(invalid)?;
+        let intrinsics = self.intrinsics.as_deref().map(TryFrom::try_from).transpose().map_err(invalid)?;
+        let (columns, drop, choice) =
+            (self.columns.clone(), self.drop.clone(), Choice { classes: self.classes.clone(), returns });
+        Ok(ReadOptions { columns, drop, choice, not_degrees, intrinsics, depth_unit })
+    }
+}
+
+/// Which rows are used, what z is multiplied by, whether x and y are degrees, and a coarse mesh's triangles.
+type Geometry<'py> = (Option<Bytes<'py>>, f64, Option<bool>, Option<Bytes<'py>>);
 /// The points, the fields, the reader's notes, and the rest.
-type Contents<'py> = (Bytes<'py>, Vec<(String, Outgoing<'py>)>, Vec<String>, Source);
+type Contents<'py> = (Bytes<'py>, Vec<(String, Outgoing<'py>)>, Vec<String>, Source, Geometry<'py>);
 
 #[pyfunction]
-pub fn read(py: Python, path: PathBuf, columns: Option<Vec<String>>, samples: Option<usize>) -> PyResult<Contents> {
-    if samples.is_some_and(|samples| !(1..=sfd_io::MAX_POINTS).contains(&samples)) {
+pub fn read(py: Python, request: Request) -> PyResult<Contents> {
+    if request.samples.is_some_and(|samples| !(1..=sfd_io::MAX_POINTS).contains(&samples)) {
         return Err(invalid(format!("samples must be from 1 to {}", sfd_io::MAX_POINTS)));
     }
-    let mut document = run(py, None, move |_| {
-        let document = sfd_io::read(&path, &ReadOptions { columns }).map_err(invalid)?;
-        let wanted = samples.filter(|_| document.format.is_mesh());
-        let Some((count, mesh)) = wanted.and_then(|count| Some((count, document.mesh()?))) else {
-            return Ok(document);
-        };
-        match mesh.sample(count, &mut seeded(0, "surface")) {
-            points if points.is_empty() => Err(invalid(format!("{}: the mesh has no area", path.display()))),
-            points => Ok(Document::new(Cloud::new(points))),
+    let (mut document, coarse) = run(py, None, move |_| {
+        let document = sfd_io::read(&request.path, &request.options()?).map_err(invalid)?;
+        match document.mesh() {
+            Some(mesh) if request.sampled && document.format.is_mesh() => {
+                let no_area = || invalid(format!("{}: the mesh has no area", request.path.display()));
+                Ok((document.with_samples(mesh.surface(request.samples, 0).ok_or_else(no_area)?), None))
+            }
+            mesh => Ok((document, mesh.filter(Mesh::is_coarse))),
         }
     })?;
+    let (used, triangles) =
+        (document.used().map(|used| bytes(py, &used)), coarse.map(|mesh| bytes(py, &mesh.triangles)));
+    let geometry = (used, document.height_scale(), document.in_degrees(), triangles);
     let Cloud { points, fields } = std::mem::take(&mut document.cloud);
     let fields = fields.into_iter().map(|field| (field.name, outgoing(py, field.values))).collect();
-    Ok((bytes(py, &points), fields, document.notes.clone(), Source(Arc::new(document))))
+    Ok((bytes(py, &points), fields, document.notes.clone(), Source(Arc::new(document)), geometry))
+}
+
+/// Samples of a mesh: `count`, or as many as it needs.
+#[pyfunction]
+pub fn surface<'py>(
+    py: Python<'py>,
+    vertices: Triples,
+    triangles: &[u8],
+    count: Option<usize>,
+    seed: u64,
+) -> PyResult<Bytes<'py>> {
+    let mesh = Mesh { vertices: vertices.0, triangles: bytemuck::pod_collect_to_vec(triangles) };
+    if mesh.triangles.as_flattened().iter().any(|&vertex| vertex as usize >= mesh.vertices.len()) {
+        return Err(invalid("the mesh has lost vertices that its faces use; pick rows with `select`"));
+    }
+    Ok(bytes(py, &run(py, None, move |_| mesh.surface(count, seed).ok_or_else(|| invalid("the mesh has no area")))?))
+}
+
+#[pyfunction]
+pub fn check_not_degrees(points: Triples, known: Option<bool>) -> PyResult<()> {
+    sfd_io::check_not_degrees(&points.0, known).map_err(invalid)
 }
 
 /// Returns notes on what the format had no place for.

@@ -19,7 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::features::{describe, harris, iss, locate, normals, recognise, register};
     #[pymodule_export]
-    use crate::files::{Source, read, write};
+    use crate::files::{Source, check_not_degrees, read, surface, write};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

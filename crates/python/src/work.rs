@@ -11,8 +11,7 @@ use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use sfd_cloud::{Cloud, Point};
-use sfd_io::Document;
+use sfd_cloud::Point;
 
 /// How soon Ctrl-C is noticed.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -66,15 +65,6 @@ impl FromPyObject<'_, '_> for Triples {
         bytemuck::try_cast_vec(PyBuffer::<f64>::get(&array)?.to_vec(array.py())?)
             .map(Self)
             .map_err(|(error, _)| invalid(error))
-    }
-}
-
-impl Triples {
-    /// The points, unless they are longitudes and latitudes.
-    pub fn cartesian(self) -> PyResult<Vec<Point>> {
-        let document = Document::new(Cloud::new(self.0));
-        document.check_not_degrees().map_err(invalid)?;
-        Ok(document.cloud.points)
     }
 }
 

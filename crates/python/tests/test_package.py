@@ -74,6 +74,40 @@ def test_a_mesh_is_sampled_or_keeps_its_faces(sfd):
         sfdnet.read("flat.obj")
 
 
+def test_units_and_choices_give_the_binarys_results(sfd, points):
+    table = np.c_[(points - points.min(0)) * [1000, 1000, 1], np.arange(len(points)) % 9, np.zeros(len(points))]
+    np.savetxt("in.csv", table, delimiter=",", header="x (mm),y (mm),z (m),classification,withheld", comments="")
+    sfd("detect in.csv --out binary.npy --class 0,1,2,3,4,5")
+    cloud = sfdnet.read("in.csv", classes=range(6))
+    assert (cloud.points == table[:, :3]).all() and (cloud.used == (table[:, 3] < 6)).all()
+    assert (sfdnet.detect(cloud).score == np.load("binary.npy")["sharp_score"]).all()
+    assert np.isnan(sfdnet.lgd(cloud.select(slice(6, None)))[:3]).all()
+    sfd("curves in.csv --out binary.json")
+    sfdnet.curves(sfdnet.read("in.csv"), out="python.json")
+    assert Path("python.json").read_text() == Path("binary.json").read_text()
+
+
+def test_a_coarse_ply_gives_the_binarys_results(sfd):
+    Path("part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    sfdnet.write("part.ply", sfdnet.read("part.obj", samples=None))
+    sfd("detect part.ply --out binary.ply")
+    mesh = pickle.loads(pickle.dumps(sfdnet.read("part.ply")))
+    assert (sfdnet.detect(mesh).score == sfdnet.read("binary.ply").fields["sharp_score"]).all()
+    assert len(sfdnet.curves(mesh).corners) == 4
+
+
+def test_depth_images_and_degrees(sfd):
+    np.save("depth.npy", np.full((20, 30), 2000, np.uint16))
+    assert sfdnet.read("depth.npy", intrinsics=[10, 10, 14, 9]).points[-1].tolist() == [3, 2, 2]
+    u, v = np.random.default_rng(0).random((2, 500))
+    ground = np.c_[4.9 + u / 34, 52.3 + v / 55, u + v]
+    np.save("ground.npy", ground)
+    for cloud in ground, sfdnet.read("ground.npy"):
+        with pytest.raises(ValueError, match="degrees"):
+            sfdnet.lgd(cloud)
+    assert len(sfdnet.lgd(sfdnet.read("ground.npy", not_degrees=True))) == 500
+
+
 def test_a_pickled_detector_needs_no_file(sfd, points):
     sfd("export abc --out model.safetensors")
     pickled = pickle.dumps(sfdnet.Detector("model.safetensors"))

@@ -55,7 +55,10 @@ fn histograms_go_to_npy_alone_and_to_pcd_under_pcls_names() {
         let pcd = String::from_utf8_lossy(&workshop.read("out.pcd")).into_owned();
         assert!(pcd.contains(&format!(" {method}\nSIZE")) && pcd.contains(&format!(" {bins}\nWIDTH {rows}\n")));
         // Read as a cloud, the array's first three bins are coordinates.
-        let (array, cloud) = (workshop.cloud("out.npy"), workshop.cloud("out.pcd"));
+        let columns = Some(["x", "y", "z", "..."].map(String::from).to_vec());
+        let options = sfd_io::ReadOptions { columns, ..Default::default() };
+        let (array, cloud) =
+            (sfd_io::read(&workshop.path("out.npy"), &options).unwrap().cloud, workshop.cloud("out.pcd"));
         assert_eq!((array.len(), array.fields.len()), (rows, bins - 3));
         for (field, bin) in array.fields.iter().zip(3..) {
             let named = cloud.field(&format!("{method}_{bin}")).unwrap();

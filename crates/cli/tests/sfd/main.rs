@@ -6,6 +6,7 @@ mod evaluation;
 mod experiments;
 mod features;
 mod files;
+mod inputs;
 mod large;
 mod released;
 mod runs;

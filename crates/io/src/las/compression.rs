@@ -9,6 +9,9 @@ use crate::error::{Outcome, check_promise, cut_short};
 
 /// Identical records shrink about a thousandfold; nothing shrinks this much.
 const BEST_RATIO: usize = 20_000;
+/// Where a LAZ header lists its items, each as a kind, a size and a version of two bytes.
+const ITEMS_START: usize = 34;
+const WAVE_PACKET: u8 = 9;
 const DAMAGED: &str = "its compressed points are damaged";
 
 /// The plain records of a file whose compressed ones begin at `start`.
@@ -95,7 +98,12 @@ fn layered_rows(chunk: &[u8], vlr: &LazVlr) -> Option<u64> {
 pub(super) fn describe(format: u8, stride: usize) -> io::Result<LazVlr> {
     let standard = super::slots::of_format(format).map_err(io::Error::other)?.1;
     let items = LazItemRecordBuilder::default_for_point_format_id(format, (stride - standard) as u16);
-    Ok(LazVlr::from_laz_items(items.map_err(io::Error::other)?))
+    let mut bytes = Vec::new();
+    LazVlr::from_laz_items(items.map_err(io::Error::other)?).write_to(&mut bytes)?;
+    // The laz crate gives the older wave packet version 2, but LASzip knows only 1, which is the same.
+    let items = bytes[ITEMS_START..].as_chunks_mut::<6>().0.iter_mut();
+    items.filter(|[kind, ..]| *kind == WAVE_PACKET).for_each(|[.., version, _]| *version = 1);
+    LazVlr::from_buffer(bytes).map_err(io::Error::other)
 }
 
 /// Compresses what `fill` writes.

@@ -4,8 +4,10 @@
 mod compression;
 mod extra;
 mod grid;
+mod header;
 mod read;
 mod slots;
+mod units;
 mod write;
 
 use std::sync::Arc;

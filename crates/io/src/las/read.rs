@@ -7,16 +7,13 @@ use sfd_cloud::{Cloud, Field, Values};
 
 use super::extra::{self, Extra};
 use super::grid::{EXACT, Grid};
-use super::{EXTRA_BYTES, GEO_KEYS, LASZIP, Source, WKT, compression, is, slots, text};
+use super::{EXTRA_BYTES, LASZIP, Source, compression, header, is, slots, text, units};
 use crate::columns::{Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size};
-use crate::{Document, degrees, names};
+use crate::{Document, names};
 
 pub(crate) fn read(file: &[u8]) -> Outcome<Document> {
-    if !file.starts_with(b"LASF") {
-        return Err("it is not a LAS file: it does not start with LASF".into());
-    }
-    let header = Header::read_from(file).map_err(|_| "cut short in its header")?;
+    let header = header::read(file)?;
     let mut records = read_records(file, &header)?;
     let format = header.point_data_record_format & 0x3f;
     let (slots, standard) = slots::of_format(format).map_err(|_| format!("point format {format} is unknown"))?;
@@ -69,11 +66,11 @@ pub(crate) fn read(file: &[u8]) -> Outcome<Document> {
         }
     }
     restore_exact(&mut cloud, &grid);
-    let degrees = in_degrees(&records);
+    let units = units::of(&records);
     // A spatial index and COPC's octree point into this file's own bytes.
     let indexes = |record: &Vlr| text(&record.user_id) == "copc" || is(record, ("LAStools", 30));
     records.retain(|record| !is(record, LASZIP) && !is(record, EXTRA_BYTES) && !indexes(record));
-    Ok(Document { degrees, las: Some(Source { header, records: records.into(), extras }), ..Document::new(cloud) })
+    Ok(Document { units, las: Some(Source { header, records: records.into(), extras }), ..Document::new(cloud) })
 }
 
 /// The variable-length records, and then the extended ones.
@@ -124,19 +121,4 @@ fn restore_exact(cloud: &mut Cloud, grid: &Grid) {
             }
         }
     }
-}
-
-fn in_degrees(records: &[Vlr]) -> Option<bool> {
-    const MODEL_TYPE: u16 = 1024;
-    const PROJECTED_SYSTEM: u16 = 3072;
-    let find = |id| records.iter().find(|record| is(record, id)).map(|record| &record.data);
-    find(WKT).and_then(|wkt| degrees::stated_by(&text(wkt))).or_else(|| {
-        let numbers: Vec<u16> = find(GEO_KEYS)?.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
-        let value = |key| numbers.as_chunks::<4>().0.iter().find(|entry| entry[0] == key).map(|entry| entry[3]);
-        match value(MODEL_TYPE) {
-            Some(2) => Some(true),
-            Some(1 | 3) => Some(false),
-            _ => value(PROJECTED_SYSTEM).map(|_| false),
-        }
-    })
 }

@@ -1,4 +1,4 @@
-//! Writing LAS 1.4 and LAZ.
+//! Writing LAS 1.4 and LAZ, or 1.5 if the input was.
 
 use std::io::{self, Seek, Write};
 
@@ -10,7 +10,7 @@ use sfd_cloud::{Bounds, is_finite};
 use super::extra::{self, Extra, NAME_LENGTH};
 use super::grid::{EXACT, Grid};
 use super::slots::{self, FIRST_EXTENDED, Slot};
-use super::{EXTRA_BYTES, LASZIP, RecordId, WAVEFORMS, WKT, compression, is, padded};
+use super::{EXTRA_BYTES, LASZIP, RecordId, WAVEFORMS, WKT, compression, header, is, padded};
 use crate::columns::{self, Column, Kind};
 use crate::names::{self, DESCRIPTOR, DETECTION};
 use crate::{Document, colour};
@@ -18,6 +18,8 @@ use crate::{Document, colour};
 const COMPRESSED: u8 = 0x80;
 /// The bit of the global encoding that says a coordinate system, if any, is WKT.
 const USES_WKT: u16 = 16;
+/// The degrees in a step of the extended formats' scan angle.
+const ANGLE_STEP: f64 = 0.006;
 
 /// Where everything goes in a point's record.
 struct Plan<'a> {
@@ -55,7 +57,7 @@ pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Docum
         .chain(&records)
         .partition(|record| matches!(record.record_length_after_header, RecordLength::Vlr(_)));
 
-    header.write_to(&mut *out).map_err(io::Error::other)?;
+    header::write(out, &header)?;
     early.iter().try_for_each(|record| record.write_to(&mut *out)).map_err(io::Error::other)?;
     header.number_of_variable_length_records = early.len() as u32;
     header.offset_to_point_data = out.stream_position()? as u32;
@@ -72,7 +74,7 @@ pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Docum
         record.write_to(&mut *out).map_err(io::Error::other)?;
     }
     out.rewind()?;
-    header.write_to(out).map_err(io::Error::other)
+    header::write(out, &header)
 }
 
 fn record((user, record_id): RecordId, data: Vec<u8>) -> Vlr {
@@ -83,9 +85,14 @@ fn record((user, record_id): RecordId, data: Vec<u8>) -> Vlr {
 /// The input's own point format, or the one with slots for these fields; with room for colours if there are any.
 fn choose_format(document: &Document) -> u8 {
     let has = |name: &str| document.cloud.fields.iter().any(|field| names::key(&field.name) == name);
+    let fits_legacy = || {
+        let (columns, (slots, _)) = (Column::all(&document.cloud), slots::of_format(0).unwrap_or_default());
+        let mut narrow = slots.iter().filter(|slot| slot.bits.is_some() || slot.kind == Kind::I8);
+        narrow.all(|slot| find(&columns, slot.name).is_none_or(|at| fits(slot, &columns[at])))
+    };
     let plain = match &document.las {
         Some(source) => source.header.point_data_record_format & 0x3f,
-        None if has("scananglerank") && document.wkt.is_none() => u8::from(has("gpstime")),
+        None if has("scananglerank") && document.wkt.is_none() && fits_legacy() => u8::from(has("gpstime")),
         None if has("nir") => 8,
         None => FIRST_EXTENDED,
     };
@@ -94,6 +101,30 @@ fn choose_format(document: &Document) -> u8 {
         (4 | 6 | 9, Some(_)) => plain + 1,
         _ => plain,
     }
+}
+
+fn find(columns: &[Column], name: &str) -> Option<usize> {
+    columns.iter().position(|column| names::key(&column.name) == names::key(name))
+}
+
+fn fits(slot: &Slot, column: &Column) -> bool {
+    (column.kind == slot.kind || slot.kind.holds(column.numbers()))
+        && slot.bits.is_none_or(|(_, largest)| column.numbers().all(|value| value <= largest.into()))
+}
+
+/// Turns a scan angle in degrees into the extended formats' steps. Where that rounds it, the original stays too.
+fn convert_scan_angle(columns: &mut Vec<Column>) {
+    let Some(at) = find(columns, "scan_angle").or(find(columns, "scan_angle_rank")) else { return };
+    // A table that was made from such a format has the steps already, under these very names.
+    let in_steps = columns[at].name == "scan_angle" && columns.iter().any(|column| column.name == "scanner_channel");
+    if in_steps || columns[at].numbers().any(|angle| angle.abs() > 180.0) {
+        return;
+    }
+    let steps: Vec<f64> = columns[at].numbers().map(|angle| angle / ANGLE_STEP).collect();
+    if steps.iter().all(|steps| (steps - steps.round()).abs() < 1e-3) {
+        columns.remove(at);
+    }
+    columns.insert(0, Column::owned("scan_angle", Kind::I16.cast(steps.into_iter().map(f64::round))));
 }
 
 impl<'a> Plan<'a> {
@@ -119,6 +150,9 @@ impl<'a> Plan<'a> {
             names::find_colour(&cloud.fields).filter(|at| source.is_none() || columns[at[0]].kind != Kind::U16)
         {
             colour::convert(&mut columns, at, Kind::U16);
+        }
+        if source.is_none() && format >= FIRST_EXTENDED {
+            convert_scan_angle(&mut columns);
         }
         source.iter().flat_map(|source| &source.extras).for_each(|extra| plan.keep_extra(extra, &mut columns));
         let mut taken: Vec<String> =
@@ -162,14 +196,9 @@ impl<'a> Plan<'a> {
     /// Moves the column of the slot's name into it, if all its values fit. Otherwise that column stays, for extra bytes.
     fn fill_slot(&mut self, slot: Slot, columns: &mut Vec<Column<'a>>, document: &Document) {
         let points = &document.cloud.points;
-        let named = columns.iter().position(|column| names::key(&column.name) == names::key(slot.name));
-        let fits = |column: &Column| {
-            (column.kind == slot.kind || slot.kind.holds(column.numbers()))
-                && slot.bits.is_none_or(|(_, largest)| column.numbers().all(|value| value <= largest.into()))
-        };
         let own = |values| Column::owned(slot.name, values);
-        let column = match (named, slot.name) {
-            (Some(at), _) if fits(&columns[at]) => Column { kind: slot.kind, ..columns.remove(at) },
+        let column = match (find(columns, slot.name), slot.name) {
+            (Some(at), _) if fits(&slot, &columns[at]) => Column { kind: slot.kind, ..columns.remove(at) },
             (Some(at), "intensity") => {
                 let finite = columns[at].numbers().filter(|value| value.is_finite());
                 let (low, high) = finite.fold((0.0, 1.0), |(low, high), value| (value.min(low), value.max(high)));
@@ -200,7 +229,7 @@ impl<'a> Plan<'a> {
         }
         Ok(Header {
             version,
-            header_size: version.header_size(),
+            header_size: version.header_size() + header.padding.len() as u16,
             generating_software: padded("sfd"),
             point_data_record_format: self.format,
             point_data_record_length: self
@@ -214,7 +243,6 @@ impl<'a> Plan<'a> {
                 number_of_points_by_return: std::array::from_fn(|i| by_return[i + 1]),
             }),
             start_of_waveform_data_packet_record: None,
-            padding: Vec::new(),
             ..header
         })
     }

@@ -14,7 +14,14 @@ const PREFIX: &str = "scalar_";
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Source {
     /// Comment and `obj_info` lines; they name textures, among other things.
-    remarks: Vec<String>,
+    remarks: Vec<Vec<u8>>,
     /// The vertex properties that had no prefix.
     unprefixed: Vec<String>,
+}
+
+impl Source {
+    /// Whether the file had a vertex property of exactly this name.
+    pub fn had(&self, name: &str) -> bool {
+        self.unprefixed.iter().any(|old| old == name)
+    }
 }

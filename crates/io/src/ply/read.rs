@@ -24,6 +24,7 @@ type Table = (Element, Vec<Property>);
 
 pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let (lines, mut data) = split_header(bytes)?;
+    let header = &bytes[..bytes.len() - data.len()];
     let (encoding, tables) = parse_header(&lines)?;
     let mut notes = Vec::new();
     let mut elements = if encoding == Encoding::Ascii {
@@ -44,7 +45,9 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
             field.name = bare.into();
         }
     }
-    let remarks = lines.into_iter().filter(|line| is_remark(line)).collect();
+    // As bytes, since nothing says how they are encoded.
+    let raw_lines = header.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    let remarks = raw_lines.filter(|line| is_remark(&decode(line))).map(<[u8]>::to_vec).collect();
     Ok(Document { notes, lists, elements, ply: Source { remarks, unprefixed }, ..names::into_document(fields)? })
 }
 
@@ -74,13 +77,15 @@ fn split_header(bytes: &[u8]) -> Outcome<(Vec<String>, &[u8])> {
 fn parse_header(lines: &[String]) -> Outcome<(Encoding, Vec<Table>)> {
     // ply-rs-bw refuses names such as `foo[0]` and merges repeated ones, so it is given line numbers for names.
     let parser = Parser::<DefaultElement>::new();
+    // Nor does it know integers of 64 bits.
+    let known = |kind: &str| if long_kind(kind).is_some() { "double".to_owned() } else { kind.to_owned() };
     let mut numbered = String::new();
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_empty() && !is_remark(line)) {
         let plain = match line.split_ascii_whitespace().collect::<Vec<_>>().as_slice() {
             ["element", _, count] => format!("element _{at} {count}"),
             ["property", "bool", _] => format!("property uchar _{at}"),
-            ["property", "list", length, kind, _] => format!("property list {length} {kind} _{at}"),
-            ["property", kind, _] => format!("property {kind} _{at}"),
+            ["property", "list", length, kind, _] => format!("property list {length} {} _{at}", known(kind)),
+            ["property", kind, _] => format!("property {} _{at}", known(kind)),
             _ => line.clone(),
         };
         if parser.read_header_line(&plain).is_err() {
@@ -100,12 +105,24 @@ fn parse_header(lines: &[String]) -> Outcome<(Encoding, Vec<Table>)> {
                 PropertyType::Scalar(item) => (None, item),
                 PropertyType::List(length, item) => (Some(kind(length)), item),
             };
-            Property { name: word(&property.name, 0), kind: kind(item), length }
+            Property {
+                name: word(&property.name, 0),
+                kind: long_kind(&word(&property.name, 1)).unwrap_or(kind(item)),
+                length,
+            }
         });
         Ok((Element { name: word(&element.name, 1), count: element.count, ..Element::default() }, properties.collect()))
     });
     let tables = tables.collect::<Outcome<Vec<Table>>>()?;
     Ok((header.encoding, tables.into_iter().filter(|(_, properties)| !properties.is_empty()).collect()))
+}
+
+fn long_kind(name: &str) -> Option<Kind> {
+    match name {
+        "int64" => Some(Kind::I64),
+        "uint64" => Some(Kind::U64),
+        _ => None,
+    }
 }
 
 fn kind(scalar: &ScalarType) -> Kind {

@@ -16,7 +16,8 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
     }
     writeln!(out, "ply\nformat binary_little_endian 1.0")?;
     for remark in &document.ply.remarks {
-        writeln!(out, "{remark}")?;
+        out.write_all(remark)?;
+        writeln!(out)?;
     }
     for (name, count, lists, columns) in &tables {
         writeln!(out, "element {name} {count}")?;
@@ -35,7 +36,7 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
 /// The columns under the names, and in the types, that PLY readers know.
 fn vertex_columns(document: &Document) -> Vec<Column<'_>> {
     let fields = &document.cloud.fields;
-    let as_it_was = |name: &str| document.ply.unprefixed.iter().any(|old| old == name) && !DETECTION.contains(&name);
+    let as_it_was = |name: &str| document.ply.had(name) && !DETECTION.contains(&name);
     let mut columns = Column::all(&document.cloud);
     let mut own = vec![0, 1, 2];
     if let Some(at) = names::find_colour(fields) {
@@ -51,7 +52,8 @@ fn vertex_columns(document: &Document) -> Vec<Column<'_>> {
     }
     names::make_distinct(columns.iter_mut().map(|column| &mut column.name), names::one_word);
     for (at, column) in columns.iter_mut().enumerate() {
-        if matches!(column.kind, Kind::U64 | Kind::I64) {
+        // Few readers know these types, so they are written only where the input had them and needs them.
+        if matches!(column.kind, Kind::U64 | Kind::I64) && column.values().is_some_and(columns::fits_f64) {
             column.kind = if Kind::I32.holds(column.numbers()) { Kind::I32 } else { Kind::F64 };
         }
         if !own.contains(&at) && !as_it_was(&column.name) && !column.name.starts_with(PREFIX) {
@@ -70,7 +72,9 @@ fn type_name(kind: Kind) -> &'static str {
         Kind::I32 => "int",
         Kind::U32 => "uint",
         Kind::F32 => "float",
-        Kind::F64 | Kind::I64 | Kind::U64 => "double",
+        Kind::F64 => "double",
+        Kind::I64 => "int64",
+        Kind::U64 => "uint64",
     }
 }
 

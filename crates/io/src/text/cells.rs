@@ -66,7 +66,7 @@ pub(super) fn filled(cells: &[&str]) -> usize {
 }
 
 /// A cell's number, with a decimal point or comma, and with a typeset minus sign or Fortran's exponent.
-pub(super) fn value(cell: &str) -> Option<f64> {
+pub(crate) fn value(cell: &str) -> Option<f64> {
     number(cell).or_else(|| {
         let fortran = cell.contains('.') && (cell.contains("D+") || cell.contains("D-"));
         let plain = |c| match c {

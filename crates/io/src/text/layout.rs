@@ -3,7 +3,7 @@
 use super::cells::{BLANKS, cells_of, comment, filled, is_blank, is_grouped, value};
 use super::lines;
 use crate::error::{Outcome, check_size, quoted};
-use crate::names::find_axes;
+use crate::names::{find_axes, is_attribute};
 
 /// In order of preference, where several split the rows equally well.
 const DELIMITERS: [u8; 5] = [b';', b'\t', b'|', b',', BLANKS];
@@ -52,8 +52,14 @@ fn names_axes(cells: &[&str]) -> bool {
     !find_axes(cells).contains(&None)
 }
 
+/// Whether the cells are 0, 1, 2 and so on, as pandas heads columns that have no names.
+pub(super) fn numbers_columns(cells: &[&str]) -> bool {
+    cells.iter().zip(0..).all(|(cell, number)| *cell == u32::to_string(&number))
+}
+
 impl<'a> Layout<'a> {
-    pub fn of(text: &'a str) -> Outcome<Self> {
+    /// A header need not fit the rows if the user has `named` their columns.
+    pub fn of(text: &'a str, named: bool) -> Outcome<Self> {
         let head: Vec<&str> = lines(text).filter(|line| !is_blank(line)).take(2 * SAMPLE).collect();
         let uncommented = || head.iter().copied().filter(|line| comment(line).is_none());
         let delimiter = choose_delimiter(&uncommented().collect::<Vec<_>>());
@@ -80,24 +86,41 @@ impl<'a> Layout<'a> {
         check_size(0, width)?;
         let body = &text[offset(text, head[first])..];
         let mut layout = Self { delimiter, width, header: None, count: None, titles: Vec::new(), body };
-        layout.read_preamble(text, &head[..first], usual(filled)..=usual(|cells| cells.len()))?;
+        layout.read_preamble(text, &head[..first], usual(filled)..=usual(|cells| cells.len()), named)?;
+        let measured = |cells: &Vec<&str>| cells[..3].iter().any(|cell| cell.contains(['.', ',']));
+        if layout.header.is_none() && numbers_columns(&rows[0]) && rows.iter().any(measured) {
+            layout.header = Some((head[first], vec![String::new(); width]));
+        }
         Ok(layout)
     }
 
     /// Sorts the lines before the first point into header, count and titles. A header has so many names.
-    fn read_preamble(&mut self, text: &str, lines: &[&'a str], widths: std::ops::RangeInclusive<usize>) -> Outcome<()> {
+    fn read_preamble(
+        &mut self,
+        text: &str,
+        lines: &[&'a str],
+        widths: std::ops::RangeInclusive<usize>,
+        named: bool,
+    ) -> Outcome<()> {
         let names_on = |line: &'a str| {
-            let line = comment(line).unwrap_or(line);
+            // A comment may introduce the names, as in `# Columns: x y z`.
+            let line = comment(line).map_or(line, |text| text.split_once(": ").map_or(text, |(_, names)| names));
             let ways = [self.delimiter].into_iter().chain(DELIMITERS).map(|delimiter| cells_of(line, delimiter));
             ways.into_iter().find(|cells| names_axes(cells)).unwrap_or_else(|| cells_of(line, self.delimiter))
         };
         let fits = |line: &'a str| widths.contains(&filled(&names_on(line)));
         let spoken = |line: &str| comment(line).is_none();
         let candidates = || lines.iter().rev().copied();
+        let lists_names = |line: &'a str| {
+            let names = names_on(line);
+            let marked = self.delimiter != BLANKS && names.iter().all(|name| !name.contains(' '));
+            fits(line) && names.iter().all(|name| value(name).is_none()) && (marked || is_attribute(names[0]))
+        };
         let header = candidates()
             .find(|&line| names_axes(&names_on(line)) && (spoken(line) || fits(line)))
             .or_else(|| candidates().find(|&line| spoken(line) && fits(line) && numbers_in(line, self.delimiter) == 0))
-            .or_else(|| candidates().find(|line| line.starts_with(",0,1,2")));
+            .or_else(|| candidates().find(|line| line.starts_with(",0,1,2")))
+            .or_else(|| candidates().next().filter(|&line| lists_names(line)));
         for &line in lines.iter().filter(|&&line| spoken(line) && Some(line) != header) {
             let cells = cells_of(line, self.delimiter);
             let numbers = numbers_in(line, self.delimiter);
@@ -112,10 +135,14 @@ impl<'a> Layout<'a> {
         let Some(line) = header else { return Ok(()) };
         let names = names_on(line);
         let width = filled(&names);
+        if !fits(line) && named {
+            self.header = Some((line, vec![String::new(); self.width]));
+            return Ok(());
+        }
         if !fits(line) {
             let cause = format!("the header names {width} columns, but the rows hold {}", widths.start());
-            let hint =
-                if self.delimiter == b',' && width < *widths.start() { "; are commas also decimal marks?" } else { "" };
+            let commas = self.delimiter == b',' && width < *widths.start();
+            let hint = if commas { "; are commas also decimal marks?" } else { "; name them with --columns x,y,z,..." };
             return Err(at_line(text, line, cause + hint));
         }
         self.width = width;

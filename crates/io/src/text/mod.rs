@@ -7,6 +7,7 @@ mod write;
 
 use std::borrow::Cow;
 
+pub(crate) use cells::value;
 pub(crate) use read::read;
 use sfd_cloud::Point;
 pub(crate) use write::{write, write_rows};
@@ -20,12 +21,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The lines, whether they end in LF, CRLF or CR.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// The lines that say something, with their numbers, and without `#` comments.
-pub(crate) fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     fn bare(line: &str) -> &str {
         // The `#` of Windows' `1.#QNAN` starts no comment.
         let comment = line.match_indices('#').find(|&(at, _)| !line[..at].ends_with("1."));

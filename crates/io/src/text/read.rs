@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 use sfd_cloud::{Field, Values};
 
-use super::cells::{cells_of, comment, filled, is_blank, is_grouped, split, value};
-use super::layout::{Layout, UNGROUP, at_line, count_on};
+use super::cells::{BLANKS, cells_of, comment, filled, is_blank, is_grouped, split, value};
+use super::layout::{Layout, UNGROUP, at_line, count_on, numbers_columns};
 use super::{decode, lines};
-use crate::Document;
 use crate::columns::{Kind, narrowest};
 use crate::error::{Outcome, cut_short, quoted};
 use crate::names::{self, COLOUR, NORMAL};
+use crate::{Document, coordinates};
 
 /// Bytes of text that a thread takes at a time.
 const BLOCK: usize = 1 << 18;
@@ -42,7 +42,7 @@ pub(crate) fn read(bytes: &[u8], extension: &str, user_names: Option<&[String]>)
     if text.bytes().take(4096).any(|byte| byte == 0) {
         return Err("it is not text in UTF-8, or in UTF-16 with a byte-order mark".into());
     }
-    let layout = Layout::of(text)?;
+    let layout = Layout::of(text, user_names.is_some())?;
     layout.check_no_total(text)?;
     let mut table = layout.read_table(text)?;
     let rows = table.columns[0].numbers.len();
@@ -59,21 +59,21 @@ pub(crate) fn read(bytes: &[u8], extension: &str, user_names: Option<&[String]>)
     // Margins and doubled delimiters leave columns with neither a name nor a value.
     let name = |at: usize| layout.header.as_ref().map_or("", |(_, names)| &names[at]);
     let kept: Vec<usize> = (0..layout.width).filter(|&at| table.columns[at].filled || !name(at).is_empty()).collect();
-    let mut columns: Vec<Field> = kept.iter().map(|&at| Field::new(name(at), Vec::<f64>::new())).collect();
-    if let Some(user_names) = user_names {
-        names::rename(&mut columns, user_names)?;
-    } else if columns.len() == 3 && names::find_axes(&[0, 1, 2].map(|at| &columns[at].name)) == [None; 3] {
-        columns.iter_mut().for_each(|column| column.name.clear());
+    let numbers = |&at: &usize| Field::new(name(at), std::mem::take(&mut table.columns[at].numbers));
+    let mut columns: Vec<Field> = kept.iter().map(numbers).collect();
+    if user_names.is_none() {
+        layout.check_not_ambiguous(text, &columns, &table.columns)?;
     }
-    let axes = names::axes_of(&columns).map_err(|cause| format!("{cause}; name them, as in --columns _,x,y,z"))?;
-    check_coordinates(text, axes.map(|axis| &table.columns[kept[axis]]))?;
+    let axes = coordinates::find(&mut columns, user_names)?;
+    check_coordinates(text, axes, axes.map(|axis| &table.columns[kept[axis]]), &columns)?;
     let unnamed = layout.header.is_none() && user_names.is_none();
-    if unnamed && kept.len() > 3 && numbers_the_rows(&table.columns[kept[0]], &table.columns[kept[1]]) {
-        return Err("the first column counts the rows; say which are coordinates, as in --columns _,x,y,z".into());
-    }
     for (index, (column, &at)) in columns.iter_mut().zip(&kept).enumerate() {
-        let tally = std::mem::take(&mut table.columns[at]);
-        column.values = if axes.contains(&index) { tally.numbers.into() } else { layout.attribute(at, tally) };
+        if !axes.contains(&index) {
+            layout.settle_type(at, &table.columns[at], &mut column.values);
+        }
+        if column.name.contains('\u{fffd}') {
+            return Err(format!("the name of column {} is not UTF-8; save the file as UTF-8", at + 1));
+        }
         if matches!(&column.values, Values::Text(cells) if cells.iter().any(|cell| cell.contains('\u{fffd}'))) {
             return Err(format!("column {} holds text that is not UTF-8; save the file as UTF-8", at + 1));
         }
@@ -89,12 +89,18 @@ pub(crate) fn read(bytes: &[u8], extension: &str, user_names: Option<&[String]>)
     Ok(Document { notes, headerless: layout.header.is_none() && !named_by_format, ..document })
 }
 
-fn check_coordinates(text: &str, axes: [&Tally; 3]) -> Outcome<()> {
-    if let Some(word) = axes.iter().filter_map(|axis| axis.word).min_by_key(|word| word.as_ptr()) {
-        let cure = if is_grouped(word) { format!("; {UNGROUP}") } else { String::new() };
-        return Err(at_line(text, word, format!("the coordinate {} is not a number{cure}", quoted(word))));
+fn check_coordinates(text: &str, axes: [usize; 3], tallies: [&Tally; 3], columns: &[Field]) -> Outcome<()> {
+    let is_mostly_words =
+        |column: &Field| 2 * column.values.numbers().filter(|value| value.is_nan()).count() > column.values.len();
+    if let Some(word) = tallies.iter().filter_map(|axis| axis.word).min_by_key(|word| word.as_ptr()) {
+        let cause = at_line(text, word, format!("the coordinate {} is not a number", quoted(word)));
+        return Err(match word {
+            _ if is_grouped(word) => format!("{cause}; {UNGROUP}"),
+            _ if axes.iter().any(|&axis| is_mostly_words(&columns[axis])) => coordinates::with_cure(&cause, columns),
+            _ => cause,
+        });
     }
-    match (axes.iter().find_map(|axis| axis.comma), axes.iter().find_map(|axis| axis.point)) {
+    match (tallies.iter().find_map(|axis| axis.comma), tallies.iter().find_map(|axis| axis.point)) {
         (Some(comma), Some(point)) => {
             let (a, b) = (quoted(comma), quoted(point));
             Err(at_line(text, comma, format!("{a} has a comma but {b} a point; use one decimal mark, and no grouping")))
@@ -103,10 +109,14 @@ fn check_coordinates(text: &str, axes: [&Tally; 3]) -> Outcome<()> {
     }
 }
 
-/// Whether the first column is 1, 2, 3... beside measured values, as in a surveyor's list of points.
-fn numbers_the_rows(first: &Tally, second: &Tally) -> bool {
-    let counts = first.numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    counts && first.numbers.len() >= 8 && !first.fractional && second.fractional
+/// Whether whole numbers are the halves of `12,05,7,30,1,25`: every second has leading zeros, or is a single digit.
+fn are_split_numbers(columns: &[Field], tallies: &[Tally]) -> bool {
+    if columns.len() < 4 || tallies.iter().take(6).any(|tally| tally.fractional) {
+        return false;
+    }
+    let within = |at: usize, end: f64| columns[at].values.numbers().all(|value| (0.0..end).contains(&value));
+    let tenths = columns.len() >= 6 && [1, 3, 5].iter().all(|&at| within(at, 10.0)) && !within(0, 10.0);
+    tenths || (tallies[1].verbatim && !tallies[0].verbatim && within(1, f64::INFINITY))
 }
 
 /// Names the columns that an extension defines, and says whether it did.
@@ -142,6 +152,29 @@ impl<'a> Layout<'a> {
             return Err(at_line(text, last, format!("{} sums the rows up and is no point; remove it", quoted(last))));
         }
         Ok(())
+    }
+
+    /// Refuses what only text leaves in doubt, and `--columns` would settle.
+    fn check_not_ambiguous(&self, text: &str, columns: &[Field], tallies: &[Tally]) -> Outcome<()> {
+        let refuse = |line, cause: &str| Err(coordinates::with_cure(&at_line(text, line, cause), columns));
+        let first = lines(self.body).next().unwrap_or_default();
+        match &self.header {
+            // A sentence such as `# coordinates x y z in metres` may have as many words as there are columns.
+            Some((line, names)) if comment(line).is_some() && self.delimiter == BLANKS => {
+                let shifted = names::find_axes(names).iter().all(|axis| axis.is_some_and(|at| at > 0));
+                let sentence = shifted && !names::is_attribute(&names[0]) && !coordinates::is_whole(&columns[0].values);
+                if sentence { refuse(line, "this comment may or may not be a header") } else { Ok(()) }
+            }
+            None if self.delimiter == b',' && are_split_numbers(columns, tallies) => {
+                let cause = "commas seem to be decimal marks as well as delimiters; save it with decimal points or \
+                    semicolons, or pass --columns x,y,z,... if these are whole numbers";
+                Err(at_line(text, first, cause))
+            }
+            None if numbers_columns(&cells_of(first, self.delimiter)) && columns[0].values.len() >= 8 => {
+                refuse(first, "this may be a point or the columns' numbers; remove it if it is no point")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn read_table(&self, text: &str) -> Outcome<Table<'a>> {
@@ -199,15 +232,20 @@ impl<'a> Layout<'a> {
         .collect()
     }
 
-    fn attribute(&self, at: usize, tally: Tally) -> Values {
+    /// Turns an attribute's numbers into the narrowest type that loses nothing of its cells.
+    fn settle_type(&self, at: usize, tally: &Tally, values: &mut Values) {
         if tally.word.is_none() && (tally.fractional || !tally.verbatim) {
-            return if tally.fractional { tally.numbers.into() } else { narrowest(&tally.numbers) };
+            if !tally.fractional {
+                *values = narrowest(&values.to_f64());
+            }
+            return;
         }
         fn parse_all<T: std::str::FromStr + ToString>(cells: &[String]) -> Option<Vec<T>> {
             cells.iter().map(|cell| cell.parse().ok().filter(|number: &T| number.to_string() == *cell)).collect()
         }
         let cells = self.strings(|cells| cells[at].into());
-        parse_all(&cells).map(Values::I64).or_else(|| parse_all(&cells).map(Values::U64)).unwrap_or(Values::Text(cells))
+        let long = parse_all(&cells).map(Values::I64).or_else(|| parse_all(&cells).map(Values::U64));
+        *values = long.unwrap_or(Values::Text(cells));
     }
 }
 

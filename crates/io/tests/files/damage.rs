@@ -5,6 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use sfd_cloud::seeded;
 
 use crate::formats::{OBJ, OFF, PCD, PLY, STL, binary_stl, compressed_pcd, two_scans};
+use crate::imports::{GRID, PTX, depth_png, glb, gzip, zip};
 use crate::*;
 
 /// Ends the tests if anything asks for far more memory than their files could need.
@@ -36,17 +37,25 @@ fn files() -> Vec<(&'static str, Vec<u8>, bool)> {
     files.extend(["pcd", "npy"].map(|extension| (extension, write(extension, &plain), true)));
     files.extend([("ply", write("ply", &read("ply", PLY)), true), ("laz", write("laz", &legacy), true)]);
     files.extend(["csv", "pts"].map(|extension| (extension, write(extension, &scored), false)));
-    let texts = [("ply", PLY), ("obj", OBJ), ("off", OFF), ("stl", STL), ("pcd", PCD)];
+    let texts = [("ply", PLY), ("obj", OBJ), ("off", OFF), ("stl", STL), ("pcd", PCD), ("ptx", PTX), ("asc", GRID)];
+    let archive = zip(&[("points", write("npy", &plain))]);
+    files.extend([("glb", glb(""), true), ("npz", archive, true), ("xyz.gz", gzip(b"1 2 3\n"), true)]);
+    files.push(("png", depth_png(&[1, 2, 3, 4, 5, 6, 7, 8]), false));
     files.extend(texts.map(|(extension, text)| (extension, text.into(), false)));
     files
+}
+
+fn read_any(extension: &str, bytes: &[u8]) -> Result<Document, Error> {
+    let intrinsics = "1,1,0,0".parse().ok().filter(|_| extension == "png");
+    read_with(extension, bytes, &ReadOptions { intrinsics, ..ReadOptions::default() })
 }
 
 #[test]
 fn a_file_cut_anywhere_is_refused_where_its_format_can_tell() {
     for (extension, bytes, can_tell) in files() {
-        let rows = read(extension, &bytes).cloud.len();
+        let rows = read_any(extension, &bytes).unwrap().cloud.len();
         for length in 0..bytes.len() {
-            match read_named(extension, &bytes[..length], "") {
+            match read_any(extension, &bytes[..length]) {
                 // The last bytes of a LAZ file only flush the coder of its table of chunks.
                 Ok(document) if extension == "laz" => assert_eq!(document.cloud.len(), rows),
                 Ok(document) if ["ply", "pcd", "off"].contains(&extension) && !can_tell => {
@@ -67,7 +76,7 @@ fn wrong_bytes_give_a_refusal_or_a_document_that_can_be_used() {
             let mut bytes = bytes.clone();
             let at = random.random_range(0..bytes.len());
             bytes[at] = [0, 0x7f, 0xff, b'9', b'-', b'"', random.random()][random.random_range(0..7)];
-            match read_named(extension, &bytes, "") {
+            match read_any(extension, &bytes) {
                 Ok(document) => {
                     let rows = document.cloud.len();
                     assert!(document.cloud.fields.iter().all(|field| field.values.len() == rows));

@@ -25,16 +25,44 @@ fn degrees_are_refused_and_ordinary_things_are_not() {
     let mut random = seeded(0, "degrees");
     let mut block = |corner: [f64; 3], size: [f64; 3]| {
         let points = (0..500).map(|_| [0, 1, 2].map(|i| corner[i] + size[i] * random.random::<f64>()));
-        Document::new(Cloud::new(points.chain([[corner[0], corner[1], 1e6]]).collect())).check_not_degrees()
+        Document::new(Cloud::new(points.chain([[corner[0], corner[1], 1e6]]).collect())).points().map(drop)
     };
     assert_says(block([-94.6, 31.0, 50.0], [3e-4, 2e-4, 8.0]), "project");
     assert_says(block([47.3, 151.2, 400.0], [0.01, 0.01, 60.0]), "degrees");
     for size in [[0.01; 3], [0.05, 0.05, 30.0], [6.0, 4.0, 3.0], [0.0, 0.0, 9.0], [0.0, 0.001, 9.0], [1.0, 1.0, 0.0]] {
         block([12.0, 45.0, 0.0], size).unwrap();
     }
-    assert_says(read("csv", "lat,lon,alt\n52.1,4.3,2\n").check_not_degrees(), "are degrees");
-    read("csv", "lat,lon,alt\n5774000,590000,2\n").check_not_degrees().unwrap();
-    read("csv", "lat,lon,x,y,z\n52.1,4.3,1,2,3\n").check_not_degrees().unwrap();
+    assert_says(read("csv", "lat,lon,alt\n52.1,4.3,2\n").points().map(drop), "degrees");
+    read("csv", "lat,lon,alt\n5774000,590000,2\n").points().map(drop).unwrap();
+    read("csv", "lat,lon,x,y,z\n52.1,4.3,1,2,3\n").points().map(drop).unwrap();
+}
+
+/// Whether points that `make` places by two random numbers are refused as degrees.
+fn seem_degrees(make: impl Fn(f64, f64, f64) -> [f64; 3]) -> bool {
+    let mut random = seeded(0, "ground");
+    let points: Vec<_> = (0..3000).map(|_| make(random.random(), random.random(), random.random())).collect();
+    let file = doubles(&[points.len(), 3], points.concat());
+    read_with("npy", &file, &ReadOptions { not_degrees: true, ..Default::default() }).unwrap().points().unwrap();
+    let refusal = read("npy", &file).points().map(drop).err();
+    assert_eq!(refusal.is_some(), sfd_io::check_not_degrees(&points, None).is_err());
+    refusal.inspect(|refusal| assert!(refusal.to_string().contains("--not-degrees"))).is_some()
+}
+
+#[test]
+fn gentle_ground_in_degrees_is_refused_unless_the_user_says_otherwise() {
+    let hills = |u: f64, v: f64| 2.0 * (10.0 * u).sin() * (6.7 * v).cos();
+    assert!(seem_degrees(|u, v, noise| [4.9 + u / 34.0, 52.3 + v / 55.0, 100.0 + hills(u, v) + 0.1 * noise]));
+    // A level car park, a polder of 10 km with latitude first, and a road at Greenwich.
+    assert!(seem_degrees(|u, v, noise| [-122.3 + u / 900.0, 37.5 + v / 1100.0, 3.0 + 0.05 * noise]));
+    assert!(seem_degrees(|u, v, noise| [52.5 + u / 11.0, 5.5 + v / 7.0, 2.0 * u + v + 0.05 * noise]));
+    assert!(seem_degrees(|u, v, noise| [u / 20.0, 51.5 + u / 30.0 + v / 1e4, 9.0 * u + 0.05 * noise]));
+
+    // A pedestrian, a lamp post and a strip of wall, each cut from a vehicle's scan, and a small ramp.
+    let round = |turn: f64, radius: f64, z| [30.0 + radius * (6.3 * turn).cos(), 8.0 + radius * (6.3 * turn).sin(), z];
+    assert!(!seem_degrees(|u, v, noise| round(u, 0.2 + 0.05 * noise, 1.7 * v)));
+    assert!(!seem_degrees(|u, v, noise| round(u, 0.08 + 0.01 * noise, 8.0 * v)));
+    assert!(!seem_degrees(|u, v, noise| [30.0 + 0.2 * u, 8.0 + 0.01 * noise, 3.0 * v]));
+    assert!(!seem_degrees(|u, v, _| [30.0 + u, 8.0 + v, 2.0 * u]));
 }
 
 #[test]
@@ -53,11 +81,17 @@ fn outputs_that_cannot_or_must_not_be_written_are_refused() {
         fs::write(at(name), "1 2 3").unwrap();
     }
     assert_eq!(sfd_io::files_in(folder.path()).unwrap(), [at("a.ply"), at("b.XYZ")]);
+    let pictures = tempfile::tempdir().unwrap();
+    for (name, listed) in [("a.png", 1), ("b.bin", 2), ("c.xyz.gz", 1)] {
+        fs::write(pictures.path().join(name), "").unwrap();
+        assert_eq!(sfd_io::files_in(pictures.path()).unwrap().len(), listed);
+    }
     fs::hard_link(at("a.ply"), at("link.ply")).unwrap();
     let check = |name| sfd_io::check_output(&at("a.ply"), &at(name));
     assert_says(check("./a.ply"), "replace the input");
     assert_says(check("link.ply"), "replace the input");
     assert_says(check("out.stl"), ".laz");
+    assert_says(check("out.xyz.gz"), ".laz");
     assert_says(check("missing/out.ply"), "does not exist");
     check("b.XYZ").unwrap();
 }

@@ -32,8 +32,13 @@ pub fn compressed_pcd() -> Vec<u8> {
 
 /// Two scans of the point (1, 0, 0). The second is turned a quarter about z, and moved far along x.
 pub fn two_scans() -> Vec<u8> {
+    scans_in(None)
+}
+
+fn scans_in(system: Option<String>) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let mut writer = E57Writer::new(&mut file, "file").unwrap();
+    writer.set_coordinate_metadata(system);
     for (w, z, x) in [(1.0, 0.0, 0.0), (0.5f64.sqrt(), 0.5f64.sqrt(), 5e6)] {
         let prototype = vec![Record::CARTESIAN_X_F64, Record::CARTESIAN_Y_F64, Record::CARTESIAN_Z_F64];
         let mut scan = writer.add_pointcloud("scan", prototype).unwrap();
@@ -121,6 +126,58 @@ fn npy_is_read_in_either_order_of_bytes_and_axes() {
 }
 
 #[test]
+fn npy_holds_half_precision_and_images_of_points() {
+    let halves = [0x3c00u16, 0xc100, 0x3800].map(u16::to_le_bytes).concat();
+    assert_eq!(read("npy", npy("<f2", false, &[1, 3], halves)).cloud.points, [[1.0, -2.5, 0.5]]);
+    let value = |row: usize, column: usize, channel: usize| (1000 * channel + 100 * row + column * 7 % 40) as f64;
+    let expected: Vec<_> =
+        (0..80).map(|pixel| [0, 1, 2].map(|axis| value(pixel / 40, pixel % 40, axis) + 0.5)).collect();
+    let image = |fortran, shape: &[usize], at: &dyn Fn(usize) -> f64| {
+        let data = (0..shape.iter().product()).flat_map(|place| (at(place) + 0.5).to_le_bytes());
+        read("npy", npy("<f8", fortran, shape, data)).cloud
+    };
+    let with_normals = image(false, &[2, 40, 6], &|at| value(at / 240, at / 6 % 40, at % 6));
+    assert_eq!((&with_normals.points, with_normals.fields.len()), (&expected, 3));
+    assert_eq!(image(true, &[2, 40, 3], &|at| value(at % 2, at / 2 % 40, at / 80)).points, expected);
+    assert_eq!(image(false, &[3, 2, 40], &|at| value(at / 40 % 2, at % 40, at / 80)).points, expected);
+    assert_eq!(image(true, &[3, 80], &|at| value(at / 120, at / 3 % 40, at % 3)).points, expected);
+}
+
+#[test]
+fn ply_keeps_long_integers_and_the_bytes_of_its_comments() {
+    let header = b"ply\nformat binary_little_endian 1.0\ncomment TextureFile fa\xe7ade.png\nelement vertex 1\n\
+        property float x\nproperty float y\nproperty float z\nproperty uint64 t\nelement face 1\n\
+        property list uchar int64 vertex_indices\nend_header\n";
+    let file = [&header[..], &[0; 12], &(u64::MAX - 1).to_le_bytes(), &[3], &[0; 24]].concat();
+    let document = read("ply", &file);
+    assert_eq!(document.cloud.fields, [Field::new("t", vec![u64::MAX - 1])]);
+    assert_eq!(write("ply", &document), file);
+    let text = PLY.replace("float quality", "int64 t").replace("nan", "-9007199254740993");
+    assert_eq!(read("ply", text).cloud.fields, [Field::new("t", vec![-9007199254740993i64, 1, 2, 3])]);
+}
+
+#[test]
+fn pcd_declares_the_coordinates_that_pcl_reads_and_loses_no_digit() {
+    for (table, warned) in [("500000.123 4100000.456 0.1\n500009 4100009 9\n", true), ("0.1 0.2 0.3\n9 9 9\n", false)] {
+        let document = read("xyz", table);
+        assert!(contains(&write("pcd", &document), "SIZE 4 4 4\nTYPE F F F\n"));
+        assert_eq!(through("pcd", &document).cloud, document.cloud);
+        assert_eq!(sfd_io::check_fits("out.pcd".as_ref(), &document).unwrap().len(), usize::from(warned));
+    }
+}
+
+#[test]
+fn an_e57_file_s_system_reaches_las_or_is_said_to_be_lost() {
+    let of_system = |system: &str| read("e57", scans_in(Some(system.into())));
+    for (system, name) in [("EPSG:25832", "ETRS89 / UTM zone 32N"), ("urn:ogc:def:crs:EPSG::7415", "Amersfoort")] {
+        assert!(contains(&write("las", &of_system(system)), name), "{system}");
+        assert!(sfd_io::check_fits("out.ply".as_ref(), &of_system(system)).unwrap()[0].contains("coordinate system"));
+    }
+    assert!(contains(&write("laz", &of_system("LOCAL_CS[\"site\"]")), "LOCAL_CS[\"site\"]"));
+    assert!(of_system("Site grid 7").notes[0].contains("Site grid 7"));
+}
+
+#[test]
 fn las_keeps_its_grid_coordinate_system_and_undescribed_bytes() {
     let mut builder = las::Builder::from((1, 4));
     builder.point_format.extra_bytes = 2;
@@ -139,7 +196,7 @@ fn las_keeps_its_grid_coordinate_system_and_undescribed_bytes() {
     };
     writer.write_point(point.clone()).unwrap();
     let document = read("las", writer.into_inner().unwrap().into_inner());
-    assert_says(document.check_not_degrees(), "are degrees");
+    assert_says(document.points().map(drop), "degrees");
     assert_eq!(["classification", "key_point", "extra_byte_1"].map(|name| values(&document, name)[0]), [6.0, 1.0, 9.0]);
     let mut reader = las::Reader::new(Cursor::new(write("laz", &document))).unwrap();
     assert_eq!(reader.header().transforms(), header.transforms());

@@ -3,8 +3,11 @@
 mod damage;
 mod documents;
 mod formats;
+mod imports;
+mod lidar;
 mod round_trip;
 mod samples;
+mod tables;
 mod text;
 
 use std::fs;
@@ -18,10 +21,14 @@ const WRITABLE: [&str; 9] = ["ply", "pcd", "las", "laz", "npy", "xyz", "csv", "t
 
 /// Reads these bytes as a file with this extension, and with these names for `--columns` unless there are none.
 fn read_named(extension: &str, bytes: impl AsRef<[u8]>, columns: &str) -> Result<Document, Error> {
+    let columns = (!columns.is_empty()).then(|| columns.split(',').map(String::from).collect());
+    read_with(extension, bytes, &ReadOptions { columns, ..ReadOptions::default() })
+}
+
+fn read_with(extension: &str, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Document, Error> {
     let mut file = tempfile::Builder::new().suffix(&format!(".{extension}")).tempfile().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
-    let columns = (!columns.is_empty()).then(|| columns.split(',').map(String::from).collect());
-    sfd_io::read(file.path(), &ReadOptions { columns })
+    sfd_io::read(file.path(), options)
 }
 
 fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Document {
@@ -52,6 +59,18 @@ fn values(document: &Document, name: &str) -> Vec<f64> {
 
 fn names(document: &Document) -> Vec<&str> {
     document.cloud.fields.iter().map(|field| field.name.as_str()).collect()
+}
+
+/// An NPY file of this type and shape.
+fn npy(dtype: &str, fortran: bool, shape: &[usize], data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let (order, lengths) = (if fortran { "True" } else { "False" }, shape.iter().map(|length| format!("{length},")));
+    let header =
+        format!("{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': ({})}}\n", lengths.collect::<String>());
+    [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), &Vec::from_iter(data)].concat()
+}
+
+fn doubles(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Vec<u8> {
+    npy("<f8", false, shape, values.into_iter().flat_map(f64::to_le_bytes))
 }
 
 /// Equal, with NaN equal to itself.

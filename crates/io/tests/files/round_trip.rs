@@ -73,6 +73,19 @@ fn text_and_long_integers_are_kept_or_refused() {
 }
 
 #[test]
+fn a_refused_field_can_be_dropped_by_the_name_in_the_message() {
+    for (table, name) in [("x,y,z,code,n\n1,2,3,TOPO,7\n", "code"), ("1 2 3 7 TOPO\n", "column_5")] {
+        for output in ["out.las", "out.ply", "out.pcd"] {
+            assert_says(sfd_io::check_fits(output.as_ref(), &read("txt", table)), &format!("--drop \"{name}\""));
+        }
+        let options = ReadOptions { drop: vec![name.into(), "other".into()], ..ReadOptions::default() };
+        let document = read_with("txt", table, &options).unwrap();
+        assert!(document.notes[0].contains("no field \"other\""));
+        assert_eq!(through("las", &document).cloud.fields.last().unwrap().values.to_f64(), [7.0]);
+    }
+}
+
+#[test]
 fn a_spreadsheet_is_given_no_formula() {
     let written = write("csv", &read("csv", "x,y,z,note\n1,2,3,=1+1\n"));
     assert_eq!(written, b"x,y,z,note\n1.0,2.0,3.0,'=1+1\n");

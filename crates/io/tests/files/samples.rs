@@ -33,7 +33,7 @@ fn check(name: &str, expected: &[&str], document: &Document) {
     for (found, expected) in found.iter().zip(expected.iter().filter_map(|cell| cell.parse::<f64>().ok())) {
         assert!((found - expected).abs() < 1e-7 + 1e-9 * expected.abs(), "{name}: {found} is not {expected}");
     }
-    assert_eq!(document.check_not_degrees().is_err(), name.contains("epsg_4326"), "{name}");
+    assert_eq!(document.points().map(drop).is_err(), name.contains("epsg_4326"), "{name}");
     for extension in ["ply", "pcd", "laz", "npy", "csv"] {
         let back = through(extension, document);
         let (before, after) = (document.cloud.points.as_flattened(), back.cloud.points.as_flattened());
@@ -55,6 +55,6 @@ fn scans_agree_with_the_pcd_crate_s_own_reader() {
         let document = sfd_io::read(&path, &ReadOptions::default()).unwrap();
         let records = pcd_rs::DynReader::open(&path).unwrap().map(|record| record.unwrap().to_xyz::<f32>().unwrap());
         assert!(same(document.cloud.points.as_flattened(), &records.flatten().map(f64::from).collect::<Vec<_>>()));
-        document.check_not_degrees().unwrap();
+        document.points().map(drop).unwrap();
     }
 }

@@ -73,7 +73,7 @@ impl Set {
     fn open(path: &Path, config: &Config) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),
-            dataset: Dataset::open(path, &ReadOptions { columns: config.data.columns.clone() })?,
+            dataset: Dataset::open(path, &ReadOptions { columns: config.data.columns.clone(), ..Default::default() })?,
         })
     }
 

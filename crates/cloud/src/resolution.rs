@@ -1,0 +1,120 @@
+//! Whether a mesh's vertices make a cloud, and how many samples of its surface do.
+
+use crate::vector::{cross, distance, dot, scale, sub};
+use crate::{KdTree, Mesh, Point, seeded};
+
+/// Fewer vertices are no cloud.
+const FEWEST_VERTICES: usize = 2_000;
+/// A triangle is large if a side is this many times the spacing that the vertices would have if spread evenly.
+const LARGE: f64 = 5.0;
+/// The spacings that a wall or a slot needs for its two creases to be told apart.
+const ACROSS: f64 = 4.0;
+/// The share of the surface that may be thinner than that.
+const THINNER: f64 = 0.02;
+const PROBES: usize = 2_000;
+
+impl Mesh {
+    /// The samples that [`Mesh::surface`] takes of a part that is nowhere thin.
+    pub const USUAL_SAMPLES: usize = 100_000;
+    /// The most that it takes unless it is told to.
+    pub const MOST_SAMPLES: usize = 2_000_000;
+
+    /// Whether the vertices are too few to stand for the surface, or leave much of it bare, as a CAD export's do.
+    pub fn is_coarse(&self) -> bool {
+        let mut on_a_face = vec![false; self.vertices.len()];
+        self.triangles.as_flattened().iter().for_each(|&vertex| on_a_face[vertex as usize] = true);
+        let (area, vertices) = (self.area(), on_a_face.iter().filter(|&&on| on).count());
+        // A cloud may have a few faces.
+        if 2 * vertices < self.vertices.len() || !area.is_normal() {
+            return false;
+        }
+        let longest = LARGE * (area / vertices as f64).sqrt();
+        let is_large = |&triangle: &usize| {
+            let [a, b, c] = self.corners(triangle);
+            distance(a, b).max(distance(b, c)).max(distance(c, a)) > longest
+        };
+        let bare: f64 = (0..self.triangles.len()).filter(is_large).map(|triangle| self.area_of(triangle)).sum();
+        vertices < FEWEST_VERTICES || bare > area / 3.0
+    }
+
+    /// Points that stand for the surface: `count` of them, or else as many as its thin walls and slots need.
+    /// None if it has no area.
+    pub fn surface(&self, count: Option<usize>, seed: u64) -> Option<Vec<Point>> {
+        let samples = self.sample(count.unwrap_or_else(|| self.samples_needed()), &mut seeded(seed, "surface"));
+        (!samples.is_empty()).then_some(samples)
+    }
+
+    fn samples_needed(&self) -> usize {
+        let (area, samples) = (self.area(), self.sample_triangles(Self::USUAL_SAMPLES, &mut seeded(0, "thickness")));
+        let tree = KdTree::new(&samples.iter().map(|&(point, _)| point).collect::<Vec<_>>());
+        let reach = ACROSS * (area / Self::USUAL_SAMPLES as f64).sqrt();
+        let thickness = |&(point, triangle): &(Point, usize)| {
+            let (normal, mut nearest) = (self.normal(triangle), (f64::INFINITY, f64::INFINITY));
+            tree.each_within(point, 1.5 * reach, |place, squared| {
+                let (other, its_triangle) = samples[tree.rows()[place as usize] as usize];
+                if squared < nearest.0 && dot(normal, self.normal(its_triangle)) < -0.98 {
+                    nearest = (squared, dot(normal, sub(other, point)).abs());
+                }
+            });
+            // Faces that touch, or the two sides of a surface, have nothing between them to resolve.
+            if nearest.1 < 0.005 * reach { f64::INFINITY } else { nearest.1 }
+        };
+        let mut thicknesses: Vec<f64> = samples.iter().take(PROBES).map(thickness).collect();
+        thicknesses.sort_by(f64::total_cmp);
+        let thin = thicknesses.get((THINNER * PROBES as f64) as usize).copied().unwrap_or(f64::INFINITY);
+        ((area * (ACROSS / thin).powi(2)).round() as usize).clamp(Self::USUAL_SAMPLES, Self::MOST_SAMPLES)
+    }
+
+    fn normal(&self, triangle: usize) -> Point {
+        let [a, b, c] = self.corners(triangle);
+        scale(cross(sub(b, a), sub(c, a)), 0.5 / self.area_of(triangle))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Adds a box whose sides are cut into `across` × `along` rectangles.
+    fn with_box(mut mesh: Mesh, corner: Point, size: Point, [across, along]: [u32; 2]) -> Mesh {
+        for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, 1)]) {
+            let first = mesh.vertices.len() as u32;
+            for (i, j) in (0..=across).flat_map(|i| (0..=along).map(move |j| (i, j))) {
+                let mut unit = [f64::from(side), f64::from(i) / f64::from(across), f64::from(j) / f64::from(along)];
+                unit.swap(1, 2 - side as usize);
+                unit.rotate_right(axis);
+                mesh.vertices.push([0, 1, 2].map(|axis| corner[axis] + size[axis] * unit[axis]));
+                let (at, below) = (first + i * (along + 1) + j, along + 1);
+                if i < across && j < along {
+                    mesh.triangles.extend([[at, at + below, at + 1], [at + 1, at + below, at + below + 1]]);
+                }
+            }
+        }
+        mesh
+    }
+
+    fn block(size: Point, cuts: [u32; 2]) -> Mesh {
+        with_box(Mesh::default(), [0.0; 3], size, cuts)
+    }
+
+    #[test]
+    fn few_vertices_or_long_triangles_are_coarse() {
+        assert!(block([1.0; 3], [1, 1]).is_coarse() && block([1.0; 3], [1, 500]).is_coarse());
+        let fine = block([1.0; 3], [30, 30]);
+        assert!(!fine.is_coarse() && !with_box(fine.clone(), [2.0; 3], [0.3; 3], [1, 1]).is_coarse());
+        assert!(!Mesh { triangles: vec![[0, 1000, 2000]], ..fine }.is_coarse());
+    }
+
+    #[test]
+    fn thin_parts_get_more_samples_up_to_the_limit() {
+        let needed = |size| block(size, [1, 1]).samples_needed();
+        assert_eq!(needed([300.0, 200.0, 50.0]), Mesh::USUAL_SAMPLES);
+        assert_eq!(needed([300.0, 200.0, 2.0]), 122_000 * 4);
+        assert_eq!(needed([300.0, 200.0, 0.1]), Mesh::MOST_SAMPLES);
+        let cube = block([100.0; 3], [1, 1]);
+        let with_fin = with_box(cube.clone(), [100.0, 50.0, 0.0], [40.0, 1.0, 100.0], [1, 1]);
+        assert_eq!(with_fin.samples_needed(), 68_280 * 16);
+        assert_eq!(with_box(cube, [100.0, 0.0, 0.0], [100.0; 3], [1, 1]).samples_needed(), Mesh::USUAL_SAMPLES);
+        assert_eq!(Mesh::default().surface(None, 0), None);
+    }
+}
