@@ -45,7 +45,7 @@ def pytorch(points: Points, work: str, backend: str, repeats: str, batch: str) -
     on_gpu = backend == "cuda" or backend == "wgpu" and torch.cuda.is_available()
     device, name = ("cuda", torch.cuda.get_device_name()) if on_gpu else ("cpu", "the CPU")
     if on_gpu:
-        # As on our side.
+        # Its fastest setting for 32-bit tensors.
         torch.backends.cuda.matmul.allow_tf32 = True
         try:
             import cuda_sampling

@@ -52,7 +52,7 @@ class Benchmark:
         trial = self.convert("detect", self.cloud(1000))
         first = subprocess.run(trial, capture_output=True, text=True, check=False)
         if first.returncode:
-            os.environ.update(borrow_from_pytorch(self.work))
+            os.environ.update(borrow_from_pytorch())
             second = subprocess.run(trial, capture_output=True, text=True, check=False)
             if second.returncode:
                 sys.exit(f"{first.stderr}and with PyTorch's toolkit, {second.stderr}")

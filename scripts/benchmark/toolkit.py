@@ -5,22 +5,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 
-def package_folders(name: str) -> list[Path]:
-    spec = find_spec(name)
-    return [Path(folder) for folder in spec.submodule_search_locations or []] if spec else []
-
-
-def borrow_from_pytorch(folder: Path) -> dict[str, str]:
-    """The environment that gives `sfd` the NVRTC and headers of PyTorch's packages, which are linked into `folder`."""
-    parts = [part for home in package_folders("nvidia") for part in sorted(home.iterdir())]
-    libraries = [str(part / "lib") for part in parts if any(part.glob("lib/libnvrtc.so*"))]
-    # Of these packages only Triton has `crt`, which the tensor cores' header needs.
-    headers = [header for part in parts for header in part.glob("include/*")]
-    headers += [header for home in package_folders("triton") for header in home.glob("backends/nvidia/include/crt")]
-    if not libraries:
+def borrow_from_pytorch() -> dict[str, str]:
+    """The environment that gives `sfd` the NVRTC and headers of the packages that PyTorch depends on."""
+    spec = find_spec("nvidia")
+    homes = [Path(home) for home in spec.submodule_search_locations or []] if spec else []
+    library, header = (
+        max((path for home in homes for path in home.glob(pattern)), default=None)
+        for pattern in ("*/lib/libnvrtc.so*", "*/include/cuda_runtime.h")
+    )
+    if not (library and header):
         return {}
-    (folder / "include").mkdir()
-    for name, header in {header.name: header for header in headers}.items():
-        (folder / "include" / name).symlink_to(header)
-    path = os.pathsep.join(filter(None, [*libraries, os.environ.get("LD_LIBRARY_PATH")]))
-    return {"CUDA_PATH": str(folder), "LD_LIBRARY_PATH": path}
+    path = os.pathsep.join(filter(None, [str(library.parent), os.environ.get("LD_LIBRARY_PATH")]))
+    return {"CUDA_PATH": str(header.parents[1]), "LD_LIBRARY_PATH": path}

@@ -27,15 +27,17 @@ assert (cuda_sampling.farthest(xyz, 64) == sfdnet_torch.farthest(xyz, 64)).all()
     python(code, TRITON_INTERPRET="1")
 
 
-def test_pytorchs_packages_compile_a_tensor_core_kernel(tmp_path):
-    python(f"""
-import pathlib, toolkit
-from cuda.bindings import nvrtc
-home = toolkit.borrow_from_pytorch(pathlib.Path({str(tmp_path)!r}))["CUDA_PATH"]
-_, program = nvrtc.nvrtcCreateProgram(b"#include <mma.h>\\n#include <cuda/barrier>", b"kernel.cu", 0, [], [])
-options = [option.encode() for option in ("-arch=sm_80", f"-I{{home}}/include", f"-I{{home}}/include/cccl")]
-assert nvrtc.nvrtcCompileProgram(program, 3, options) == (0,)
-""")
+def test_pytorchs_packages_serve_as_a_toolkit(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARK)
+    from toolkit import borrow_from_pytorch
+
+    # These are what `sfd` looks for.
+    code = """
+import ctypes, os
+assert ctypes.CDLL("libnvrtc.so.13").nvrtcCompileProgram
+assert os.path.isfile(os.environ["CUDA_PATH"] + "/include/cuda_runtime.h")
+"""
+    python(code, **borrow_from_pytorch())
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,7 @@
-//! Whether a device gives the CPU's results, as nearly as its arithmetic can.
-//!
-//! NVIDIA's cards round the factors of a product to TF32, which has ten bits of fraction. That flips some ReLUs and
-//! maxima, and how far the results then move depends on the network. So the CPU also runs with its weights rounded
-//! that way, and a device may be a few times as far off as this is.
+//! Whether a device gives the CPU's results.
 
 use std::fmt;
 
-use rand::RngExt;
 use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_local::graph::Pyramid;
@@ -18,8 +13,9 @@ use crate::{Error, Result};
 
 /// The points that SFD-Local is compared on.
 const PATCH: usize = 4000;
-/// A card also rounds the other factor, and does so in the backward pass too.
-const MARGIN: f64 = 4.0;
+/// Room for another order of summation. That also flips a few ReLUs and maxima, which moves the gradients most.
+const SCORES: f64 = 2e-4;
+const GRADIENTS: f64 = 0.02;
 
 /// How far a device is from the CPU.
 #[derive(Clone, Debug, Serialize)]
@@ -30,9 +26,7 @@ pub struct Agreement {
     pub scores: f64,
     /// The gradients' difference by norm, as a share, in training without dropout.
     pub gradients: f64,
-    /// What TF32 can account for, of `scores` and of `gradients`.
-    pub allowed: [f64; 2],
-    /// Whether both are within that.
+    /// Whether rounding can account for both.
     pub agrees: bool,
 }
 
@@ -56,7 +50,7 @@ impl Agreement {
     }
 
     fn of(weights: &Checkpoint, device: &Device, batch: impl Fn(&Model) -> (Input, Vec<bool>)) -> Result<Self> {
-        let run = |weights: &Checkpoint, device: &Device| {
+        let run = |device: &Device| {
             let mut model = weights.model(device).map_err(|error| Error::Setting(error.to_string()))?;
             let (input, labels) = batch(&model);
             let targets =
@@ -66,31 +60,26 @@ impl Agreement {
             let gradients = backward.gradients.entries.into_iter().flat_map(|entry| values(entry.tensor));
             Ok::<Results, Error>([model.frozen().predict(&input).sharp, gradients.collect()])
         };
-        let cpu = Device::flex();
-        let (exact, rounded) = (run(weights, &cpu)?, run(&in_tf32(weights.clone()), &cpu)?);
-        Ok(Self::between(weights.spec.model.name(), &exact, &rounded, &run(weights, device)?))
+        Ok(Self::between(weights.spec.model.name(), &run(&Device::flex())?, &run(device)?))
     }
 
-    fn between(model: &str, exact: &Results, rounded: &Results, found: &Results) -> Self {
-        let ([scores, gradients], allowed) = (distance(exact, found), distance(exact, rounded).map(|off| MARGIN * off));
-        Self {
-            model: model.into(),
-            scores,
-            gradients,
-            allowed,
-            agrees: scores <= allowed[0] && gradients <= allowed[1],
-        }
+    /// A NaN on either side disagrees.
+    fn between(model: &str, [cpu_scores, cpu_gradients]: &Results, [scores, gradients]: &Results) -> Self {
+        let scores =
+            cpu_scores.iter().zip(scores).map(|(a, b)| f64::from(a - b).abs()).max_by(f64::total_cmp).unwrap_or(0.0);
+        let off: f64 = cpu_gradients.iter().zip(gradients).map(|(a, b)| f64::from(a - b).powi(2)).sum();
+        let gradients = (off / cpu_gradients.iter().map(|&a| f64::from(a).powi(2)).sum::<f64>()).sqrt();
+        Self { model: model.into(), scores, gradients, agrees: scores <= SCORES && gradients <= GRADIENTS }
     }
 }
 
 impl fmt::Display for Agreement {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { model, scores, gradients, allowed: [for_scores, for_gradients], agrees } = self;
-        let verdict = if *agrees { "agrees" } else { "DISAGREES" };
+        let Self { model, scores, gradients, agrees } = self;
+        let verdict = if *agrees { "which is rounding" } else { "WHICH IS TOO MUCH" };
         write!(
             formatter,
-            "{model} {verdict} with the CPU: a score is off by {scores:.1e}, where TF32 allows {for_scores:.1e}, \
-             and the gradients by {gradients:.1e}, where it allows {for_gradients:.1e}"
+            "{model} differs from the CPU by {scores:.1e} in a score, and {gradients:.1e} of the gradients, {verdict}"
         )
     }
 }
@@ -110,48 +99,15 @@ fn steady_net() -> Result<Checkpoint> {
     Ok(checkpoint)
 }
 
-/// With each matrix as far off as rounding to TF32 can put it. Rounding itself would spare weights stored in 16 bits.
-fn in_tf32(mut checkpoint: Checkpoint) -> Checkpoint {
-    let mut random = sfd_cloud::seeded(0, "tf32");
-    for value in
-        checkpoint.arrays.values_mut().filter(|array| array.shape.len() > 1).flat_map(|array| &mut array.values)
-    {
-        *value *= 1.0 + random.random_range(-1.0..1.0) / 2048.0;
-    }
-    checkpoint
-}
-
-/// The largest difference of a score, and the gradients' relative difference. A NaN stays one.
-fn distance([scores, gradients]: &Results, [other_scores, other_gradients]: &Results) -> [f64; 2] {
-    let largest = scores.iter().zip(other_scores).map(|(a, b)| f64::from(a - b).abs()).max_by(f64::total_cmp);
-    let off: f64 = gradients.iter().zip(other_gradients).map(|(a, b)| f64::from(a - b).powi(2)).sum();
-    [largest.unwrap_or(0.0), (off / gradients.iter().map(|&a| f64::from(a).powi(2)).sum::<f64>()).sqrt()]
-}
-
 #[cfg(test)]
 mod tests {
-    use sfd_model::normalised_rows;
-
     use super::*;
 
     #[test]
-    fn the_allowance_is_far_less_than_a_wrong_kernel_gives() {
-        let on_roof = |[x, y]: [f64; 2]| [x, y, (x - 0.5).abs()];
-        let points: Vec<Point> = sfd_cloud::seeded(0, "roof").random_iter().take(1000).map(on_roof).collect();
-        let chunks = Vec::from_iter(normalised_rows(&points, None).chunks(500).map(<[Row]>::to_vec));
-        for found in Agreement::of_both(&chunks, &points, &Device::flex()).unwrap() {
-            println!("{found}");
-            let [scores, gradients] = found.allowed;
-            assert!(found.agrees && (1e-4..0.05).contains(&scores) && (1e-4..0.5).contains(&gradients), "{found}");
-        }
-    }
-
-    #[test]
     fn a_score_or_a_gradient_that_is_off_fails() {
-        let (exact, rounded) = ([vec![0.5], vec![3.0, 4.0]], [vec![0.501], vec![3.0, 4.05]]);
-        let agrees =
-            |score, gradient| Agreement::between("", &exact, &rounded, &[vec![score], vec![3.0, gradient]]).agrees;
-        assert!(agrees(0.497, 4.1));
-        assert!(!agrees(0.51, 4.0) && !agrees(0.5, 4.5) && !agrees(f32::NAN, 4.0) && !agrees(0.5, f32::NAN));
+        let cpu = [vec![0.5], vec![3.0, 4.0]];
+        let agrees = |score, gradient| Agreement::between("", &cpu, &[vec![score], vec![3.0, gradient]]).agrees;
+        assert!(agrees(0.4999, 4.05));
+        assert!(!agrees(0.501, 4.0) && !agrees(0.5, 4.2) && !agrees(f32::NAN, 4.0) && !agrees(0.5, f32::NAN));
     }
 }

@@ -15,7 +15,7 @@ pub fn find() -> Result<(Device, String), DeviceError> {
     if !unsafe { cudarc::nvrtc::sys::is_culib_present() } {
         return Err(DeviceError::NoCudaToolkit("libnvrtc was"));
     }
-    if !cubecl::cuda::install::cuda_path().is_some_and(|path| path.join("include/crt/mma.h").exists()) {
+    if !cubecl::cuda::install::cuda_path().is_some_and(|path| path.join("include/cuda_runtime.h").exists()) {
         return Err(DeviceError::NoCudaToolkit("headers were"));
     }
     let name = device.identity().map(|identity| identity.name).unwrap_or_default();
