@@ -95,7 +95,7 @@ def write_all() -> None:
     sfd("prepare synthetic --out data --count 10 --points 150 --noise none,0.6")
 
     write_sparse_plugin("sparse.safetensors")
-    expected = {}
+    expected: dict[str, Any] = {}
     for name, more in ("net", ""), ("plugin", "--set init=sparse.safetensors"), ("local", ""):
         outcome = sfd(f"train {name}.toml --data data {more}")
         expected[name] = {**outcome, "scores": scores(f"runs/{name}")}
