@@ -51,8 +51,9 @@ impl Placement {
 
     /// Does `work` with the model on the device that suits this many `points`.
     pub fn run<T>(&self, points: usize, work: impl Fn(&Frozen) -> Result<T, Error>) -> Result<T, Error> {
-        let guarded = |model: &Frozen| match !model.model().is_on_cpu() && is_forked() {
-            true => Err(DeviceError::Forked),
+        let guarded = |model: &Frozen| match model.model().is_on_cpu() {
+            true => Ok(work(model)),
+            false if is_forked() => Err(DeviceError::Forked),
             false => unless_out_of_memory("stop its other programs, or use --device cpu", || work(model)),
         };
         let Some(automatic) = &self.automatic else { return guarded(&self.model)? };

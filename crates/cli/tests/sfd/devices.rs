@@ -49,6 +49,8 @@ mod gpu {
         let terabyte = || values((Tensor::<2>::empty([1 << 19, 1 << 19], &device) + 1.0).narrow(0, 0, 1));
         assert!(matches!(unless_out_of_memory("", terabyte), Err(DeviceError::OutOfMemory(_))));
         assert!(Backend::Wgpu.open().is_ok(), "the device goes on working");
+        let on_its_own_thread = || std::thread::spawn(|| panic!("wgpu error: Out of Memory")).join().is_ok();
+        assert!(unless_out_of_memory("", on_its_own_thread).is_err());
     }
 
     #[test]

@@ -17,13 +17,16 @@ const LONGEST_CAUSE: usize = 300;
 /// These are not per thread, since a device panics on a thread of its own.
 static CATCHING_ALL: AtomicUsize = AtomicUsize::new(0);
 static CATCHING_MEMORY: AtomicUsize = AtomicUsize::new(0);
+/// How often a lack of memory went unprinted. After one on a device's own thread, the caller sees only its effects.
+static SHORTAGES: AtomicUsize = AtomicUsize::new(0);
 
-/// Does `work`. If a GPU runs out of memory in it, the error carries the `advice`.
+/// Does `work`. If a GPU runs out of memory meanwhile, the error carries the `advice`.
 pub fn unless_out_of_memory<T>(advice: &'static str, work: impl FnOnce() -> T) -> Result<T, DeviceError> {
-    catch(&CATCHING_MEMORY, work).map_err(|payload| match is_out_of_memory(&*payload) {
-        true => DeviceError::OutOfMemory(advice),
-        false => panic::resume_unwind(payload),
-    })
+    let (before, outcome) = (SHORTAGES.load(SeqCst), catch(&CATCHING_MEMORY, work));
+    if SHORTAGES.load(SeqCst) != before || outcome.as_ref().is_err_and(|payload| is_out_of_memory(&**payload)) {
+        return Err(DeviceError::OutOfMemory(advice));
+    }
+    Ok(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)))
 }
 
 /// Does `work`, or gives its panic's message on one line.
@@ -47,7 +50,9 @@ fn catch<T>(calls: &AtomicUsize, work: impl FnOnce() -> T) -> std::thread::Resul
 fn print_only_what_is_not_caught() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if CATCHING_ALL.load(SeqCst) == 0 && !(CATCHING_MEMORY.load(SeqCst) > 0 && is_out_of_memory(panic.payload())) {
+        if CATCHING_MEMORY.load(SeqCst) > 0 && is_out_of_memory(panic.payload()) {
+            SHORTAGES.fetch_add(1, SeqCst);
+        } else if CATCHING_ALL.load(SeqCst) == 0 {
             print(panic);
         }
     }));
