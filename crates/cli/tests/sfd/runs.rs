@@ -148,8 +148,11 @@ mod signals {
         let header = String::from_iter((0..400).map(|column| format!(" c{column}")));
         workshop.write("big.txt", format!("x y z{header}\n") + &text(&cube(8000), |_| " 0.123".repeat(400)));
         let mut command = workshop.command("lgd big.txt --out out/big.csv --quiet");
-        // SAFETY: `signal` may be called between `fork` and `exec`.
-        let start = move || Ok(_ = unsafe { libc::signal(signal, action) });
+        let start = move || {
+            // SAFETY: `signal` may be called between `fork` and `exec`.
+            unsafe { libc::signal(signal, action) };
+            Ok(())
+        };
         // SAFETY: `start` does nothing else.
         let mut child = unsafe { command.pre_exec(start) }.stdout(Stdio::null()).spawn().unwrap();
         while !is_writing(&workshop) {
