@@ -44,13 +44,22 @@ impl Distinct {
     /// The given radius, or so many `spacings`, unless visiting every point's neighbours would take hours.
     pub fn radius(&self, name: &'static str, given: Option<f64>, spacings: f64) -> Result<f64> {
         let radius = check_length(name, given.unwrap_or_else(|| spacings * self.spacing()))?;
-        let (samples, mut found) = (spread(self.points(), 200), 0);
-        samples.clone().for_each(|&point| self.index.each_within(point, radius, |_, _| found += 1));
-        let neighbours = found / samples.len().max(1);
+        let counts = self.neighbour_counts(radius);
+        let samples = counts.len().max(1);
+        let neighbours = counts.sum::<f64>() as usize / samples;
         if neighbours > MOST_NEIGHBOURS && neighbours as f64 * self.points().len() as f64 > MOST_PAIRS {
             return Err(Error::Crowded { radius, neighbours });
         }
         Ok(radius)
+    }
+
+    /// How many points lie within `radius` of each of 200 that are spread over the cloud.
+    pub fn neighbour_counts(&self, radius: f64) -> impl ExactSizeIterator<Item = f64> {
+        spread(self.points(), 200).map(move |&point| {
+            let mut count = 0.0;
+            self.index.each_within(point, radius, |_, _| count += 1.0);
+            count
+        })
     }
 
     /// Calls `each` with every place and the places nearer than `radius`, itself among them.

@@ -37,6 +37,17 @@ impl Case {
         shares.map(|share| ((share * count as f64) as usize).min(count - 1))
     }
 
+    /// Over all pairs of these rows.
+    fn pfh(&self, near: Vec<usize>) -> [f64; 125] {
+        let mut histogram = [0.0; 125];
+        for (count, &first) in near.iter().enumerate() {
+            for [a, b, c] in near[..count].iter().map(|&second| self.bins(first, second, 5)) {
+                histogram[a + 5 * b + 25 * c] += 200.0 / (near.len() * (near.len() - 1)) as f64;
+            }
+        }
+        histogram
+    }
+
     /// Only rows with a pair on a bin's edge may differ.
     fn check<const N: usize>(&self, found: &[[f32; N]], plain: impl Fn(usize) -> [f64; N]) {
         let same = |&row: &usize| found[row].iter().zip(plain(row)).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-3);
@@ -52,14 +63,9 @@ const SETTINGS: HistogramSettings =
 fn pfh_is_its_definition() {
     let case = Case::new();
     case.check(&pfh(&case.points, Some(&case.normals), &SETTINGS).unwrap(), |row| {
-        let (mut near, mut histogram) = (case.near(row), [0.0; 125]);
+        let mut near = case.near(row);
         near.sort_by_key(|&other| distance(case.points[other], case.points[row]).to_bits());
-        for (count, &first) in near.iter().enumerate() {
-            for [a, b, c] in near[..count].iter().map(|&second| case.bins(first, second, 5)) {
-                histogram[a + 5 * b + 25 * c] += 200.0 / (near.len() * (near.len() - 1)) as f64;
-            }
-        }
-        histogram
+        case.pfh(near)
     });
 }
 
@@ -87,13 +93,21 @@ fn a_crowded_pfh_is_sampled_without_bias() {
     let within = |radius| HistogramSettings { radius: Some(radius), ..SETTINGS };
     let sampled = pfh(&points, Some(&noisy(&normals, 0.3, 1)), &within(9.0)).unwrap()[0];
     let normals = noisy(&normals, 0.3, 1).into_iter().map(|normal| Vector3::from(normal).normalize().into()).collect();
-    let (count, case, mut plain) = (points.len(), Case { points, normals }, [0.0; 125]);
-    for [a, b, c] in
-        (0..count).flat_map(|first| (0..first).map(move |second| (first, second))).map(|(a, b)| case.bins(a, b, 5))
-    {
-        plain[a + 5 * b + 25 * c] += 200.0 / (count * (count - 1)) as f32;
-    }
-    assert!(count > 1000 && sampled.iter().zip(plain).all(|(a, b)| (a - b).abs() < 0.5));
+    let plain = Case { points: points.clone(), normals }.pfh((0..points.len()).collect());
+    assert!(points.len() > 1000 && sampled.iter().zip(plain).all(|(&a, b)| (f64::from(a) - b).abs() < 0.5));
+}
+
+#[test]
+fn a_dense_spot_has_its_pairs_sampled_without_bias() {
+    let (mut points, mut normals) = solid(&BRACKET, 600.0, 0);
+    let (dense, dense_normals) = solid(&BRACKET, 6000.0, 1);
+    let spot = dense.into_iter().zip(dense_normals).filter(|(point, _)| distance(*point, [0.0; 3]) < RADIUS);
+    (points, normals) = spot.chain(points.into_iter().zip(normals)).unzip();
+    let normals = noisy(&normals, 0.3, 1).into_iter().map(|normal| Vector3::from(normal).normalize().into()).collect();
+    let case = Case { points, normals };
+    let sampled = pfh(&case.points, Some(&case.normals), &SETTINGS).unwrap()[0];
+    let near = case.near(0);
+    assert!(near.len() > 200 && sampled.iter().zip(case.pfh(near)).all(|(&a, b)| (f64::from(a) - b).abs() < 1.0));
 }
 
 #[test]
