@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,12 @@ def load_part(data: Path, name: str) -> Array:
 def save(path: Path, points: Array) -> Path:
     np.save(path, points)
     return path
+
+
+def with_sfd(sfd: Sfd, source: Array, target: Array) -> Array | None:
+    with tempfile.TemporaryDirectory() as work:
+        found = sfd.attempt("register", save(Path(work, "a.npy"), source), save(Path(work, "b.npy"), target))
+    return np.array(found["transform"]) if found else None
 
 
 def spacing(points: Array) -> float:

@@ -8,16 +8,14 @@ surface. The two clouds of a pair share no point, and have at most 10,000 each. 
 the next part, where the right answer is that there is no alignment.
 """
 
-import tempfile
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import open3d
 from common import (
     Array,
-    Sfd,
     direction,
     ids,
     is_right,
@@ -27,8 +25,8 @@ from common import (
     parts_parser,
     print_table,
     random_motion,
-    save,
     visible,
+    with_sfd,
 )
 from scipy.spatial.transform import Rotation
 
@@ -52,12 +50,6 @@ def crops(part: Array, random: np.random.Generator) -> list[Array]:
     height = part @ direction(random)
     low, high = np.quantile(height, [0.3, 0.7])
     return [part[0::2][height[0::2] < high], part[1::2][height[1::2] > low]]
-
-
-def with_sfd(sfd: Sfd, source: Array, target: Array) -> Array | None:
-    with tempfile.TemporaryDirectory() as work:
-        found = sfd.attempt("register", save(Path(work, "a.npy"), source), save(Path(work, "b.npy"), target))
-    return np.array(found["transform"]) if found else None
 
 
 def with_open3d(source: Array, target: Array, voxel: float = 0.02, radius: float = 8) -> Array:
@@ -104,7 +96,12 @@ def outcomes(found: Array | None, poses: list[Array], part: Array) -> list[str]:
 
 
 def main() -> None:
-    arguments = parts_parser(__doc__).parse_args()
+    options = parts_parser(__doc__)
+    options.add_argument("--alone", action="store_true", help="leave Open3D out")
+    arguments = options.parse_args()
+    tools: dict[str, Callable[..., Array | None]] = {"sfd": partial(with_sfd, arguments.sfd)}
+    if not arguments.alone:
+        tools["Open3D"] = with_open3d
     open3d.utility.set_verbosity_level(open3d.utility.VerbosityLevel.Error)
     names = ids(arguments.data, arguments.split)[: arguments.count]
     tally: Counter[tuple[str, str, str]] = Counter()
@@ -113,17 +110,16 @@ def main() -> None:
         part = load_part(arguments.data, name)
         for cut in (crops, views):
             clouds, poses = make_pair(part, number, arguments.seed, cut)
-            results = {"sfd": with_sfd(arguments.sfd, *clouds), "Open3D": with_open3d(clouds[0], clouds[1])}
-            for tool, found in results.items():
-                tally.update((cut.__name__, tool, outcome) for outcome in outcomes(found, poses, part))
+            for tool, align in tools.items():
+                tally.update((cut.__name__, tool, outcome) for outcome in outcomes(align(*clouds), poses, part))
         firsts.append(clouds[0])
 
     rows = [
         [f"{len(names)} {kind}", tool, *(tally[kind, tool, it] for it in ("right", "exact", "wrong", "refused"))]
         for kind in ("views", "crops")
-        for tool in ("sfd", "Open3D")
+        for tool in tools
     ]
-    print_table(["pairs", "tool", "right", "of those, the very pose", "wrong", "no alignment"], rows)
+    print_table(["pairs", "tool", "right", "of those, the very pose", "wrong", "refused"], rows)
     refused = sum(with_sfd(arguments.sfd, a, b) is None for a, b in zip(firsts, firsts[1:] + firsts[:1]))
     print(f"\nViews of different parts: sfd finds no alignment for {refused} of {len(names)}.")
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import open3d
-from common import motion, move, parser, random_motion, size_of
-from register_parts import with_sfd
+from common import motion, move, parser, random_motion, size_of, with_sfd
 from scipy.spatial.transform import Rotation
 
 SECOND_TO_FIRST = motion(Rotation.from_rotvec([-0.4, 1.4, 40.8], degrees=True), np.array([1.97, 0.06, 0.03]))

@@ -14,6 +14,7 @@ mod info;
 mod keypoints;
 mod lgd;
 mod locate;
+mod poses;
 mod prepare;
 mod reading;
 mod register;

@@ -8,7 +8,7 @@ use serde_json::json;
 use sfd_features::{LocateSettings, Pose, locate};
 
 use crate::Context;
-use crate::register::matrix_lines;
+use crate::poses::{list_if_ambiguous, matrix_lines};
 use crate::surface::read_surface;
 
 #[derive(Args)]
@@ -35,7 +35,8 @@ impl Locate {
         let settings = LocateSettings { step, instances: instances.into(), min_score, seed: context.seed() };
         let both = format!("{} in {}", model.display(), scene.display());
         let (model, scene) = (read_surface(context, &model)?.1, read_surface(context, &scene)?.1);
-        let poses = locate(&model, &scene, &settings).context(both.clone())?;
+        let advice = "the scene does not show what tells those listed apart";
+        let poses = list_if_ambiguous(context, locate(&model, &scene, &settings), advice).context(both.clone())?;
         ensure!(!poses.is_empty(), "{both}: found no instance with a score of {min_score} or more");
 
         let lines = poses.iter().zip(1..).flat_map(|(Pose { transform, score, overlap, residual }, rank)| {

@@ -9,6 +9,7 @@ use sfd_features::{RegisterSettings, Registration, Transform, register};
 use sfd_io::Document;
 
 use crate::Context;
+use crate::poses::{self, list_if_ambiguous, matrix_lines};
 use crate::surface::read_surface;
 
 #[derive(Args)]
@@ -29,17 +30,23 @@ pub struct Register {
     /// There is no alignment unless this share of one cloud lies on the other
     #[arg(long, value_name = "SHARE", default_value_t = RegisterSettings::default().min_overlap)]
     min_overlap: f64,
+    /// A rough pose to stay near: a 4 × 4 matrix as 16 numbers with commas, or a file that holds it
+    #[arg(long, value_name = "POSE", allow_hyphen_values = true)]
+    initial: Option<String>,
 }
 
 impl Register {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { source, target, out, voxel, keypoints, min_overlap } = self;
+        let Self { source, target, out, voxel, keypoints, min_overlap, initial } = self;
+        let initial = initial.as_deref().map(poses::parse).transpose().context("--initial")?;
         if let Some(out) = &out {
             [&source, &target].into_iter().try_for_each(|input| sfd_io::check_output(input, out))?;
         }
         let ((document, from), (_, to)) = (read_surface(context, &source)?, read_surface(context, &target)?);
         let notes = out.as_ref().map(|out| sfd_io::check_fits(out, &document)).transpose()?;
-        let found = register(&from, &to, &RegisterSettings { voxel, keypoints, min_overlap, seed: context.seed() })
+        let found =
+            register(&from, &to, &RegisterSettings { voxel, keypoints, min_overlap, initial, seed: context.seed() });
+        let found = list_if_ambiguous(context, found, "give the right one of those listed to --initial")
             .with_context(|| format!("{} and {}", source.display(), target.display()))?;
 
         let Registration { transform, overlap, residual, round, .. } = found;
@@ -66,9 +73,4 @@ fn write_moved(out: &Path, mut document: Document, transform: &Transform) -> Res
         document.set_normals(&normals.into_iter().map(|normal| transform.rotate(normal)).collect::<Vec<_>>());
     }
     Ok(sfd_io::write(out, &document)?)
-}
-
-/// Twelve decimals keep survey coordinates to well under a millimetre.
-pub fn matrix_lines(transform: &Transform) -> impl Iterator<Item = String> {
-    transform.0.iter().map(|row| row.map(|value| format!("{value:15.12}")).join(" "))
 }

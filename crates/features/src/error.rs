@@ -40,6 +40,12 @@ pub enum Error {
     /// Registration ran, and its best pose is not to be trusted, for this reason.
     #[error("found no alignment: {0}")]
     NoAlignment(String),
+    /// These poses fit alike, best first, and no symmetry of the moved cloud makes them equal.
+    #[error("found no single pose: {} fit alike", .0.len())]
+    Ambiguous(Vec<crate::Transform>),
+    /// An initial pose scales, shears or mirrors, or is transposed.
+    #[error("the initial pose must be a rotation with a shift in its last column, and a last row of 0 0 0 1")]
+    NotRigid,
 }
 
 /// A result of this crate.

@@ -3,7 +3,19 @@
 import atexit
 
 from ._detector import Curve, Detection, Detector, Wireframe, curves, detect, lgd
-from ._features import Keypoints, Pose, Registration, describe, harris, iss, locate, normals, recognise, register
+from ._features import (
+    AmbiguousPoseError,
+    Keypoints,
+    Pose,
+    Registration,
+    describe,
+    harris,
+    iss,
+    locate,
+    normals,
+    recognise,
+    register,
+)
 from ._files import Cloud, read, write
 from ._native import VERSION as __version__
 from ._native import discard_unfinished as _discard_unfinished
@@ -12,6 +24,7 @@ from ._native import discard_unfinished as _discard_unfinished
 atexit.register(_discard_unfinished)
 
 __all__ = [
+    "AmbiguousPoseError",
     "Cloud",
     "Curve",
     "Detection",

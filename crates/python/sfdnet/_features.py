@@ -43,6 +43,22 @@ class Pose(Fit):
     score: float
 
 
+class AmbiguousPoseError(RuntimeError):
+    """Several poses fit alike."""
+
+    transforms: Doubles
+    """K x 4 x 4, best first."""
+
+
+def _poses(text: str) -> Any:
+    found = json.loads(text)
+    if "ambiguous" in found:
+        error = AmbiguousPoseError(found["message"])
+        error.transforms = np.array(found["ambiguous"])
+        raise error
+    return found
+
+
 def _keypoints(found: tuple[list[int], list[float]]) -> Keypoints:
     return Keypoints(np.array(found[0], np.intp), np.array(found[1]))
 
@@ -123,14 +139,20 @@ def register(
     voxel: float | None = None,
     keypoints: bool = False,
     min_overlap: float | None = None,
+    initial: ArrayLike | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Registration:
-    """The rigid motion that lays `source` on `target`. Raises RuntimeError if it finds no alignment."""
+    """The rigid motion that lays `source` on `target`, near the rough 4 x 4 pose `initial` if that is given.
+
+    Raises RuntimeError if it finds no alignment, and AmbiguousPoseError if several poses fit alike.
+    """
     clouds = surface(source, "source", SAMPLES), surface(target, "target", SAMPLES)
-    return Registration(
-        **_with_matrix(json.loads(_native.register(clouds, voxel, keypoints, min_overlap, seed, threads)))
-    )
+    if initial is not None and np.shape(initial) != (4, 4):
+        raise ValueError(f"initial must be 4 x 4, not {np.shape(initial)}")
+    rough = None if initial is None else np.asarray(initial, np.float64).tolist()
+    found = _poses(_native.register(clouds, (voxel, keypoints), min_overlap, rough, seed, threads))
+    return Registration(**_with_matrix(found))
 
 
 def locate(
@@ -143,7 +165,7 @@ def locate(
     seed: int = 0,
     threads: int | None = None,
 ) -> list[Pose]:
-    """The poses of `model` in `scene`, best first."""
+    """The poses of `model` in `scene`, best first. Raises AmbiguousPoseError if each instance fits several alike."""
     clouds = surface(model, "model", SAMPLES), surface(scene, "scene", SAMPLES)
-    poses = json.loads(_native.locate(clouds, step, instances, min_score, seed, threads))
+    poses = _poses(_native.locate(clouds, step, instances, min_score, seed, threads))
     return [Pose(**_with_matrix(pose)) for pose in poses]

@@ -64,7 +64,12 @@ def describe(
 ) -> bytearray: ...
 def recognise(points: Doubles, known: list[Doubles], threads: _Threads) -> list[tuple[int, float]]: ...
 def register(
-    clouds: _Pair, voxel: _Length, keypoints: bool, min_overlap: float | None, seed: int, threads: _Threads
+    clouds: _Pair,
+    matching: tuple[_Length, bool],
+    min_overlap: float | None,
+    initial: list[list[float]] | None,
+    seed: int,
+    threads: _Threads,
 ) -> str: ...
 def locate(
     clouds: _Pair, step: _Length, instances: int | None, min_score: float | None, seed: int, threads: _Threads

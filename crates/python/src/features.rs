@@ -6,7 +6,7 @@ use sfd_cloud::Point;
 use sfd_features as features;
 use sfd_features::{
     Appearance, Error, HarrisSettings, HistogramSettings, IssSettings, Keypoints, LocateSettings, NormalSettings,
-    RegisterSettings, VfhSettings,
+    RegisterSettings, Transform, VfhSettings,
 };
 
 use crate::work::{Bytes, Triples, bytes, invalid, json, run};
@@ -98,23 +98,34 @@ pub fn recognise(
     })
 }
 
+/// As JSON. That of an ambiguous result has its message and poses, from which Python makes the exception.
+fn poses(result: features::Result<impl serde::Serialize>) -> PyResult<String> {
+    match &result {
+        Ok(found) => Ok(json(found)),
+        Err(error @ Error::Ambiguous(poses)) => {
+            Ok(json(&serde_json::json!({ "message": error.to_string(), "ambiguous": poses })))
+        }
+        Err(error @ Error::NoAlignment(_)) => Err(PyRuntimeError::new_err(error.to_string())),
+        Err(error) => Err(invalid(error)),
+    }
+}
+
 #[pyfunction]
 pub fn register(
     py: Python,
     clouds: [Triples; 2],
-    voxel: Option<f64>,
-    keypoints: bool,
+    matching: (Option<f64>, bool),
     min_overlap: Option<f64>,
+    initial: Option<[[f64; 4]; 4]>,
     seed: u64,
     threads: Option<usize>,
 ) -> PyResult<String> {
+    let (voxel, keypoints) = matching;
     let min_overlap = min_overlap.unwrap_or(RegisterSettings::default().min_overlap);
+    let settings = RegisterSettings { voxel, keypoints, min_overlap, initial: initial.map(Transform), seed };
     run(py, threads, move |_| {
         let [source, target] = clouds.map(|cloud| cloud.0);
-        match features::register(&source, &target, &RegisterSettings { voxel, keypoints, min_overlap, seed }) {
-            Err(error @ Error::NoAlignment(_)) => Err(PyRuntimeError::new_err(error.to_string())),
-            result => result.map(|registration| json(&registration)).map_err(invalid),
-        }
+        poses(features::register(&source, &target, &settings))
     })
 }
 
@@ -137,6 +148,6 @@ pub fn locate(
     };
     run(py, threads, move |_| {
         let [model, scene] = clouds.map(|cloud| cloud.0);
-        features::locate(&model, &scene, &settings).map(|poses| json(&poses)).map_err(invalid)
+        poses(features::locate(&model, &scene, &settings))
     })
 }

@@ -194,6 +194,12 @@ def test_the_classical_methods(sfd):
     assert np.abs(sfdnet.locate(hills, moved)[0].transform - turn).max() < 0.02
     with pytest.raises(RuntimeError, match="no alignment"):
         sfdnet.register(hills * [1, 1, 0], moved * [1, 1, 0])
+    ripples = np.c_[x, y, 0.05 * np.sin(6 * np.pi * x) * np.sin(6 * np.pi * y)]
+    patch = ripples[(abs(x - 0.45) < 0.3) & (abs(y - 0.5) < 0.2)]
+    with pytest.raises(sfdnet.AmbiguousPoseError) as caught:
+        sfdnet.register(patch, ripples)
+    for pose in caught.value.transforms[:2]:
+        assert np.abs(sfdnet.register(patch, ripples, initial=pose).transform - pose).max() < 0.02
 
     normals = sfdnet.normals(hills, viewpoint=[0, 0, 100])
     assert (normals[:, 2] > 0).mean() > 0.99

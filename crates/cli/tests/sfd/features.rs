@@ -107,6 +107,27 @@ fn register_moves_points_and_normals_or_says_that_it_cannot() {
 }
 
 #[test]
+fn register_lists_poses_that_fit_alike_and_takes_one_as_the_initial_pose() {
+    let workshop = Workshop::new();
+    let bar: Vec<Point> = cube(8004).into_iter().map(|[x, y, z]| [x, 0.6 * y, 0.3 * z]).collect();
+    let peg = cube(600).into_iter().map(|[x, y, z]| [0.1 + 0.2 * x, 0.1 + 0.2 * y, 0.3 + 0.3 * z]);
+    let underside = bar[4002..].iter().filter(|point| point[2] < 0.22).map(|&point| moved(point));
+    workshop.write("a.txt", plain(&peg.chain(bar[..4002].iter().copied()).collect::<Vec<_>>()));
+    workshop.write("b.txt", plain(&underside.collect::<Vec<_>>()));
+    let output = workshop.command("register a.txt b.txt").output().unwrap();
+    let [list, message] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.code() == Some(1) && message.contains("--initial") && list.lines().count() > 1, "{message}");
+    let chosen = workshop.run(&format!("register a.txt b.txt --initial {}", list.lines().next().unwrap()));
+    workshop.write("pose.json", chosen.to_string());
+    workshop.run("register a.txt b.txt --initial pose.json");
+
+    workshop.write("pose.txt", "\u{feff}# rough\r\n0.1 0 1 10\r\n1 0 -0.1 -3\r\n0\t1\t0\t0.04\r\n0 0 0 1\r\n");
+    assert_is_the_motion(&workshop.run("register a.txt b.txt --initial pose.txt")["transform"]);
+    workshop.refuses("register a.txt b.txt --initial -1,0,0", &["--initial", "16 numbers"]);
+    workshop.refuses("register a.txt b.txt --initial lost.txt", &["--initial", "lost.txt"]);
+}
+
+#[test]
 fn locate_gives_the_pose_or_says_that_there_is_none() {
     let (workshop, points) = (Workshop::new(), wedge(8000));
     let seen = points[4000..].iter().filter(|point| point[1] < 0.5).map(|&point| moved(point));

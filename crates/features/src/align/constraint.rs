@@ -47,7 +47,7 @@ pub(super) fn leverages(samples: &[Sample]) -> Vec<f64> {
 
 /// How firmly two surfaces hold each other, given their partners.
 pub(super) struct Hold {
-    /// The resistance to the easiest shift: the mean squared share of the normals along it.
+    /// The resistance to the easiest shift: the weighted mean squared share of the normals along it.
     pub shift: f64,
     /// The same for the two easiest motions of any kind.
     pub motions: [f64; 2],
@@ -59,10 +59,11 @@ impl Hold {
         // Each product takes a normal from each side, so that their noise averages out.
         let product = |[a, b]: &[Sample; 2]| {
             let other = facing(b.normal, a.normal);
-            pivot.rates(a.point, a.normal) * pivot.rates(a.point, other).transpose()
+            a.weight * pivot.rates(a.point, a.normal) * pivot.rates(a.point, other).transpose()
         };
         let sum: Matrix6<f64> = pairs.iter().map(product).sum();
-        let stiffness = (sum + sum.transpose()) / (2 * pairs.len().max(1)) as f64;
+        let weight: f64 = pairs.iter().map(|pair| pair[0].weight).sum();
+        let stiffness = (sum + sum.transpose()) / (2.0 * weight).max(f64::MIN_POSITIVE);
         let mut values = stiffness.symmetric_eigenvalues();
         values.as_mut_slice().sort_by(f64::total_cmp);
         Self {

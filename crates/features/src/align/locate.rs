@@ -5,12 +5,12 @@ use serde::Serialize;
 use sfd_cloud::vector::distance;
 use sfd_cloud::{KdTree, Point, seeded};
 
-use super::Rigid;
 use super::constraint::leverages;
 use super::icp::Icp;
 use super::pair_table::PairTable;
 use super::surface::{Flatness, Sample, Surface};
 use super::transform::{Candidate, Transform, cluster};
+use super::{Rigid, symmetry};
 use crate::error::{check_length, check_share};
 use crate::voxels::{Centred, FEWEST};
 use crate::{Error, Result};
@@ -21,6 +21,9 @@ const VOXELS: usize = 8000;
 /// The most samples of the model that are paired with each other: by default, and whatever the step.
 const SAMPLES: usize = 800;
 const MOST_SAMPLES: usize = 5000;
+
+/// A pose with this share of an instance's score is compared with it sample by sample.
+const RIVAL: f64 = 0.9;
 
 /// The settings of [`locate`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +59,8 @@ pub struct Pose {
 }
 
 /// The instances of `model` in `scene`, best first; none if it is not there. No two claim the same surface.
+///
+/// An instance that several poses fit alike is left out. If that leaves none, the error is [`Error::Ambiguous`].
 pub fn locate(model: &[Point], scene: &[Point], settings: &LocateSettings) -> Result<Vec<Pose>> {
     check_share("least score", settings.min_score)?;
     let step = settings.step.map(|step| check_length("step", step)).transpose()?;
@@ -68,17 +73,22 @@ pub fn locate(model: &[Point], scene: &[Point], settings: &LocateSettings) -> Re
         let transform = Transform::uncentred(&motion, clouds[0].origin, clouds[1].origin);
         Pose { transform, score, overlap: seen as f64 / faces.len() as f64, residual: icp.residual(&faces, &motion) }
     };
-    Ok(search.instances(settings).into_iter().map(pose).collect())
+    let (sure, unsure): (Vec<_>, Vec<_>) = search.instances(settings).into_iter().partition(|poses| poses.len() == 1);
+    match unsure.into_iter().next() {
+        Some(poses) if sure.is_empty() => {
+            Err(Error::Ambiguous(poses.into_iter().map(|it| pose(it).transform).collect()))
+        }
+        _ => Ok(sure.into_iter().flatten().map(pose).collect()),
+    }
 }
 
 /// The model and the scene, each on a fine grid for fitting, and sparsely sampled for pairing.
 struct Search {
+    /// Its samples' weights are their leverages.
     model: Surface,
     scene: Surface,
     sparse_model: Surface,
     sparse_scene: Surface,
-    /// Of each of the model's samples.
-    leverages: Vec<f64>,
     /// The model lies within this distance of its origin.
     radius: f64,
     step: f64,
@@ -91,7 +101,7 @@ impl Search {
         let voxel = clouds[0].voxel_for(VOXELS).max(clouds[1].spacing);
         let thinned = clouds.each_ref().map(|cloud| KdTree::new(&cloud.thin(voxel)));
         let flatness = Flatness::of(thinned.each_ref(), voxel);
-        let [model, scene] =
+        let [mut model, scene] =
             thinned.map(|points| Surface::fitted(&points, &points, flatness.radius).with_rims(1.4 * flatness.radius));
         if let Some((_, role)) = [(&model, "model"), (&scene, "scene")].iter().find(|it| it.0.samples.len() < FEWEST) {
             return Err(Error::TooSmall(role));
@@ -105,8 +115,9 @@ impl Search {
             sparse_model = model.sparse(step);
         }
         let (sparse_scene, leverages) = (scene.sparse(step), leverages(&model.samples));
+        model.samples.iter_mut().zip(leverages).for_each(|(sample, leverage)| sample.weight = leverage);
         let tolerance = (3.0 * flatness.noise).max(0.5 * voxel);
-        Ok(Self { model, scene, sparse_model, sparse_scene, leverages, radius, step, voxel, tolerance })
+        Ok(Self { model, scene, sparse_model, sparse_scene, radius, step, voxel, tolerance })
     }
 
     fn onto<'a>(&self, target: &'a Surface) -> Icp<'a> {
@@ -121,28 +132,15 @@ impl Search {
         cluster(table.vote(&firsts, &self.sparse_scene), 1.5 * self.step, 15.0, |a, b| a + b)
     }
 
-    /// `count` of the model's samples, drawn evenly by leverage.
-    fn telling(&self, count: usize) -> Vec<Sample> {
-        let mut due = 0.5;
-        let mut chosen = Vec::new();
-        for (sample, leverage) in self.model.samples.iter().zip(&self.leverages) {
-            due += leverage * count as f64;
-            chosen.extend(std::iter::repeat_n(sample, due as usize));
-            due = due.fract();
-        }
-        chosen
-    }
-
-    /// Spends ever more on ever fewer of the candidates. A larger scene keeps more of them.
-    fn narrow(&self, candidates: &[Candidate]) -> Vec<Candidate> {
-        let size = (self.sparse_scene.samples.len() as f64 / self.sparse_model.samples.len() as f64).max(8.0);
+    /// Spends ever more on ever fewer of the candidates. It keeps enough for a scene of `size` times the model.
+    fn narrow(&self, candidates: &[Candidate], size: f64) -> Vec<Candidate> {
         let round = |candidates: &[Candidate], share: f64, improve: &(dyn Fn(Rigid) -> Candidate + Sync)| {
             let best = candidates.par_iter().take((share * size) as usize);
             cluster(best.map(|candidate| improve(candidate.motion)).collect(), 0.5 * self.step, 5.0, f64::max)
         };
         let rough =
             Icp { target: &self.sparse_scene, reach: 2.0 * self.step, tolerance: self.tolerance.max(0.5 * self.step) };
-        let (fine, [few, more, many]) = (self.onto(&self.scene), [100, 400, 2000].map(|count| self.telling(count)));
+        let (fine, [few, more, many]) = (self.onto(&self.scene), [100, 400, 2000].map(|count| self.model.drawn(count)));
         let candidates = round(candidates, 50.0, &|motion| {
             let motion = rough.refine(&few, motion, 5);
             Candidate { motion, score: rough.score(&few, &motion) }
@@ -160,11 +158,11 @@ impl Search {
     /// The leverage of the model's samples that lie on the scene's, but for those that are `claimed`.
     fn seen(&self, motion: &Rigid, claimed: &[bool]) -> f64 {
         let icp = self.onto(&self.scene);
-        let weigh = |(sample, leverage): (&Sample, &f64)| {
+        let weigh = |sample: &Sample| {
             let (place, fit) = icp.fit(&sample.moved(motion))?;
-            (claimed.get(place) != Some(&true)).then_some(fit * leverage)
+            (claimed.get(place) != Some(&true)).then_some(fit * sample.weight)
         };
-        self.model.samples.iter().zip(&self.leverages).filter_map(weigh).sum()
+        self.model.samples.iter().filter_map(weigh).sum()
     }
 
     /// Calls `visit` with the place of each of the scene's samples around the model, and with it in the model's frame.
@@ -188,25 +186,62 @@ impl Search {
         count as f64 / self.model.samples.len() as f64
     }
 
-    /// Searches again without what was found, for the many equal poses of one symmetric instance crowd out the others.
-    fn instances(&self, settings: &LocateSettings) -> Vec<Candidate> {
+    /// The instances, best first, each as the distinct poses that fit it alike. It searches again without what was
+    /// found, for the many equal poses of one symmetric instance crowd out the others.
+    fn instances(&self, settings: &LocateSettings) -> Vec<Vec<Candidate>> {
         let (mut claimed, mut found) = (vec![false; self.scene.samples.len()], Vec::new());
-        let (mut votes, probes) = (self.vote(settings.seed), self.telling(16));
-        while found.len() < settings.instances {
+        let size = (self.sparse_scene.samples.len() as f64 / self.sparse_model.samples.len() as f64).max(8.0);
+        let (mut votes, probes) = (self.vote(settings.seed), self.model.drawn(16));
+        let wants_more =
+            |found: &[Vec<Candidate>]| found.iter().filter(|it| it.len() == 1).count() < settings.instances;
+        while wants_more(&found) {
             let known = found.len();
-            let candidates = self.narrow(&votes).into_iter();
-            found.extend(candidates.filter_map(|candidate| self.claim(candidate, &mut claimed, settings.min_score)));
+            for candidate in self.narrow(&votes, size) {
+                let Some(candidate) = self.claim(candidate, &mut claimed, settings.min_score) else { continue };
+                let is_claimed = |Candidate { motion, .. }: &mut Candidate| {
+                    let partners = probes.iter().filter_map(|it| self.scene.partner(&it.moved(motion), self.step));
+                    partners.map(|place| if claimed[place] { 1 } else { -1 }).sum::<i32>() >= 0
+                };
+                let rivals: Vec<Candidate> = votes.extract_if(.., is_claimed).collect();
+                found.push(self.weigh(candidate, self.narrow(&rivals, 6.0)));
+                if !wants_more(&found) {
+                    break;
+                }
+            }
             if found.len() == known {
                 break;
             }
-            votes.retain(|Candidate { motion, .. }| {
-                let partners = probes.iter().filter_map(|probe| self.scene.partner(&probe.moved(motion), self.step));
-                partners.map(|place| if claimed[place] { -1 } else { 1 }).sum::<i32>() > 0
-            });
         }
-        found.sort_by(|a, b| b.score.total_cmp(&a.score));
-        found.truncate(settings.instances);
+        found.retain(|poses| poses[0].score >= settings.min_score);
+        found.sort_by(|a, b| b[0].score.total_cmp(&a[0].score));
         found
+    }
+
+    /// Of an instance's pose and its `rivals`, the one that explains the scene there best, and those that do as well.
+    fn weigh(&self, found: Candidate, mut rivals: Vec<Candidate>) -> Vec<Candidate> {
+        let gap = self.tolerance.hypot(1.5 * self.voxel);
+        let unexplained = |samples: &[Sample], pose: &Candidate| {
+            let back = pose.motion.inverse();
+            samples.iter().filter(|sample| !self.model.is_near(sample.moved(&back).point, gap)).count() as f64
+        };
+        let instance = self.explained(&found.motion);
+        rivals.retain(|it| it.score > RIVAL * found.score && unexplained(&instance, it) < 0.5 * instance.len() as f64);
+        let poses = symmetry::distinct(&self.model, gap, [found].into_iter().chain(rivals));
+        // Scores differ by chance, so only the samples that one pose explains and the other clearly does not count.
+        let beats = |a: &Candidate, b: &Candidate| {
+            let [ours, theirs] = [(a, b), (b, a)].map(|(a, b)| unexplained(&self.explained(&a.motion), b));
+            ours - theirs > 3.0 * (ours + theirs).sqrt()
+        };
+        let best = poses[1..].iter().fold(found, |best, pose| if beats(pose, &best) { *pose } else { best });
+        let alike = poses.into_iter().filter(|pose| pose.motion != best.motion && !beats(&best, pose));
+        [best].into_iter().chain(alike).collect()
+    }
+
+    /// The scene's samples that lie on the model.
+    fn explained(&self, motion: &Rigid) -> Vec<Sample> {
+        let (icp, mut samples) = (self.onto(&self.model), Vec::new());
+        self.each_around(motion, |place, sample| samples.extend(icp.fit(&sample).map(|_| self.scene.samples[place])));
+        samples
     }
 
     /// Scores a candidate without the surface that others have claimed. If it still passes, it claims its own.

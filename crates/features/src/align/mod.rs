@@ -3,13 +3,19 @@
 //! Nothing here depends on the signs of normals, which no method gets right on every thin wall and crease.
 
 mod constraint;
+mod evidence;
+mod hull;
+mod hypotheses;
 mod icp;
+mod initial;
 mod locate;
 mod matches;
 mod pair_table;
 mod ransac;
 mod register;
+mod scans;
 mod surface;
+mod symmetry;
 mod transform;
 mod verdict;
 

@@ -11,7 +11,7 @@ use sfd_cloud::{Random, seeded};
 
 use super::Rigid;
 use super::surface::Sample;
-use super::transform::Candidate;
+use super::transform::{Candidate, nearest_rotation};
 
 type Match = [Sample; 2];
 
@@ -23,9 +23,10 @@ const TRIPLES: usize = 12;
 /// How much a cosine may differ between the two clouds.
 const SLACK: f64 = 0.2;
 
-/// The best motion of each draw, scored by the matches that it brings within `tolerance`.
+/// The best motion of each draw, scored by the weight of the matches that it brings within `tolerance`.
 pub(super) fn candidates(matches: &[Match], tolerance: f64, seed: u64) -> Vec<Candidate> {
-    let firsts: Vec<&Match> = matches.sample(&mut seeded(seed, "matches"), DRAWS).collect();
+    let firsts = matches.sample_weighted(&mut seeded(seed, "matches"), DRAWS, weight);
+    let firsts: Vec<&Match> = firsts.expect("the weights are positive").collect();
     let draw = |(number, first)| best_with(first, matches, tolerance, &mut seeded(seed, &format!("draw {number}")));
     firsts.into_par_iter().enumerate().filter_map(draw).collect()
 }
@@ -41,10 +42,15 @@ fn best_with(first: &Match, matches: &[Match], tolerance: f64, random: &mut Rand
     };
     let draws = (0..TRIES).filter_map(|_| Some([first, friends.choose(random)?, friends.choose(random)?]));
     let triples = draws.filter(|[_, b, c]| agree(b, c, tolerance)).take(TRIPLES);
-    let best = triples.filter_map(of_triple).max_by_key(|&motion| inliers(motion).count())?;
+    let scored = triples.filter_map(of_triple).map(|motion| (motion, inliers(motion).map(weight).sum::<f64>()));
+    let (best, score) = scored.max_by(|a, b| a.1.total_cmp(&b.1))?;
     let inliers: Vec<&Match> = inliers(best).chain([first]).collect();
     let motion = if inliers.len() > 3 { least_squares(&inliers)? } else { best };
-    Some(Candidate { motion, score: inliers.len() as f64 })
+    Some(Candidate { motion, score })
+}
+
+fn weight([from, to]: &Match) -> f64 {
+    from.weight.min(to.weight)
 }
 
 /// Whether two matches could both be right, and are far enough apart to give a direction.
@@ -78,10 +84,7 @@ fn least_squares(matches: &[&Match]) -> Option<Rigid> {
     let mean = |side| matches.iter().map(|ends| point(ends, side)).sum::<Vector3<f64>>() / matches.len() as f64;
     let (from, to) = (mean(0), mean(1));
     let products: Matrix3<f64> = matches.iter().map(|m| (point(m, 1) - to) * (point(m, 0) - from).transpose()).sum();
-    let factors = products.normalize().try_svd(true, true, 1e-12, 100)?;
-    let (u, v) = (factors.u?, factors.v_t?);
-    let unmirror = Matrix3::from_diagonal(&Vector3::new(1.0, 1.0, (u * v).determinant().signum()));
-    Some(joining(u * unmirror * v, from, to))
+    Some(joining(nearest_rotation(products)?, from, to))
 }
 
 fn joining(rotation: Matrix3<f64>, from: Vector3<f64>, to: Vector3<f64>) -> Rigid {

@@ -1,7 +1,7 @@
 //! Evenly spaced points with normals, and the search for one's partner in another surface.
 
 use rayon::prelude::*;
-use sfd_cloud::vector::{add, cross, dot, scale, sub};
+use sfd_cloud::vector::{add, cross, distance, dot, scale, sub};
 use sfd_cloud::{KdTree, Point};
 
 use super::Rigid;
@@ -16,8 +16,14 @@ const ALIKE: f64 = 0.8;
 /// How far off centre, in radii, the neighbours of a rim lie at least. Those on a straight rim lie 0.42 off.
 const ONE_SIDED: f64 = 0.3;
 
+/// How far off centre they lie at most, where the surface surely goes on all around.
+const CENTRED: f64 = 0.15;
+
 /// The most noise, in radii, at which a neighbourhood gives a good normal.
 const FLAT: f64 = 0.14;
+
+/// A plane with this share of a surface has half the weight of the smallest.
+const RARE: f64 = 0.02;
 
 /// A point of a surface, and a unit normal whose sign means nothing.
 #[derive(Clone, Copy)]
@@ -26,6 +32,8 @@ pub(super) struct Sample {
     pub normal: Point,
     /// It stands for the edge of a thin wall, and its normal lies in the wall's plane.
     pub rim: bool,
+    /// How much it says about a pose, beside the other samples of its surface.
+    pub weight: f64,
 }
 
 impl Sample {
@@ -62,7 +70,7 @@ impl Surface {
         let samples = support.map_within(points.points(), radius, |place, near| {
             let point = points.points()[place];
             let normal = || principal_axes(support.points(), point, near).0.axes[0];
-            (near.len() >= SUPPORT).then(|| Sample { point, normal: normal(), rim: false })
+            (near.len() >= SUPPORT).then(|| Sample { point, normal: normal(), rim: false, weight: 1.0 })
         });
         Self::new(&samples.into_iter().flatten().collect::<Vec<_>>())
     }
@@ -70,19 +78,44 @@ impl Surface {
     /// With a second sample wherever the neighbours within `radius` lie to one side. A plate too thin to show its
     /// walls is told from a plane by these alone.
     pub fn with_rims(mut self, radius: f64) -> Self {
-        let points = self.index.points();
-        let rims = self.index.map_within(points, radius, |place, near| {
-            let Sample { point, normal, .. } = self.samples[place];
-            let inwards = near.iter().fold([0.0; 3], |sum, &other| add(sum, sub(points[other as usize], point)));
-            let along = scale(sub(inwards, scale(normal, dot(normal, inwards))), (near.len() as f64 * radius).recip());
-            unit(along).filter(|_| dot(along, along) > ONE_SIDED * ONE_SIDED).map(|normal| Sample {
-                point,
-                normal,
-                rim: true,
-            })
+        let rims = self.index.map_within(self.index.points(), radius, |place, near| {
+            let inwards = scale(self.inwards(place, near), radius.recip());
+            let normal = unit(inwards).filter(|_| dot(inwards, inwards) > ONE_SIDED * ONE_SIDED)?;
+            Some(Sample { normal, rim: true, ..self.samples[place] })
         });
         self.samples.extend(rims.into_iter().flatten());
         Self::new(&self.samples)
+    }
+
+    /// For each sample, whether its nearest neighbours lie all around it.
+    pub fn interior(&self) -> Vec<bool> {
+        let points = self.index.points();
+        self.index.map_nearest(points, 24, |place, near| {
+            let radius = distance(points[place], points[near[near.len() - 1] as usize]);
+            distance(self.inwards(place, near), [0.0; 3]) < CENTRED * radius
+        })
+    }
+
+    /// From a sample to the centroid of those `near` it, within its plane.
+    fn inwards(&self, place: usize, near: &[u32]) -> Point {
+        let Sample { point, normal, .. } = self.samples[place];
+        let sum = near.iter().fold([0.0; 3], |sum, &other| add(sum, sub(self.samples[other as usize].point, point)));
+        scale(sub(sum, scale(normal, dot(normal, sum))), (near.len() as f64).recip())
+    }
+
+    /// Weights each sample by the inverse of the share of all that lie in its plane, within `tolerance`. A floor that
+    /// meets a floor is one coincidence however large it is, and says no more than a chair's seat does.
+    pub fn weighted_by_rarity(mut self, tolerance: f64) -> Self {
+        let probes = self.some(400);
+        self.samples.par_iter_mut().for_each(|sample| {
+            let is_coplanar = |probe: &&Sample| {
+                let offset = sub(probe.point, sample.point);
+                let tilt = dot(offset, sample.normal).abs().min(dot(offset, probe.normal).abs());
+                (dot(sample.normal, probe.normal).abs() > 0.95) & (tilt < tolerance)
+            };
+            sample.weight = RARE / (RARE + probes.iter().filter(is_coplanar).count() as f64 / probes.len() as f64);
+        });
+        self
     }
 
     /// Samples at least `distance` apart, unless their normals differ by over 30°. So small faces keep a sample.
@@ -112,6 +145,21 @@ impl Surface {
     /// At most `count` samples, evenly spread.
     pub fn some(&self, count: usize) -> Vec<Sample> {
         spread(&self.samples, count).copied().collect()
+    }
+
+    pub fn weight(&self) -> f64 {
+        self.samples.iter().map(|sample| sample.weight).sum()
+    }
+
+    /// `count` samples, drawn evenly by weight.
+    pub fn drawn(&self, count: usize) -> Vec<Sample> {
+        let (total, mut due, mut chosen) = (self.weight(), 0.5, Vec::new());
+        for sample in &self.samples {
+            due += sample.weight / total * count as f64;
+            chosen.extend(std::iter::repeat_n(sample, due as usize));
+            due = due.fract();
+        }
+        chosen
     }
 
     /// The place of the nearest sample within `reach` that is `wanted`.

@@ -1,11 +1,12 @@
 //! Rigid motions: the one that users get, and the candidates on the way to it.
 
-use nalgebra::{Translation3, Vector3};
+use nalgebra::{Matrix3, Rotation3, Translation3, Vector3};
 use serde::Serialize;
-use sfd_cloud::vector::{add, dot};
+use sfd_cloud::vector::{add, dot, sub};
 use sfd_cloud::{KdTree, Point};
 
 use super::Rigid;
+use crate::{Error, Result};
 
 /// A rotation and then a translation, as the four rows of a matrix that multiplies columns `x y z 1`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -18,6 +19,16 @@ impl Transform {
         Self(whole.to_homogeneous().transpose().into())
     }
 
+    /// The reverse of [`Self::uncentred`]. A rotation that was rounded is mended about `from`, which keeps its image.
+    pub(super) fn centred(&self, from: Point, to: Point) -> Result<Rigid> {
+        let matrix = Matrix3::from_fn(|row, column| self.0[row][column]);
+        let is_affine =
+            self.0[3] == [0.0, 0.0, 0.0, 1.0] && self.0.as_flattened().iter().all(|value| value.is_finite());
+        let rotation = nearest_rotation(matrix).filter(|rotation| is_affine && (rotation - matrix).amax() < 0.1);
+        let rotation = Rotation3::from_matrix_unchecked(rotation.ok_or(Error::NotRigid)?);
+        Ok(Rigid::from_parts(sub(self.apply(from), to).into(), rotation))
+    }
+
     /// Where it takes a point.
     pub fn apply(&self, point: Point) -> Point {
         add(self.rotate(point), [0, 1, 2].map(|row| self.0[row][3]))
@@ -27,6 +38,12 @@ impl Transform {
     pub fn rotate(&self, direction: Point) -> Point {
         [0, 1, 2].map(|row| dot([self.0[row][0], self.0[row][1], self.0[row][2]], direction))
     }
+}
+
+pub(super) fn nearest_rotation(matrix: Matrix3<f64>) -> Option<Matrix3<f64>> {
+    let factors = matrix.normalize().try_svd(true, true, 1e-12, 100)?;
+    let (u, v) = (factors.u?, factors.v_t?);
+    Some(u * Matrix3::from_diagonal(&Vector3::new(1.0, 1.0, (u * v).determinant().signum())) * v)
 }
 
 /// A motion, and how good it seems.

@@ -1,5 +1,6 @@
 //! The crate through its public functions.
 
+mod ambiguity;
 mod histograms;
 mod keypoints;
 mod locate;
