@@ -1,4 +1,4 @@
-"""Turn STEP files into fine, even OBJ meshes for `sfd prepare meshes`.
+"""Turn STEP files into fine, even OBJ meshes for `sfd prepare meshes`. `sfd prepare step` runs this.
 
 Needs Gmsh: pip install gmsh
 """

@@ -26,7 +26,7 @@ pub enum Prepare {
         #[command(flatten)]
         set: Set,
     },
-    /// From generated CAD-like parts and, with --sampling scan, rooms
+    /// From generated CAD-like parts and, with a scanner or sensor for --sampling, scenes
     Synthetic {
         /// How many
         #[arg(long, value_name = "N", default_value_t = 200)]
@@ -38,6 +38,18 @@ pub enum Prepare {
     Meshes {
         /// A folder of STL, OBJ, OFF or PLY meshes
         folder: PathBuf,
+        #[command(flatten)]
+        lists: Lists,
+        #[command(flatten)]
+        set: Set,
+    },
+    /// From STEP files, which Gmsh meshes
+    Step {
+        /// A folder of .step or .stp files
+        folder: PathBuf,
+        /// A Python that has Gmsh (pip install gmsh)
+        #[arg(long, value_name = "PATH", default_value = "python3")]
+        python: PathBuf,
         #[command(flatten)]
         lists: Lists,
         #[command(flatten)]
@@ -63,7 +75,8 @@ pub struct Set {
     /// Noise levels, in percent of the diagonal
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "none,0.125,0.6,1.2")]
     noise: Vec<Noise>,
-    /// Where the points lie: vertices, surface, scan, stereo or fused
+    /// Where the points lie: vertices, surface, scan, stereo or fused; for `synthetic` also depth, smoothed, airborne,
+    /// mobile or laser
     #[arg(long, default_value_t)]
     sampling: Sampling,
 }
@@ -77,7 +90,8 @@ fn parse_points(text: &str) -> Result<Points, &'static str> {
 
 impl Prepare {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (Self::Abc { set, .. } | Self::Synthetic { set, .. } | Self::Meshes { set, .. }) = &self;
+        let (Self::Abc { set, .. } | Self::Synthetic { set, .. } | Self::Meshes { set, .. } | Self::Step { set, .. }) =
+            &self;
         let recipe =
             Recipe { points: set.points.0, noise: set.noise.clone(), sampling: set.sampling, seed: context.seed() };
         let progress = &|stage: &str, done, total| context.console.progress(stage, done, total);
@@ -88,6 +102,9 @@ impl Prepare {
             Self::Synthetic { count, .. } => prepare::synthetic(*count, &recipe, &set.out, progress),
             Self::Meshes { folder, lists, .. } => {
                 prepare::meshes(folder, lists.split.as_deref(), &recipe, &set.out, progress)
+            }
+            Self::Step { folder, python, lists, .. } => {
+                prepare::step(folder, python, lists.split.as_deref(), &recipe, &set.out, progress)
             }
         }?;
         let Report { written, reused, skipped, split: [train, val, test], points, sharp } = &report;

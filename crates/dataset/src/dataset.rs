@@ -9,7 +9,7 @@ use sfd_lgd::{Lgd, Variant};
 use crate::error::At;
 use crate::split::{self, Lists};
 use crate::store::{self, Manifest};
-use crate::{Creases, Error, Noise, Result, Sample, Sampling, Split};
+use crate::{Creases, Error, Noise, Result, Sample, Sampling, Split, read_labelled};
 
 const AUTHORS_COLUMNS: [&str; 7] = ["x", "y", "z", "w0", "w1", "w2", "label"];
 
@@ -126,7 +126,7 @@ impl Dataset {
         let file = self.file(noise, id)?;
         match self.layout {
             Layout::Prepared(_) => store::read_cloud(file, id),
-            _ => Sample::read(file, &self.options),
+            _ => read_labelled(file, &self.options),
         }
     }
 
@@ -138,10 +138,6 @@ impl Dataset {
             return Err(Error::at(&self.path, "has labels but no true curves; a set from `sfd prepare` has both"));
         };
         let path = store::creases_path(root, id);
-        if !path.is_file() {
-            let cure = "run its `sfd prepare` command again, which adds them";
-            return Err(Error::at(&self.path, format!("holds no true curves for {id:?}: {cure}")));
-        }
         let creases: Creases = store::read_json(&path)?;
         if creases.diagonal > 0.0 { Ok(creases) } else { Err(Error::at(&path, "it is damaged (no diagonal)")) }
     }

@@ -8,6 +8,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use ndarray_npy::{ViewNpyExt, WriteNpyExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sfd_cloud::is_finite;
 
 use crate::error::At;
 use crate::{Creases, Error, Noise, Recipe, Resolution, Result, Sample};
@@ -65,7 +66,6 @@ pub(crate) fn write_creases(path: &Path, creases: &Creases) -> Result<()> {
 }
 
 pub(crate) fn write_cloud(path: &Path, sample: &Sample) -> Result<()> {
-    // The cloud comes last, since it is what shows that a model is done.
     if let (Some(resolution), Some(clutter)) = (&sample.resolution, &sample.clutter) {
         let row = |(local, &clutter): (&Resolution, &bool)| [local.gap, local.noise, local.blur, clutter.into()];
         write_table(&resolution_path(path), &resolution.iter().zip(clutter).map(row).collect::<Vec<_>>().into())?;
@@ -79,7 +79,7 @@ pub(crate) fn write_cloud(path: &Path, sample: &Sample) -> Result<()> {
     write_table(path, &table)
 }
 
-fn resolution_path(cloud: &Path) -> PathBuf {
+pub(crate) fn resolution_path(cloud: &Path) -> PathBuf {
     cloud.with_file_name(RESOLUTION).join(name(cloud))
 }
 
@@ -107,7 +107,7 @@ pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
     let resolution = |row: ArrayView1<f32>| Resolution { gap: row[0], noise: row[1], blur: row[2] };
     let triples = |first: usize| table.outer_iter().map(move |row| [row[first], row[first + 1], row[first + 2]]);
     let flags = |column| table.column(column).iter().map(|&flag| flag != 0.0).collect();
-    Sample {
+    let sample = Sample {
         id: id.to_owned(),
         points: triples(0).map(|point| point.map(f64::from)).collect(),
         sharp: flags(7),
@@ -116,8 +116,21 @@ pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
         clutter: scan.as_ref().map(|scan| scan.column(3).iter().map(|&flag| flag != 0.0).collect()),
         resolution: scan.as_ref().map(|scan| scan.outer_iter().map(resolution).collect()),
         descriptor: None,
+    };
+    finite(sample, path)
+}
+
+/// Without the rows that are not finite; an error about `path` if that is all of them.
+pub(crate) fn finite(sample: Sample, path: &Path) -> Result<Sample> {
+    let described =
+        |row: usize| sample.descriptor.as_ref().is_none_or(|values| values[row].iter().all(|w| w.is_finite()));
+    let rows: Vec<usize> =
+        (0..sample.points.len()).filter(|&row| is_finite(&sample.points[row]) && described(row)).collect();
+    match rows.len() {
+        0 => Err(Error::at(path, "it holds no finite point")),
+        count if count == sample.points.len() => Ok(sample),
+        _ => Ok(sample.select(&rows)),
     }
-    .finite(path)
 }
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

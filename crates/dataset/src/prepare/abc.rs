@@ -5,11 +5,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
 
+use sfd_simulate::{Shape, sample};
+
 use super::output::{Output, batch_size, fingerprint};
 use super::{Progress, Report};
-use crate::abc::{Archive, shape, sharp_curves};
+use crate::abc::{Archive, sharp_curves};
 use crate::split::Lists;
-use crate::{Error, Recipe, Result, sampling};
+use crate::{Error, Recipe, Result};
 
 /// The paper's training, validation and test models.
 const SHARES: [usize; 3] = [400, 90, 510];
@@ -30,6 +32,7 @@ pub fn abc(
     out: &Path,
     progress: Progress,
 ) -> Result<Report> {
+    recipe.check_for_parts()?;
     if limit == 0 {
         return Err(Error::Setting("the limit must be at least one model".into()));
     }
@@ -80,7 +83,7 @@ fn add_models(
     let add = |output: &mut Output, batch: &[(String, (Vec<u8>, Curves))]| {
         output.add(batch, total, |(text, curves), random| {
             let mesh = sfd_io::parse_obj(text).map_err(|cause| format!("its mesh is damaged: {cause}"))?;
-            sampling::draft(&shape(sampling::placed(mesh)?, curves)?, recipe, random)
+            sample(&Shape::from_curves(mesh, curves)?, recipe.sampling, recipe.count(), random)
         })
     };
     std::thread::scope(|scope| {

@@ -1,70 +1,92 @@
-//! A folder of meshes as a prepared set.
+//! A folder of meshes or STEP files as a prepared set.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use sfd_cloud::Mesh;
 use sfd_io::ReadOptions;
+use sfd_simulate::{Shape, sample};
 
 use super::output::{Output, fingerprint};
 use super::{Progress, Report, SHARES};
 use crate::dataset::files_by_id;
-
-use crate::shape::{Edge, Shape, weld};
+use crate::gmsh::Gmsh;
 use crate::split::Lists;
-use crate::{Error, Recipe, Result, sampling, store};
-
-/// A mesh with fewer vertices is too coarse to serve as a cloud.
-const FEWEST_VERTICES: usize = 2_000;
+use crate::{Error, Recipe, Result, Sampling, store};
 
 /// Prepares the OBJ, STL, OFF and PLY meshes in `folder`, with creases where triangles meet at over 18°.
 pub fn meshes(folder: &Path, split: Option<&Path>, recipe: &Recipe, out: &Path, progress: Progress) -> Result<Report> {
-    let lists = split.map(Lists::read).transpose()?;
-    let is_mesh = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|own| ["obj", "stl", "off", "ply"].iter().any(|mesh| own.eq_ignore_ascii_case(mesh)))
-    };
-    let mut files = files_by_id(sfd_io::files_in(folder)?.into_iter().filter(is_mesh))?;
-    if files.is_empty() {
-        return Err(Error::at(
-            folder,
-            "holds no OBJ, STL, OFF or PLY mesh; scripts/step_to_mesh.py converts STEP files",
-        ));
-    }
-    // A file that cannot be read is skipped, with its reason, when its turn comes.
-    let checksum = |path: &PathBuf| (store::name(path), std::fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes)));
-    let checksums: Vec<_> = files.values().map(checksum).collect();
-    let source = format!("{} meshes {}", files.len(), fingerprint(&(checksums, &lists)));
-    let mut output = Output::open(out, source, recipe, progress)?;
+    let absent = "holds no OBJ, STL, OFF or PLY mesh; `sfd prepare step` takes STEP files";
+    let parts = Parts::list(folder, &["obj", "stl", "off", "ply"], absent, split)?;
+    parts.prepare("meshes", read, recipe, out, progress)
+}
 
-    let wanted: Vec<String> =
-        lists.as_ref().map_or(files.keys().cloned().collect(), |lists| lists.all().cloned().collect());
-    let mut models = Vec::new();
-    for id in wanted {
-        match files.remove(&id) {
-            Some(path) => models.push((id, path)),
-            None => output.skip(&id, "it has no mesh"),
+/// Prepares the STEP files in `folder`, which Gmsh meshes. `python` must be able to import `gmsh`.
+pub fn step(
+    folder: &Path,
+    python: &Path,
+    split: Option<&Path>,
+    recipe: &Recipe,
+    out: &Path,
+    progress: Progress,
+) -> Result<Report> {
+    let parts = Parts::list(folder, &["step", "stp"], "holds no .step or .stp file", split)?;
+    // Curved faces are meshed finely anyway. Flat ones need it only where their vertices are the cloud.
+    let gmsh = Gmsh::new(python, if recipe.sampling == Sampling::Vertices { 16_000 } else { 2_000 })?;
+    parts.prepare("STEP files", |path| gmsh.mesh(path), recipe, out, progress)
+}
+
+/// The files of a folder, and the lists that choose among them.
+struct Parts {
+    files: BTreeMap<String, PathBuf>,
+    lists: Option<Lists>,
+}
+
+impl Parts {
+    fn list(folder: &Path, extensions: &[&str], absent: &str, split: Option<&Path>) -> Result<Self> {
+        let lists = split.map(Lists::read).transpose()?;
+        let is_part = |path: &PathBuf| {
+            path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+        };
+        let is_shown = |path: &PathBuf| path.is_file() && !store::name(path).starts_with('.');
+        let files = files_by_id(store::entries(folder)?.into_iter().filter(is_part).filter(is_shown))?;
+        if files.is_empty() { Err(Error::at(folder, absent)) } else { Ok(Self { files, lists }) }
+    }
+
+    fn prepare(
+        self,
+        kind: &str,
+        mesh: impl Fn(&Path) -> std::result::Result<Mesh, String> + Sync,
+        recipe: &Recipe,
+        out: &Path,
+        progress: Progress,
+    ) -> Result<Report> {
+        recipe.check_for_parts()?;
+        let Self { mut files, lists } = self;
+        // A file that cannot be read is skipped, with its reason, when its turn comes.
+        let checksum =
+            |path: &PathBuf| (store::name(path), std::fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes)));
+        let checksums: Vec<_> = files.values().map(checksum).collect();
+        let source = format!("{} {kind} {}", files.len(), fingerprint(&(checksums, &lists)));
+        let mut output = Output::open(out, source, recipe, progress)?;
+
+        let wanted: Vec<String> =
+            lists.as_ref().map_or(files.keys().cloned().collect(), |lists| lists.all().cloned().collect());
+        let mut models = Vec::new();
+        for id in wanted {
+            match files.remove(&id) {
+                Some(path) => models.push((id, path)),
+                None => output.skip(&id, "it has no mesh"),
+            }
         }
+        output.add(&models, models.len(), |path, random| {
+            sample(&Shape::from_mesh(mesh(path)?)?, recipe.sampling, recipe.count(), random)
+        })?;
+        output.finish(lists, SHARES)
     }
-    output.add(&models, models.len(), |path, random| sampling::draft(&read(path)?, recipe, random))?;
-    output.finish(lists, SHARES)
 }
 
-fn read(path: &Path) -> std::result::Result<Shape, String> {
+fn read(path: &Path) -> std::result::Result<Mesh, String> {
     let document = sfd_io::read(path, &ReadOptions::default()).map_err(|cause| cause.to_string())?;
-    let mesh = document.mesh().ok_or("it has no faces")?;
-    let mut shape = Shape::by_angle(weld(&sampling::placed(mesh)?));
-    if shape.mesh.triangles.is_empty() {
-        return Err("it has no area".into());
-    }
-    if is_fine_and_even(&shape) {
-        shape.sharp_vertices = Some(shape.vertices_on(Edge::Crease));
-    }
-    Ok(shape)
-}
-
-/// Whether vertices cover the faces, as a mesher's do. A CAD export has nearly all of its on creases.
-fn is_fine_and_even(shape: &Shape) -> bool {
-    let vertices = shape.mesh.vertices.len();
-    let spacing = (shape.mesh.area() / vertices as f64).sqrt();
-    vertices >= FEWEST_VERTICES
-        && shape.sides().map(|side| shape.ends(side)).all(|[a, b]| (b - a).norm() < 5.0 * spacing)
+    document.mesh().ok_or_else(|| "it has no faces".into())
 }

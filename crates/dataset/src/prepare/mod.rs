@@ -6,7 +6,7 @@ mod output;
 mod synthetic;
 
 pub use abc::abc;
-pub use meshes::meshes;
+pub use meshes::{meshes, step};
 use serde::Serialize;
 pub use synthetic::synthetic;
 

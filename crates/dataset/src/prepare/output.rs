@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::{Random, seeded};
 use sfd_io::is_half_written;
+use sfd_simulate::Draft;
 
 use super::{Progress, Report};
 use crate::error::At;
-use crate::sampling::Draft;
 use crate::split::{self, Lists};
 use crate::store::{self, CREASES, FORMAT, MANIFEST, Manifest};
 use crate::{Error, Recipe, Result, Sample};
@@ -67,8 +67,10 @@ impl<'a> Output<'a> {
 
     /// Whether an earlier run wrote all of a model's files.
     pub fn has(&self, id: &str) -> bool {
-        let clouds = self.manifest.recipe.noise.iter().map(|&noise| store::cloud_path(&self.root, noise, id));
-        clouds.chain([store::creases_path(&self.root, id)]).all(|path| path.is_file())
+        let Recipe { noise, sampling, .. } = &self.manifest.recipe;
+        let clouds = noise.iter().map(|&noise| store::cloud_path(&self.root, noise, id));
+        let beside = clouds.clone().filter(|_| sampling.is_scan()).map(|cloud| store::resolution_path(&cloud));
+        clouds.chain(beside).chain([store::creases_path(&self.root, id)]).all(|path| path.is_file())
     }
 
     pub fn skip(&mut self, id: &str, reason: impl Into<String>) {
@@ -95,7 +97,7 @@ impl<'a> Output<'a> {
                 };
                 for &noise in levels {
                     let mut random = seeded(*seed, &format!("{id}/{noise}"));
-                    store::write_cloud(&path(noise), &draft.at(noise, &mut random))?;
+                    store::write_cloud(&path(noise), &draft.at(noise.fraction(), &mut random))?;
                 }
                 store::write_creases(&store::creases_path(&self.root, id), &draft.creases)?;
                 Ok(Ok((Tally::of(&draft.clean), false)))

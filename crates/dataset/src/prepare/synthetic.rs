@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
+use sfd_simulate::{VERSION, generate};
+
 use super::output::Output;
 use super::{Progress, Report, SHARES};
-use crate::synthetic::{VERSION, draft};
 use crate::{Error, Recipe, Result};
 
 /// Ids have six digits.
 const MOST: usize = 1_000_000;
 
-/// Prepares `count` generated parts. With scan sampling, over half are rooms and table tops.
+/// Prepares `count` generated parts and scenes.
 pub fn synthetic(count: usize, recipe: &Recipe, out: &Path, progress: Progress) -> Result<Report> {
     if !(1..=MOST).contains(&count) {
         return Err(Error::Setting(format!("the count must be from 1 to {MOST}, not {count}")));
     }
     let mut output = Output::open(out, format!("{count} solids of generator {VERSION}"), recipe, progress)?;
     let models: Vec<_> = (0..count).map(|index| (format!("{index:06}"), ())).collect();
-    output.add(&models, count, |(), random| draft(recipe, random))?;
+    output.add(&models, count, |(), random| generate(recipe.sampling, recipe.count(), random))?;
     output.finish(None, SHARES)
 }

@@ -1,7 +1,7 @@
 //! Files and checks that the tests share.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -56,7 +56,7 @@ pub fn count(flags: &[bool]) -> usize {
 }
 
 #[track_caller]
-pub fn assert_refused<T: Debug>(result: Result<T>, cause: &str) {
+pub fn assert_refused<T: Debug>(result: std::result::Result<T, impl Display>, cause: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(cause) && !message.contains('\n'), "{message:?} should say {cause:?}");
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sfd_cloud::seeded;
-use sfd_dataset::{Noise, Sample, Split};
+use sfd_dataset::{Noise, Sample, Split, read_labelled};
 use sfd_io::ReadOptions;
 use sfd_lgd::{Lgd, Variant};
 
@@ -65,7 +65,10 @@ fn loose_files_have_a_fixed_division_and_no_guessed_descriptor() {
     assert_refused(dataset.load(Noise::NONE, "../3"), "no cloud");
 
     let options = ReadOptions { columns: Some("x,y,z,w0,w1,w2,label".split(',').map(String::from).collect()) };
-    assert_eq!(Sample::read(&folder.path().join("3.xyz"), &options).unwrap().descriptor.unwrap(), [[0.1, 0.2, 0.3]; 2]);
+    assert_eq!(
+        read_labelled(&folder.path().join("3.xyz"), &options).unwrap().descriptor.unwrap(),
+        [[0.1, 0.2, 0.3]; 2]
+    );
     put(folder.path().join("3.txt"), "0 0 0 1\n");
     assert_refused(open(folder.path()), "same id");
 }

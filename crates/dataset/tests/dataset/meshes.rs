@@ -111,3 +111,14 @@ fn broken_meshes_are_skipped_and_an_edited_one_is_not_reused() {
     put(folder.path().join("cube.obj"), CUBE.replace("v 1", "v 2"));
     assert_refused(run(), "holds a set made from");
 }
+
+#[test]
+fn step_files_without_gmsh_are_refused_with_the_cure() {
+    let folder = tempfile::tempdir().unwrap();
+    let (set, python) = (folder.path().join("set"), folder.path().join("no-python"));
+    let prepare = || prepare::step(folder.path(), &python, None, &recipe(Sampling::Surface, 200), &set, QUIET);
+    assert_refused(prepare(), "no .step or .stp file");
+    put(folder.path().join("part.STEP"), "ISO-10303-21;");
+    assert_refused(prepare(), "pip install gmsh");
+    assert!(!set.exists());
+}

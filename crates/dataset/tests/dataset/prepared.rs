@@ -63,21 +63,38 @@ fn a_set_opens_whole_or_by_level_and_names_its_damage() {
 }
 
 #[test]
-fn a_set_without_true_curves_opens_and_gains_them_when_prepared_again() {
+fn true_curves_are_found_from_any_part_of_a_set() {
     let folder = tempfile::tempdir().unwrap();
     let set = folder.path().join("set");
     put(folder.path().join("cube.obj"), CUBE);
-    let prepare = || prepare::meshes(folder.path(), None, &recipe(Sampling::Surface, 200), &set, QUIET).unwrap();
-    prepare();
+    prepare::meshes(folder.path(), None, &recipe(Sampling::Surface, 200), &set, QUIET).unwrap();
     for path in ["", "noise_medium", "noise_none/cube.npy"] {
         let creases = open(&set.join(path)).unwrap().creases("cube").unwrap();
         assert_eq!((creases.corners.len(), creases.segments.len(), creases.diagonal), (8, 12, 3f64.sqrt()));
     }
+}
 
-    let whole = contents(&set);
-    fs::remove_dir_all(set.join("creases")).unwrap();
-    assert_eq!(load(&set, Noise::NONE, "cube").points.len(), 200);
-    assert_refused(open(&set).unwrap().creases("cube"), "run its `sfd prepare` command again");
-    prepare();
-    assert!(contents(&set) == whole);
+#[test]
+fn a_scan_keeps_its_clutter_and_resolution_and_opens_without_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let set = folder.path();
+    for (sampling, set) in
+        [Sampling::Scan, Sampling::Airborne].map(|sampling| (sampling, set.join(sampling.to_string())))
+    {
+        let prepare = || prepare::synthetic(1, &recipe(sampling, 1_000), &set, QUIET).unwrap();
+        prepare();
+        let made = sfd_simulate::generate(sampling, 1_000, &mut sfd_cloud::seeded(0, "000000")).unwrap().clean;
+        let (stored, whole) = (load(&set, Noise::NONE, "000000"), contents(&set));
+        assert!(made.clutter.is_some() && (&stored.clutter, &stored.resolution) == (&made.clutter, &made.resolution));
+
+        // As version 0.1.0 wrote it.
+        fs::remove_dir_all(set.join("noise_none/resolution")).unwrap();
+        let older = load(&set, Noise::NONE, "000000");
+        assert_eq!(
+            (older.points, older.sharp, older.clutter, older.resolution),
+            (stored.points, stored.sharp, None, None)
+        );
+        prepare();
+        assert!(contents(&set) == whole);
+    }
 }

@@ -2,7 +2,7 @@
 
 use sfd_dataset::{Noise, Recipe, Sampling, Split, prepare};
 
-use crate::common::{QUIET, assert_refused, recipe};
+use crate::common::{CUBE, QUIET, assert_refused, put, recipe};
 
 #[test]
 fn noise_is_a_name_or_a_percentage() {
@@ -22,7 +22,7 @@ fn unknown_names_list_the_known_ones() {
     assert_eq!("val".parse::<Split>().unwrap(), Split::Val);
     assert_eq!("scan".parse::<Sampling>().unwrap(), Sampling::Scan);
     assert_refused("dev".parse::<Split>(), "train, val or test");
-    assert_refused("faces".parse::<Sampling>(), "vertices, surface, scan, stereo or fused");
+    assert_refused("faces".parse::<Sampling>(), "vertices, surface, scan, stereo, fused, depth, smoothed");
 }
 
 #[test]
@@ -38,5 +38,7 @@ fn a_senseless_recipe_writes_nothing() {
     ] {
         assert_refused(prepare::synthetic(1, &recipe, &out, QUIET), cause);
     }
+    put(folder.path().join("cube.obj"), CUBE);
+    assert_refused(prepare::meshes(folder.path(), None, &recipe(Sampling::Depth, 500), &out, QUIET), "its own scenes");
     assert!(!out.exists());
 }

@@ -1,0 +1,16 @@
+//! A cloud file with labels of its own.
+
+use std::path::Path;
+
+use sfd_io::ReadOptions;
+
+use crate::error::At;
+use crate::{Result, Sample, store};
+
+/// Reads a file with a `label` field, or with 0s and 1s in its last column. Rows that are not finite are dropped.
+pub fn read_labelled(path: &Path, options: &ReadOptions) -> Result<Sample> {
+    let document = sfd_io::read(path, options)?;
+    let points = document.points().at(path)?.into_owned();
+    let (sharp, descriptor) = (document.labels()?, document.named_descriptor(options));
+    store::finite(Sample { id: store::stem(path), points, sharp, descriptor, ..Sample::default() }, path)
+}

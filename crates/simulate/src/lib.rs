@@ -1,0 +1,36 @@
+//! Generated parts and scenes, and simulated sensors that turn them into labelled clouds.
+//!
+//! [`generate()`] makes a cloud from random numbers, and [`sample()`] from a [`Shape`] of your own.
+
+mod bvh;
+mod clutter;
+mod creases;
+mod draft;
+mod field;
+mod folds;
+mod generate;
+mod import;
+mod lattice;
+mod median;
+mod mesh_points;
+mod random;
+mod sample;
+mod sampling;
+mod scan;
+mod scenes;
+mod sensors;
+mod shape;
+mod smoothing;
+mod solids;
+mod subject;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+pub use creases::Creases;
+pub use draft::Draft;
+pub use generate::{VERSION, generate, sample};
+pub use sample::{Resolution, Sample};
+pub use sampling::Sampling;
+pub use shape::Shape;
+use vector::Vector;

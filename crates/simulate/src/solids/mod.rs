@@ -1,0 +1,8 @@
+//! Solids whose creases are known, and the machine parts that are made of them.
+
+mod features;
+pub(crate) mod modeller;
+pub(crate) mod outline;
+pub(crate) mod parts;
+mod primitives;
+mod profiles;

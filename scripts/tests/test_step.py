@@ -1,0 +1,27 @@
+"""`sfd prepare step` on a part that Gmsh writes."""
+
+import json
+import sys
+from pathlib import Path
+
+import gmsh
+import numpy as np
+
+
+def test_a_drilled_block_has_its_edges_and_two_circles_and_a_damaged_file_is_skipped(sfd):
+    Path("parts").mkdir()
+    gmsh.initialize()
+    cad = gmsh.model.occ
+    cad.cut([(3, cad.addBox(0, 0, 0, 4, 3, 2))], [(3, cad.addCylinder(2, 1.5, -1, 0, 0, 4, 0.5))])
+    cad.synchronize()
+    gmsh.write("parts/block.step")
+    gmsh.finalize()
+    Path("parts/damaged.stp").write_text("ISO-10303-21;")
+
+    flags = "--sampling", "surface", "--noise", "none", "--python", sys.executable, "--json"
+    report = json.loads(sfd("prepare", "step", "parts", "--out", "set", *flags))
+    assert (report["written"], [name for name, _ in report["skipped"]]) == (1, ["damaged"])
+    creases = json.loads(Path("set/creases/block.json").read_text())
+    length = np.linalg.norm(np.diff(creases["segments"], axis=1), axis=2).sum()
+    assert len(creases["corners"]) == 8
+    assert abs(length - 36 - 2 * np.pi) < 0.02
