@@ -5,12 +5,14 @@ use sfd_cloud::Random;
 use crate::random::Draw;
 use crate::scenes::rooms;
 use crate::solids::modeller::Modeller;
-use crate::solids::parts;
+use crate::solids::{faceted, parts};
 use crate::subject::Subject;
 use crate::{Creases, Draft, Sampling, Shape, Vector, mesh_points, scan, sensors};
 
 /// Goes up whenever a seed gives other shapes, so that a set is never a mix of two generators.
-pub const VERSION: u32 = 2;
+pub fn version(sampling: Sampling) -> u32 {
+    if sampling == Sampling::Surface { 3 } else { 2 }
+}
 
 /// At most `count` points of a part, or why it cannot be sampled so.
 pub fn sample(shape: &Shape, sampling: Sampling, count: usize, random: &mut Random) -> Result<Draft, String> {
@@ -50,15 +52,20 @@ fn attempt(sampling: Sampling, count: usize, random: &mut Random) -> Option<Draf
     let shape = if sampling == Sampling::Surface && cad.chance(0.25) {
         open_sheet(&mut cad)
     } else {
-        let part = parts::part(&mut cad);
+        let make = if sampling == Sampling::Surface && cad.chance(0.25) { faceted::part } else { parts::part };
+        let part = make(&mut cad);
         cad.finish(&part, |_| true)
     };
     sample(&shape?, sampling, count, random).ok()
 }
 
-/// A bare plane, or the faces of a part that look one way.
+/// A bare plane, a folded one, or the faces of a part that look one way.
 fn open_sheet(cad: &mut Modeller) -> Option<Shape> {
-    if cad.chance(0.7) {
+    if cad.chance(0.25) {
+        let slab = faceted::folded_slab(cad);
+        return cad.finish(&slab, |[a, b, c]| (b - a).cross(&(c - a)).normalize().z > 0.3);
+    }
+    if cad.chance(0.65) {
         return rooms::bare_plane(cad).map(|(shape, _)| shape);
     }
     let (part, way) = (parts::part(cad), Vector::from_fn(|_, _| cad.between(-1.0, 1.0)));

@@ -29,7 +29,7 @@ mod vector;
 
 pub use creases::Creases;
 pub use draft::Draft;
-pub use generate::{VERSION, generate, sample};
+pub use generate::{generate, sample, version};
 pub use sample::{Resolution, Sample};
 pub use sampling::Sampling;
 pub use shape::Shape;

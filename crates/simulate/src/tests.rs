@@ -9,8 +9,8 @@ use crate::scenes::rooms;
 use crate::shape::{Edge, Shape};
 use crate::solids::modeller::{Modeller, Solid};
 use crate::solids::outline::Corner;
-use crate::solids::parts;
-use crate::{Draft, Sampling, Vector};
+use crate::solids::{faceted, parts};
+use crate::{Creases, Draft, Sampling, Vector};
 
 fn shape(seed: u64, make: impl FnOnce(&mut Modeller) -> Solid) -> Shape {
     let mut random = seeded(seed, "shape");
@@ -51,6 +51,15 @@ fn smooth_shapes_have_no_crease() {
     for seed in 0..30 {
         let radius = if seed % 2 == 0 { 0.5 } else { 0.1 };
         assert_eq!(length(&shape(seed, |cad| parts::rounded(cad, radius)), Edge::Crease), 0.0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_folded_slab_has_creases_only_where_a_box_has() {
+    for seed in 0..10 {
+        let slab = shape(seed, faceted::folded_slab);
+        assert_eq!(Creases::of(&slab).corners.len(), 8, "seed {seed}");
+        assert!(slab.sides().any(|side| (0.05..0.3).contains(&slab.angle(side))), "seed {seed}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sfd_simulate::{VERSION, generate};
+use sfd_simulate::{generate, version};
 
 use super::output::Output;
 use super::{Progress, Report, SHARES};
@@ -16,7 +16,8 @@ pub fn synthetic(count: usize, recipe: &Recipe, out: &Path, progress: Progress) 
     if !(1..=MOST).contains(&count) {
         return Err(Error::Setting(format!("the count must be from 1 to {MOST}, not {count}")));
     }
-    let mut output = Output::open(out, format!("{count} solids of generator {VERSION}"), recipe, progress)?;
+    let mut output =
+        Output::open(out, format!("{count} solids of generator {}", version(recipe.sampling)), recipe, progress)?;
     let models: Vec<_> = (0..count).map(|index| (format!("{index:06}"), ())).collect();
     output.add(&models, count, |(), random| generate(recipe.sampling, recipe.count(), random))?;
     output.finish(None, SHARES)

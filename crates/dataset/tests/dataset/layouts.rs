@@ -64,7 +64,10 @@ fn loose_files_have_a_fixed_division_and_no_guessed_descriptor() {
     assert_eq!((sample.sharp, sample.descriptor), (vec![true, false], None));
     assert_refused(dataset.load(Noise::NONE, "../3"), "no cloud");
 
-    let options = ReadOptions { columns: Some("x,y,z,w0,w1,w2,label".split(',').map(String::from).collect()) };
+    let options = ReadOptions {
+        columns: Some("x,y,z,w0,w1,w2,label".split(',').map(String::from).collect()),
+        ..ReadOptions::default()
+    };
     assert_eq!(
         read_labelled(&folder.path().join("3.xyz"), &options).unwrap().descriptor.unwrap(),
         [[0.1, 0.2, 0.3]; 2]

@@ -84,6 +84,43 @@ pub(crate) fn houseplant(centre: Vector, radius: f64, spacing: f64, random: &mut
     elements
 }
 
+/// A plant around `centre` whose leaves are curved patches, 3 to 12 spacings wide.
+pub(crate) fn broad_leaved(centre: Vector, radius: f64, spacing: f64, random: &mut Random) -> Vec<Element> {
+    let (stretch, mut elements) = (Vector::new(1.0, 1.0, random.log_uniform(0.8, 2.0)) * radius, Vec::new());
+    let half_width = (spacing * random.between(1.5, 6.0)).min(0.25 * radius);
+    let half_length = half_width * random.between(1.1, 2.5);
+    let leaves = radius * stretch.z / (half_width * half_length) * random.log_uniform(2.5, 12.0);
+    // Beams that graze several leaves return from between them.
+    if random.chance(0.6) {
+        let free_path = radius * random.log_uniform(0.3, 1.5);
+        elements.extend(
+            (0..6).map(|_| {
+                tuft(centre + in_ball(random).component_mul(&stretch) * 0.6, 0.55 * radius, free_path, random)
+            }),
+        );
+    }
+    for _ in 0..leaves as usize {
+        let offset = in_ball(random);
+        let middle = centre + offset.component_mul(&stretch);
+        let [along, across, normal] = frame((gaussian(random) + offset + Vector::z() * 0.5).normalize());
+        let [along, across] = [along * half_length, across * half_width].map(|axis| axis * random.between(0.7, 1.3));
+        let (arch, cup) =
+            (normal * half_length * random.between(-0.7, 0.1), normal * half_width * random.between(-0.6, 0.6));
+        // Flat pieces that touch a paraboloid, and overlap.
+        for [u, v] in [[-0.6, 0.0], [0.6, 0.0], [-0.25, -0.45], [-0.25, 0.45], [0.25, -0.45], [0.25, 0.45], [0.0, 0.0]]
+        {
+            let (a, b) = (along + arch * 2.0 * u, across + cup * 2.0 * v);
+            let axes = [a * 0.45, (b - a * (a.dot(&b) / a.norm_squared())) * 0.6];
+            elements.push(Element::Leaf { centre: middle + (along + arch * u) * u + (across + cup * v) * v, axes });
+        }
+        if random.chance(0.15) {
+            elements
+                .push(Element::Rod { ends: [centre - Vector::z() * 1.2 * stretch.z, middle], radius: 0.5 * spacing });
+        }
+    }
+    elements
+}
+
 /// A wire that sags between its ends.
 pub(crate) fn wire([start, end]: [Vector; 2], radius: f64, random: &mut Random) -> Vec<Element> {
     const PIECES: usize = 16;

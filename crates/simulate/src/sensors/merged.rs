@@ -70,10 +70,7 @@ impl Survey {
         // Twice a narrow kernel makes a wide one, from as few neighbours.
         let passes = (blur / 1.8).powi(2).ceil();
         for _ in 0..passes as usize {
-            let points: Vec<Point> = returns.iter().map(|hit| (hit.at + hit.error).into()).collect();
-            for (hit, shift) in returns.iter_mut().zip(smoothing(&points, self.spacing * blur / passes.sqrt())) {
-                hit.error += shift;
-            }
+            project(returns.iter_mut().collect(), self.spacing * blur / passes.sqrt());
         }
         let finest = self.spacing * (1.0 + 0.5 * blur) * random.log_uniform(1.0, 2.4);
         let bumps = Octaves::new(finest, 4, random.between(0.7, 1.6), random);
@@ -87,6 +84,21 @@ impl Survey {
             hit.displace((bumps.vector(hit.at) * height + gaussian(random) * white) * gain, height.hypot(white) * gain);
             hit.blur = blur * self.spacing;
         }
+    }
+}
+
+/// Smoothing again and again leaves a wall as it is, but draws foliage together into crumpled sheets.
+pub(super) fn collapse_clutter(returns: &mut [Return], spacing: f64, random: &mut Random) {
+    for _ in 0..random.pick(&[2, 2, 2, 2, 1, 1]) {
+        project(returns.iter_mut().filter(|hit| hit.clutter).collect(), 4.0 * spacing);
+    }
+}
+
+/// Moves each point onto the plane of those within about `blur`.
+fn project(returns: Vec<&mut Return>, blur: f64) {
+    let points: Vec<Point> = returns.iter().map(|hit| (hit.at + hit.error).into()).collect();
+    for (hit, shift) in returns.into_iter().zip(smoothing(&points, blur)) {
+        hit.error += shift;
     }
 }
 

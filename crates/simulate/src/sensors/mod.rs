@@ -71,17 +71,19 @@ impl Indoors {
         Some(Self { scene, eyes, eye, target })
     }
 
-    /// Puts up to `most` plants, and cables, in the view of `count` points that are this `spacing` apart.
-    fn decorate(&mut self, most: usize, spacing: f64, count: usize, random: &mut Random) {
+    /// Puts small-leaved plants up to the `most`, `broad`-leaved ones, and cables in the view of `count` points that
+    /// are this `spacing` apart.
+    fn decorate(&mut self, most: usize, broad: usize, spacing: f64, count: usize, random: &mut Random) {
         let (width, mut elements) = (spacing * (count as f64).sqrt(), Vec::new());
         let place = |random: &mut Random| {
             let ray = (self.target + gaussian(random) * 0.3 * width - self.eye).normalize();
             self.scene.surface.cast(self.eye, ray).map(|(_, range)| (self.eye + ray * range, ray))
         };
-        for _ in 0..random.count(0, most) {
-            let radius = (width * random.log_uniform(0.05, 0.2)).min(0.6);
+        for number in 0..broad + random.count(0, most) {
+            let plant = if number < broad { plants::broad_leaved } else { plants::houseplant };
+            let radius = (width * random.log_uniform(if number < broad { 0.08 } else { 0.05 }, 0.2)).min(0.6);
             let Some((at, ray)) = place(random) else { continue };
-            elements.extend(plants::houseplant(at - ray * radius * random.between(0.4, 1.5), radius, spacing, random));
+            elements.extend(plant(at - ray * radius * random.between(0.4, 1.5), radius, spacing, random));
         }
         for _ in 0..random.pick(&[6, 2, 1, 1]) {
             let (Some((start, _)), Some((end, ray))) = (place(random), place(random)) else { continue };
@@ -99,7 +101,7 @@ fn depth(count: usize, random: &mut Random) -> Option<(Scene, Vec<Return>)> {
     let mut place = Indoors::new(random.chance(0.65), random)?;
     // A crop of 80,000 pixels from a camera with a focal length of 400 to 850.
     let focal = (count as f64).sqrt() * random.log_uniform(1.4, 3.0);
-    place.decorate(usize::from(random.chance(0.5)), (place.target - place.eye).norm() / focal, count, random);
+    place.decorate(usize::from(random.chance(0.5)), 0, (place.target - place.eye).norm() / focal, count, random);
     let returns = Camera { eye: place.eye, target: place.target, focal }.scan(&place.scene, count, random)?;
     Some((place.scene, returns))
 }
@@ -107,20 +109,21 @@ fn depth(count: usize, random: &mut Random) -> Option<(Scene, Vec<Return>)> {
 fn smoothed(count: usize, random: &mut Random) -> Option<(Scene, Vec<Return>)> {
     let mut place = Indoors::new(false, random)?;
     let spacing = random.log_uniform(2.5, 40.0).sqrt() / (count as f64).sqrt();
-    place.decorate(3, spacing, count, random);
+    place.decorate(1, random.pick(&[2, 1, 4, 4, 3]), spacing, count, random);
     let Indoors { scene, eyes, eye, target } = place;
     let views = random.count(2, 5);
     let others = (0..40).filter_map(|_| stand(&scene.shape, &scene.surface, &eyes, random));
     let sees = |eye: &Vector| scene.surface.cast(*eye, target - eye).is_none_or(|(_, share)| share > 0.7);
     let eyes = [eye].into_iter().chain(others.filter(sees)).take(views).collect();
     let blur = random.between(0.6, 2.5);
-    let returns = Survey { eyes, target, spacing }.scan(&scene, count, blur, random);
+    let mut returns = Survey { eyes, target, spacing }.scan(&scene, count, blur, random);
+    merged::collapse_clutter(&mut returns, spacing, random);
     Some((scene, returns))
 }
 
 fn laser(count: usize, random: &mut Random) -> Option<(Scene, Vec<Return>)> {
     let mut place = Indoors::new(false, random)?;
-    place.decorate(4, 4.0 / (count as f64).sqrt(), count, random);
+    place.decorate(4, 0, 4.0 / (count as f64).sqrt(), count, random);
     let returns = laser::standing(&place.scene, place.eye, place.target, count, random);
     Some((place.scene, returns))
 }

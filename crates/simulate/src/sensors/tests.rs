@@ -1,5 +1,7 @@
 //! Sensors in scenes with known answers.
 
+use std::collections::HashSet;
+
 use sfd_cloud::{Random, seeded};
 
 use super::depth::Camera;
@@ -103,7 +105,10 @@ fn a_card_before_a_wall_has_rims_and_mixed_pixels_but_no_crease() {
             (0..points.len()).filter(move |&row| (low..high).contains(&points[row][2]))
         };
         assert_eq!(count(&sample.sharp), 0);
-        assert!(rows(0.4, 0.6).filter(|&row| boundary[row]).count() > 80);
+        let rim: Vec<_> = rows(0.4, 0.6).filter(|&row| boundary[row]).map(|row| sample.points[row]).collect();
+        let sectors: HashSet<_> =
+            rim.iter().map(|[x, y, _]| (y.atan2(*x).to_degrees() / 30.0).floor() as i32).collect();
+        assert!(sectors.len() == 12 && rim.iter().all(|[x, y, _]| x.hypot(*y) > 0.05), "seed {seed}: {sectors:?}");
         assert!(rows(0.15, 0.35).all(|row| clutter[row]));
         mixed += rows(0.15, 0.35).count();
     }
