@@ -10,6 +10,7 @@ use super::lanes::{COLUMNS, Lanes, OnLanes};
 use super::matrix::{Matrix, View, add_product, set_product};
 use super::panels::Panels;
 use super::simd::{self, vectorised};
+use super::sparse;
 use crate::types::Activation;
 
 /// Six rows of sums fill AVX2's registers.
@@ -87,6 +88,9 @@ fn bare_product(x: View, weight: View) -> Matrix {
 /// `max(floor, x · weight + addend)`, where `addend` has one row or one for each.
 pub fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matrix {
     let width = weight.width;
+    if sparse::suits(x, weight) {
+        return sparse::clipped_product(x, weight, addend, floor);
+    }
     if Panels::suit(weight) {
         let product = Product { x, weight: Panels::new(weight), addend, floor };
         return Matrix::by_blocks(x.rows, width, |rows, out| Arch::new().dispatch(Fill(&product, rows, out)));

@@ -18,4 +18,5 @@ pub mod optimizer;
 mod panels;
 pub mod ragged_max;
 mod simd;
+mod sparse;
 pub mod vectors;

@@ -2,10 +2,11 @@
 
 use pulp::Simd;
 
-use super::lanes::{COLUMNS, Lanes, OnLanes};
+use super::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use super::matrix::View;
 
 /// Lanes on a cache line of their own.
+#[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Line(pub Lanes);
 
@@ -22,9 +23,12 @@ impl Panels {
     }
 
     pub fn new(matrix: View) -> Self {
-        let mut lanes = Vec::with_capacity(matrix.width / COLUMNS * matrix.rows);
-        for column in (0..matrix.width).step_by(COLUMNS) {
-            lanes.extend((0..matrix.rows).map(|row| Line(matrix.lanes(row, column))));
+        // Row by row, as it lies in memory, since a weight is seldom in cache.
+        let mut lanes = vec![Line(ZERO); matrix.width / COLUMNS * matrix.rows];
+        for row in 0..matrix.rows {
+            for part in 0..matrix.width / COLUMNS {
+                lanes[part * matrix.rows + row].0 = matrix.lanes(row, part * COLUMNS);
+            }
         }
         Self { lanes, depth: matrix.rows }
     }

@@ -60,10 +60,12 @@ pub fn exp(x: f32) -> f32 {
     // Adding this leaves the nearest integer in the low bits of the mantissa.
     const ROUND: f32 = 12_582_912.0;
     let x = larger(-40.0, x);
-    let shifted = x * std::f32::consts::LOG2_E + ROUND;
-    let r = x - (shifted - ROUND) * std::f32::consts::LN_2;
-    let series =
-        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+    let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUND);
+    let r = (ROUND - shifted).mul_add(std::f32::consts::LN_2, x);
+    // The series, in pairs of terms that do not wait on each other.
+    let (square, low, middle) = (r * r, 1.0 + r, r.mul_add(1.0 / 6.0, 0.5));
+    let high = square.mul_add(1.0 / 720.0, r.mul_add(1.0 / 120.0, 1.0 / 24.0));
+    let series = square.mul_add(square.mul_add(high, middle), low);
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 

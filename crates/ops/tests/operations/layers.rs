@@ -22,6 +22,19 @@ fn linear_with_a_bias_a_residual_or_nothing() {
 }
 
 #[test]
+fn linear_after_a_relu() {
+    for (rows, [inputs, width]) in [(1, [5, 64]), (300, [64, 96]), (70, [130, 196]), (9, [196, 100])] {
+        for addend in [1, rows] {
+            check(
+                [[rows, inputs], [inputs, width], [addend, width]],
+                &|[x, weight, addend]| linear(Relu.apply(x), weight, addend, Relu),
+                &|[x, weight, addend]| Relu.apply(Relu.apply(x).matmul(weight) + addend),
+            );
+        }
+    }
+}
+
+#[test]
 fn a_nan_gets_through_a_relu() {
     for device in devices() {
         let [x, one] = [f32::NAN, 1.0].map(|value| tensor(vec![value], 1, &device));
