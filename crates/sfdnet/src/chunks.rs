@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use sfd_cloud::{Point, is_finite, seeded};
-use sfd_model::{Chunking, Frozen, Row, normalised_rows};
+use sfd_model::{Chunking, Frozen, Input, Row, normalised_rows};
 
 use crate::{Detection, Error, Options};
 
@@ -47,18 +47,28 @@ pub(crate) fn score(
 ) -> Result<Detection, Error> {
     let (Shuffled { rows, points }, size) = (Shuffled::new(chunking, cloud, options)?, chunking.size);
     let done = AtomicUsize::new(0);
-    let predict = |batch: &[Row]| {
-        let mut scores = model.predict(&model.model().pack(&cut(batch, size))).sharp;
-        scores.truncate(batch.len());
-        options.report(done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len(), rows.len());
+    let pack = |batch: &[Row]| (model.model().pack(&cut(batch, size)), batch.len());
+    let predict = |(input, count): (Input, usize)| {
+        let mut scores = model.predict(&input).sharp;
+        scores.truncate(count);
+        options.report(done.fetch_add(count, Ordering::Relaxed) + count, rows.len());
         scores
     };
     let scores: Vec<f32> = if model.model().is_on_cpu() {
         // A thread that waits starts other chunks meanwhile, so they come in waves that bound the memory.
         let waves = points.chunks(16 * rayon::current_num_threads() * size);
-        waves.flat_map(|wave| wave.par_chunks(size).flat_map_iter(predict).collect::<Vec<_>>()).collect()
+        waves.flat_map(|wave| wave.par_chunks(size).map(pack).flat_map_iter(predict).collect::<Vec<_>>()).collect()
     } else {
-        points.chunks(model.model().most_points().clamp(size, CHUNKS_ON_GPU * size)).flat_map(predict).collect()
+        let mut batches = points.chunks(model.model().most_points().clamp(size, CHUNKS_ON_GPU * size));
+        let (mut next, mut scores) = (batches.next().map(pack), Vec::new());
+        while let Some(batch) = next.take() {
+            // The pool packs the next batch while this thread waits for the device.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = batches.next().map(pack));
+                scores.extend(predict(batch));
+            });
+        }
+        scores
     };
     let mut detection =
         Detection { score: vec![0.0; cloud.len()], boundary: vec![false; cloud.len()], ..Detection::default() };

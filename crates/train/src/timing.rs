@@ -87,10 +87,11 @@ impl Stopwatch {
             let (chunks, start) = (self.chunks(count, draw as u64), Instant::now());
             let inputs: Vec<Input> = chunks.par_chunks(together).map(|chunks| self.model.pack(chunks)).collect();
             let packed = Instant::now();
-            rayon::scope(|_| work(&inputs));
+            work(&inputs);
             (start.elapsed().as_secs_f64(), packed.elapsed().as_secs_f64())
         };
-        let (with, without): (Vec<f64>, Vec<f64>) = (0..warm_up + self.repeats).map(once).unzip();
+        // On one thread of the pool, as in a run: a GPU keeps a stream and its memory for each thread.
+        let (with, without): (Vec<f64>, Vec<f64>) = rayon::scope(|_| (0..warm_up + self.repeats).map(once).unzip());
         let median =
             |times: &[f64]| *times[warm_up..].to_vec().select_nth_unstable_by(self.repeats / 2, f64::total_cmp).1;
         Seconds { with_indices: median(&with), without_indices: median(&without) }

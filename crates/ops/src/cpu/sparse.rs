@@ -118,8 +118,8 @@ impl Block<'_> {
                 while left != 0 {
                     let term = left.trailing_zeros() as usize % DEPTH;
                     left &= left - 1;
-                    for run in 0..N {
-                        sums[run] = simd.fused(weights[term].0[run], values[term], sums[run]);
+                    for (sum, &run) in sums.iter_mut().zip(&weights[term].0) {
+                        *sum = simd.fused(run, values[term], *sum);
                     }
                 }
                 stored.0 = sums;

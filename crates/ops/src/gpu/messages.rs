@@ -288,7 +288,7 @@ fn node_gradients(
     let lane = unit % VECTORS;
     let width = graph.width;
     let is_inside = ABSOLUTE_POS / VECTORS < graph.nodes;
-    let node = (ABSOLUTE_POS / VECTORS).min(graph.nodes - 1);
+    let node = select(is_inside, ABSOLUTE_POS / VECTORS, 0usize);
 
     let vector = read_vector(vectors, node);
     let of_length = gradient[node * (2 * width + VECTORS) + 2 * width + lane] / length(&vector);

@@ -4,8 +4,8 @@
 //! is in 32 bits. Nothing uses atomics, so the same inputs give the same results. Sizes are run-time arguments, so a
 //! new batch compiles nothing.
 
-// A kernel takes each buffer as an argument. The rest is arithmetic that has no method inside a kernel.
-#![allow(clippy::too_many_arguments, clippy::manual_div_ceil, clippy::manual_is_multiple_of)]
+// A kernel takes each buffer as an argument, and has no iterators and few of Rust's methods.
+#![allow(clippy::too_many_arguments, clippy::needless_range_loop, clippy::manual_div_ceil)]
 
 pub mod attention;
 pub mod audit;

@@ -86,7 +86,8 @@ pub fn cube_sum(value: f32, columns: usize) -> f32 {
     let mut half = CUBE_DIM as usize / 2;
     while half >= columns {
         if unit < half {
-            sums[unit] = sums[unit] + sums[unit + half];
+            let other = sums[unit + half];
+            sums[unit] += other;
         }
         sync_cube();
         half /= 2;

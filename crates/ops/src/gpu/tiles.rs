@@ -74,6 +74,7 @@ pub fn column_in_tile(index: usize, #[comptime] tile: Tile) -> usize {
 ///
 /// With `right_sums`, the threads of the tile's first row also add up the right side's terms, in `sums[4]`.
 #[cube]
+#[allow(clippy::collapsible_if, reason = "the outer condition is settled when the kernel is compiled")]
 pub fn multiply(
     left: &[f32],
     left_side: &Side,

@@ -11,7 +11,7 @@ fn every_term_of_the_loss() {
     for (rows, width) in [(7, 1), (7, 5), (1100, 1), (1100, 5)] {
         let target = |row: usize| Target {
             sharp: (row % 3) as f32 / 2.0,
-            boundary: (row % 4 > 0).then_some(row.is_multiple_of(5).into()),
+            boundary: (!row.is_multiple_of(4)).then_some(row.is_multiple_of(5).into()),
             offset: row.is_multiple_of(2).then_some([0.5, -0.2, 0.1]),
         };
         let targets = Vec::from_iter((0..rows).map(target));
