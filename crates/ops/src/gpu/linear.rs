@@ -44,7 +44,7 @@ pub fn clipped_product(
     activation: Activation,
 ) -> Matrix {
     let output = x.gpu.empty(x.rows, side.count);
-    let tile = if is_narrow(side.count) { Tile { rows: 128, columns: 32 } } else { Tile::SQUARE };
+    let tile = if is_narrow(side.count) { Tile { rows: 64, columns: 32 } } else { Tile::SQUARE };
     launch!(
         x.gpu,
         tile.grid(tile.count(x.rows, side.count), x.width),

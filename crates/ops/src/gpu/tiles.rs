@@ -137,7 +137,8 @@ struct Stage {
 impl Stage {
     /// The quads that a thread brings.
     fn rounds(self) -> usize {
-        (self.quads * DEPTH).div_ceil(self.threads)
+        assert!((self.quads * DEPTH).is_multiple_of(self.threads));
+        self.quads * DEPTH / self.threads
     }
 
     /// The quads from one term to the next. The spare one keeps a plane's stores in different banks.
@@ -146,13 +147,13 @@ impl Stage {
     }
 }
 
-/// The quad and the term that a thread brings, and whether it has any. Neighbours run along the contiguous axis.
+/// The quad and the term that a thread brings. Neighbours run along the contiguous axis.
 #[cube]
-fn slot_of(side: &Side, round: usize, #[comptime] stage: Stage) -> (usize, usize, bool) {
+fn slot_of(side: &Side, round: usize, #[comptime] stage: Stage) -> (usize, usize) {
     let slot = UNIT_POS as usize + round * stage.threads;
     let quad = select(side.step == 1, slot / DEPTH, slot % stage.quads);
     let term = select(side.step == 1, slot % DEPTH, slot / stage.quads);
-    (quad, term, slot < comptime![stage.quads * DEPTH])
+    (quad, term)
 }
 
 /// Reads a thread's quads, with zeros beyond the matrix.
@@ -168,12 +169,12 @@ fn fetch(
 ) {
     #[unroll]
     for round in 0..comptime![stage.rounds()] {
-        let (quad, term, is_used) = slot_of(side, round, stage);
+        let (quad, term) = slot_of(side, round, stage);
         let mut loaded = Quad::new(0.0f32);
         #[unroll]
         for index in 0..4usize {
             let line = first_line + quad + index * stage.quads;
-            if is_used && line < side.count && first_term + term < end {
+            if line < side.count && first_term + term < end {
                 loaded.insert(index, values[side.start + line * side.stride + (first_term + term) * side.step]);
             }
         }
@@ -185,9 +186,7 @@ fn fetch(
 fn share(fetched: &Array<Quad>, side: &Side, shared: &mut Shared<[Quad]>, #[comptime] stage: Stage) {
     #[unroll]
     for round in 0..comptime![stage.rounds()] {
-        let (quad, term, is_used) = slot_of(side, round, stage);
-        if is_used {
-            shared[term * comptime![stage.line()] + quad] = fetched[round];
-        }
+        let (quad, term) = slot_of(side, round, stage);
+        shared[term * comptime![stage.line()] + quad] = fetched[round];
     }
 }
