@@ -51,3 +51,9 @@ def in_turn(sides: dict[str, Command], threads: int, repeats: int, patience: flo
         )
         for name, own in runs.items()
     }
+
+
+def total(parts: list[Measurement]) -> Measurement:
+    """The sum of the times, the largest peak and the fewest runs."""
+    runs = min(part.report["runs"] for part in parts)
+    return Measurement(sum(part.seconds for part in parts), max(part.megabytes for part in parts), {"runs": runs})

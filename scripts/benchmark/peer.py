@@ -29,6 +29,15 @@ def pgeof_features(points: Points) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start}
 
 
+def loaded_detector(points: Points) -> dict[str, float]:
+    import sfdnet
+
+    detector = sfdnet.Detector(device="cpu")
+    start = time.perf_counter()
+    detector.detect(points)
+    return {"seconds": time.perf_counter() - start}
+
+
 def eigen(points: Points, program: str) -> dict[str, float]:
     text = "\n".join(f"{x} {y} {z}" for x, y, z in points.tolist())
     done = subprocess.run(
@@ -114,5 +123,5 @@ def replaying(results: list[Any]) -> Callable[..., Any]:
 
 if __name__ == "__main__":
     name, cloud, *arguments = sys.argv[1:]
-    peers: dict[str, Callable[..., dict[str, Any]]] = {"pgeof": pgeof_features, "eigen": eigen, "pytorch": pytorch}
-    print(json.dumps(peers[name](np.load(cloud), *arguments)))
+    peers: dict[str, Callable[..., dict[str, Any]]] = {"pgeof": pgeof_features, "sfdnet": loaded_detector, "eigen": eigen, "pytorch": pytorch}
+    print(json.dumps(peers[name](np.ascontiguousarray(np.load(cloud)[:, :3], float), *arguments)))

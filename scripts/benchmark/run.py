@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from measure import Command, Measurement, in_turn
+from measure import Command, Measurement, in_turn, total
 from toolkit import borrow_from_pytorch
 
 HERE = Path(__file__).resolve().parent
-GROUPS = ["network", "small", "million", "ten-million", "features"]
+GROUPS = ["scans", "million", "ten-million", "small", "network", "lgd", "features"]
 MILLION = 1_000_000
 # What a GPU must reach: this many times PyTorch's speed.
 SPEED = {"inference": 2, "step": 3}
@@ -89,24 +89,47 @@ class Benchmark:
     def small(self) -> Iterator[Row]:
         yield "`detect`, 10,000 points", self.time({"sfd": self.convert("detect", self.cloud(10_000))}, 11)["sfd"], {}
 
+    def scans(self) -> Iterator[Row]:
+        """Each scan by itself, and then their sums."""
+        if not self.arguments.scans:
+            return
+        every = []
+        for scan in sorted(self.arguments.scans.glob("*.npy")):
+            sides = {
+                "`detect`": self.convert("detect", scan),
+                "`curves`": self.sfd("curves", scan, "--out", self.work / "out.json"),
+                **({"Python's `detect`": self.peer("sfdnet", scan)} if find_spec("sfdnet") else {}),
+                "pgeof": self.peer("pgeof", scan),
+            }
+            every.append(times := self.time(sides))
+            yield f"`detect`, {scan.stem}", times["`detect`"], {"pgeof": times["pgeof"]}
+        sums = {side: total([times[side] for times in every]) for side in every[0]}
+        peer = sums.pop("pgeof")
+        yield from ((f"{side}, all {len(every)} scans", ours, {"pgeof": peer}) for side, ours in sums.items())
+
     def million(self) -> Iterator[Row]:
+        for order in "ordered", "shuffled":
+            cloud = self.cloud(MILLION, order)
+            times = self.time({"detect": self.convert("detect", cloud), "pgeof": self.peer("pgeof", cloud)})
+            yield f"`detect`, a million points, {order}", times.pop("detect"), times
+        noisy = self.convert("detect", self.cloud(MILLION, noise=0.125))
+        yield "`detect`, a million points, shuffled, with 0.125% noise", self.time({"sfd": noisy})["sfd"], {}
+
+    def lgd(self) -> Iterator[Row]:
         eigen = self.work / "lgd_eigen"
         flags = ["-O3", "-march=native", "-DNDEBUG", "-fopenmp", "-I/usr/include/eigen3"]
         subprocess.run(["g++", *flags, HERE.parent / "reference" / "lgd_eigen.cpp", "-o", eigen], check=True)
-        for order in "shuffled", "ordered":
+        for order in "ordered", "shuffled":
             cloud = self.cloud(MILLION, order)
             sides = {
                 "lgd": self.convert("lgd", cloud),
                 "lgd --variant authors": self.convert("lgd", cloud, "--variant", "authors"),
-                "detect": self.convert("detect", cloud),
                 "C++": self.peer("eigen", cloud, eigen),
                 "pgeof": self.peer("pgeof", cloud),
             }
             times = self.time(sides)
-            for command, peers in ("lgd", ["C++", "pgeof"]), ("lgd --variant authors", ["C++"]), ("detect", ["pgeof"]):
+            for command, peers in ("lgd", ["C++", "pgeof"]), ("lgd --variant authors", ["C++"]):
                 yield f"`{command}`, a million points, {order}", times[command], {peer: times[peer] for peer in peers}
-        noisy = self.convert("detect", self.cloud(MILLION, noise=0.125))
-        yield "`detect`, a million points, shuffled, with 0.125% noise", self.time({"sfd": noisy})["sfd"], {}
 
     def ten_million(self) -> Iterator[Row]:
         sides = {command: self.convert(command, self.cloud(10 * MILLION)) for command in ("lgd", "detect")}
@@ -154,6 +177,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, help="by default all on the CPU, and network on a GPU")
     parser.add_argument("--sfd", default=shutil.which("sfd"), required=not shutil.which("sfd"), help="the binary")
+    parser.add_argument("--scans", type=Path, help="a folder of real scans, as NPY arrays that start with x y z")
     parser.add_argument("--device", choices=["cpu", "cuda", "wgpu"], default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, help="by default 3, and 21 for the network on a GPU")
@@ -166,7 +190,7 @@ def main() -> None:
     # A GPU's check needs only PyTorch, and takes whichever the machine has.
     has_peers = arguments.device != "cpu" and groups == ["network"] and find_spec("torch") and find_spec("numpy")
     if not (arguments.installed or has_peers):
-        if {"million", "features"} & set(groups):
+        if {"lgd", "features"} & set(groups):
             install_packages(["g++", "libeigen3-dev", "libnanoflann-dev", *["libpcl-dev"] * ("features" in groups)])
         install_peers()
 

@@ -5,7 +5,7 @@ use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_io::Document;
-use sfd_local::{Mosaic, Outline};
+use sfd_local::Mosaic;
 
 use crate::Context;
 use crate::batch::Files;
@@ -27,6 +27,11 @@ pub trait Job {
     /// The spacing that it works at, if the user chose one.
     fn scale(&self) -> Option<f64> {
         None
+    }
+
+    /// Whether all files must share one measure of noise.
+    fn needs_noise(&self) -> bool {
+        false
     }
 
     /// The points that a file brings to its neighbours' margins.
@@ -55,13 +60,13 @@ impl Pieces {
             job.points(document).with_context(|| jobs[index].0.display().to_string())
         };
         // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.
-        let outline = |index| {
+        let mut mosaic = Mosaic::new(jobs.len(), job.scale(), |index| {
             context.console.progress("surveying", index, Some(jobs.len()));
-            Ok(Outline::new(&points(index)?, job.scale())?)
-        };
-        let mut mosaic = Mosaic::new(&(0..jobs.len()).map(outline).collect::<Result<Vec<_>>>()?);
+            points(index)
+        })?;
+        let noise = job.needs_noise().then(|| mosaic.noise(points)).transpose()?;
         self.files.each_numbered(context, |index, document| {
-            job.change(document, Surroundings { margin: mosaic.margin(index, points)?, noise: Some(mosaic.noise) })
+            job.change(document, Surroundings { margin: mosaic.margin(index, points)?, noise })
         })
     }
 }

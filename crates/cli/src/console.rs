@@ -3,23 +3,28 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+/// Without a terminal, progress gets a line this often.
+const PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Console {
     quiet: bool,
     json: bool,
     /// The bar of the stage in progress, whose name is its message.
     bar: Mutex<Option<ProgressBar>>,
+    last_line: Mutex<Instant>,
 }
 
 impl Console {
     pub fn new(quiet: bool, json: bool) -> Self {
-        Self { quiet, json, bar: Mutex::new(None) }
+        Self { quiet, json, bar: Mutex::new(None), last_line: Mutex::new(Instant::now()) }
     }
 
-    /// Draws a bar with the time left, if standard error is a terminal.
+    /// Draws a bar with the time left, if standard error is a terminal, and else writes a line now and then.
     pub fn progress(&self, stage: &str, done: usize, total: Option<usize>) {
         if self.quiet {
             return;
@@ -40,7 +45,12 @@ impl Console {
         };
         total.inspect(|&total| bar.set_length(total as u64));
         bar.set_position(done as u64);
+        let is_due = bar.is_hidden() && self.last_line.lock().expect("nothing panics while drawing").elapsed() > PAUSE;
         *current = Some(bar);
+        drop(current);
+        if is_due {
+            self.say(total.map_or(format!("{stage}: {done}"), |total| format!("{stage}: {}%", 100 * done / total.max(1))));
+        }
     }
 
     pub fn status(&self, line: impl Display) {
@@ -74,6 +84,7 @@ impl Console {
     }
 
     fn say(&self, line: impl Display) {
+        *self.last_line.lock().expect("nothing panics while drawing") = Instant::now();
         // A closed standard error is no reason to lose the work.
         let write = || drop(writeln!(io::stderr(), "{}", plain(line.to_string())));
         match &*self.bar.lock().expect("nothing panics while drawing") {

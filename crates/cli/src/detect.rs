@@ -155,6 +155,10 @@ impl Job for Detecting<'_> {
         self.model.1.scale
     }
 
+    fn needs_noise(&self) -> bool {
+        self.model.1.threshold.is_none()
+    }
+
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
         self.command.labelling.sample(self.context, &mut document)?;
         self.command.labelling.selection.thin(&mut document)?;

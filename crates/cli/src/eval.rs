@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
-use sfd_train::Evaluator;
+use sfd_train::{Evaluator, scans_in};
 
 use crate::detect::ModelOptions;
-use crate::{Context, eval_curves, table};
+use crate::{Context, table};
 
 #[derive(Args)]
 pub struct Eval {
-    /// A prepared set, the authors' layout, a labelled file or a folder of them, or S3DIS
+    /// A prepared set, the authors' layout, a labelled file or a folder of them, scans with a partial truth, or S3DIS
     data: PathBuf,
     #[command(flatten)]
     model: ModelOptions,
@@ -41,30 +41,33 @@ impl Eval {
         let (console, name) = (&context.console, self.data.display());
         let (detector, options) =
             if self.data.is_dir() { self.model.open_for_many(context) } else { self.model.open(context) }?;
-        if self.curves {
-            return eval_curves::run(context, (&detector, &options), &self.data, &self.noise, self.split);
-        }
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
         let evaluator = Evaluator { detector: &detector, options, labelled: self.out.as_deref(), progress };
+        let is_whole = self.split.is_none() && self.noise.is_empty() && !self.curves;
 
-        let (heading, rows) = if s3dis::recognise(&self.data) {
-            ensure!(
-                self.split.is_none() && self.noise.is_empty(),
-                "{name}: S3DIS has areas, not splits or noise levels; use --area"
-            );
+        if s3dis::recognise(&self.data) {
+            ensure!(is_whole, "{name}: S3DIS has areas, not splits, noise levels or curves; use --area");
             let rooms = s3dis::rooms(&self.data, self.area)?;
-            ("room", evaluator.rooms(&rooms, self.neighbours.into(), &|note| console.warn(note))?)
-        } else {
-            let dataset = Dataset::open(&self.data, &context.read_options())?;
-            let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise };
-            let rows =
-                evaluator.dataset(&dataset, &levels, self.split.or(dataset.has_split().then_some(Split::Test)))?;
-            ensure!(
-                rows.iter().all(|row| row.clouds > 0),
-                "{name}: that split holds no cloud; choose another with --split"
-            );
-            ("noise", rows)
-        };
-        console.result(&rows, table::lines(heading, &rows))
+            let rows = evaluator.rooms(&rooms, self.neighbours.into(), &|note| console.warn(note))?;
+            return console.result(&rows, table::points("room", &rows));
+        }
+        if let Some(scans) = scans_in(&self.data) {
+            ensure!(is_whole, "{name}: scans are scored whole and with their curves; drop --split, --noise and --curves");
+            let rows = evaluator.scans(&scans)?;
+            return console.result(&rows, table::scans(&rows));
+        }
+        let dataset = Dataset::open(&self.data, &context.read_options())?;
+        let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise };
+        let split = self.split.or(dataset.has_split().then_some(Split::Test));
+        let empty = format!("{name}: that split holds no cloud; choose another with --split");
+        if self.curves {
+            let rows = levels.iter().map(|&noise| evaluator.curves(&dataset, noise, split));
+            let rows: Vec<_> = rows.collect::<Result<_, _>>()?;
+            ensure!(rows.iter().all(|row| row.clouds > 0), empty);
+            return console.result(&rows, table::curves(&rows));
+        }
+        let rows = evaluator.dataset(&dataset, &levels, split)?;
+        ensure!(rows.iter().all(|row| row.clouds > 0), empty);
+        console.result(&rows, table::points("noise", &rows))
     }
 }

@@ -7,7 +7,6 @@ mod curves;
 mod describe;
 mod detect;
 mod eval;
-mod eval_curves;
 mod experiment;
 mod export;
 mod info;

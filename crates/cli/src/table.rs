@@ -1,24 +1,71 @@
-//! The table of an evaluation.
+//! The tables of an evaluation.
 
-use sfd_train::Row;
+use sfd_train::{CurveRow, Row, ScanRow};
 
 use crate::console::plain;
 
-const COLUMNS: [&str; 10] =
-    ["clouds", "macro F1", "macro FPR", "precision", "recall", "sharp F1", "IoU", "MCC", "sharp FPR", "never sharp"];
-
-/// Aligned lines, with `heading` over the rows' names.
-pub fn lines(heading: &str, rows: &[Row]) -> Vec<String> {
+/// With `heading` over the rows' names.
+pub fn points(heading: &str, rows: &[Row]) -> Vec<String> {
+    let header = [
+        heading,
+        "clouds",
+        "macro F1",
+        "macro FPR",
+        "precision",
+        "recall",
+        "sharp F1",
+        "IoU",
+        "MCC",
+        "sharp FPR",
+        "never sharp",
+    ];
     let cells = |Row { name, clouds, figures: all, never_sharp: never, .. }: &Row| {
         let figures = [all.macro_f1, all.macro_fpr, all.precision, all.recall, all.f1, all.iou, all.mcc, all.fpr];
-        let mut cells = vec![plain(name.clone()), clouds.to_string()];
-        cells.extend(figures.map(|figure| format!("{figure:.2}")));
-        cells.push(format!("{:.2} / {:.2}", never.macro_f1, never.macro_fpr));
-        cells
+        let never = format!("{:.2} / {:.2}", never.macro_f1, never.macro_fpr);
+        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain([never]).collect()
     };
-    let header = [heading].into_iter().chain(COLUMNS).map(String::from).collect();
-    let table: Vec<Vec<String>> = [header].into_iter().chain(rows.iter().map(cells)).collect();
-    let widths: Vec<usize> = (0..=COLUMNS.len())
+    aligned(header, rows.iter().map(cells))
+}
+
+pub fn curves(rows: &[CurveRow]) -> Vec<String> {
+    let header = [
+        "noise",
+        "clouds",
+        "curves F",
+        "precision",
+        "recall",
+        "corners F",
+        "precision",
+        "recall",
+        "without facets",
+        "by part: curves",
+        "corners",
+    ];
+    let cells = |CurveRow { name, clouds, curves, corners, corners_without_facets: firm, .. }: &CurveRow| {
+        let pooled = [curves, corners].into_iter().flat_map(|all| [all.f_score, all.precision, all.recall]);
+        let figures = pooled.chain([firm.f_score, curves.mean_f_score, corners.mean_f_score]);
+        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).collect()
+    };
+    aligned(header, rows.iter().map(cells))
+}
+
+pub fn scans(rows: &[ScanRow]) -> Vec<String> {
+    let cells = |ScanRow { name, figures }: &ScanRow| {
+        let figures = ScanRow::COLUMNS.map(|column| figures.get(column).copied().map_or("-".into(), percent));
+        [name.clone()].into_iter().chain(figures).collect()
+    };
+    aligned(["scan"].into_iter().chain(ScanRow::COLUMNS).map(|column| column.replace('_', " ")), rows.iter().map(cells))
+}
+
+fn percent(figure: f64) -> String {
+    format!("{figure:.2}")
+}
+
+/// The first column to the left, and the others to the right.
+fn aligned(header: impl IntoIterator<Item = impl Into<String>>, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let header: Vec<String> = header.into_iter().map(Into::into).collect();
+    let table: Vec<Vec<String>> = [header].into_iter().chain(rows).map(|row| row.into_iter().map(plain).collect()).collect();
+    let widths: Vec<usize> = (0..table[0].len())
         .map(|column| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
         .collect();
     let line = |row: &Vec<String>| {

@@ -61,7 +61,7 @@ impl Train {
         });
         for (set, rows) in &outcome.test {
             lines.push(format!("on the test clouds of {set}:"));
-            lines.extend(table::lines("noise", rows));
+            lines.extend(table::points("noise", rows));
         }
         console.result(&outcome, lines)
     }

@@ -66,11 +66,13 @@ impl KdTree {
     }
 
     /// The points, by place.
+    #[inline(always)]
     pub fn points(&self) -> &[Point] {
         &self.points
     }
 
     /// The row at each place.
+    #[inline(always)]
     pub fn rows(&self) -> &[u32] {
         &self.rows
     }

@@ -30,6 +30,8 @@ pub struct Evidence<'a> {
     pub boundary: &'a [bool],
     /// The way to the nearest crease, in the cloud's units, if the model gives one.
     pub offset: Option<&'a [[f32; 3]]>,
+    /// The spacing that the model looked at each row with, if that can be coarser than the cloud's own.
+    pub spacing: Option<&'a [f32]>,
 }
 
 /// Which curves to leave out. The default keeps all.
@@ -87,6 +89,7 @@ impl Evidence<'_> {
             ("score", self.score.len()),
             ("sharp", self.sharp.len()),
             ("boundary", self.boundary.len()),
+            ("spacing", self.spacing.map_or(expected, <[_]>::len)),
             ("offset", self.offset.map_or(expected, <[_]>::len)),
         ];
         match rows.into_iter().find(|&(_, found)| found != expected) {

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use sfd_cloud::vector::distance;
 use sfd_cloud::{KdTree, Point};
 
 use crate::primitive::Primitive;
@@ -54,16 +54,12 @@ impl Votes {
         let sharp = places(cloud, |place| evidence.sharp[row(place)] && offset(place).is_some());
         let score = |place: usize| f64::from(evidence.score[row(place)]);
         let threshold = sharp.iter().map(|&place| score(place)).fold(0.5, f64::min).max(0.0);
-        let mut votes = unmoved(cloud, &sharp);
-        let mut bands = Vec::new();
+        let mut votes = unmoved(cloud, evidence, &sharp);
         for (vote, &place) in votes.iter_mut().zip(&sharp) {
-            let offset = offset(place).unwrap_or_default();
-            vote.at += offset;
+            vote.at += offset(place).unwrap_or_default();
             vote.strength = ((score(place) - threshold) / (1.0 - threshold)).max(0.0);
-            // The band is one spacing wide, so its mean offset is a little over half of one.
-            bands.push(1.7 * offset.norm());
         }
-        let mut anchors = merged(&widened(votes, &bands));
+        let mut anchors = merged(&evened(votes));
         // Noise lowers every score, and a crease is to be judged against the others of its cloud.
         let usual = median(anchors.iter().map(|vote| vote.strength).collect()).map_or(1.0, |usual| usual.max(0.7));
         anchors.iter_mut().for_each(|vote| vote.strength = (vote.strength / usual).min(1.0));
@@ -92,12 +88,7 @@ impl Votes {
     /// Boundary points, where they are.
     pub fn for_rims(cloud: &KdTree, evidence: &Evidence) -> Self {
         let is_rim = |place: usize| evidence.boundary[cloud.rows()[place] as usize];
-        let votes = unmoved(cloud, &places(cloud, is_rim));
-        let inside = if votes.is_empty() { Vec::new() } else { places(cloud, |place| !is_rim(place)) };
-        let inside = KdTree::new(&inside.into_iter().map(|place| cloud.points()[place]).collect::<Vec<_>>());
-        let depth = |vote: &Vote| inside.nearest(vote.at.into(), 1).first().map_or(0.0, |found| found.1);
-        let bands: Vec<f64> = votes.par_iter().map(|vote| 1.5 * depth(vote)).collect();
-        let mut votes = merged(&widened(votes, &bands));
+        let mut votes = merged(&evened(unmoved(cloud, evidence, &places(cloud, is_rim))));
         // A scan's outskirts are strewn with points that are all boundary, and that outline nothing.
         let usual = median(votes.iter().map(|vote| vote.spacing).collect()).unwrap_or(0.0);
         votes.retain(|vote| vote.spacing < 4.0 * usual);
@@ -141,21 +132,23 @@ fn places(cloud: &KdTree, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
     (0..cloud.points().len()).filter(|&place| wanted(place)).collect()
 }
 
-/// A vote at each of some points, with the cloud's own spacing there.
-fn unmoved(cloud: &KdTree, places: &[usize]) -> Vec<Vote> {
+/// A vote at each of some points, with the detector's spacing there or else the cloud's own.
+fn unmoved(cloud: &KdTree, evidence: &Evidence, places: &[usize]) -> Vec<Vote> {
+    let vote = |place: usize, spacing| Vote { at: cloud.points()[place].into(), weight: 1.0, spacing, strength: 1.0, angle: None };
+    if let Some(spacings) = evidence.spacing {
+        return places.iter().map(|&place| vote(place, spacings[cloud.rows()[place] as usize].into())).collect();
+    }
     let points: Vec<Point> = places.iter().map(|&place| cloud.points()[place]).collect();
     cloud.map_nearest(&points, DISC, |query, disc| {
-        let at = Vector::from(points[query]);
-        let radius = (Vector::from(cloud.points()[disc[disc.len() - 1] as usize]) - at).norm();
-        Vote { at, weight: 1.0, spacing: radius * (PI / disc.len() as f64).sqrt(), strength: 1.0, angle: None }
+        let radius = distance(cloud.points()[disc[disc.len() - 1] as usize], points[query]);
+        vote(places[query], radius * (PI / disc.len() as f64).sqrt())
     })
 }
 
-/// Where the detector thinned the cloud, the width of its band tells the spacing that it worked at.
-fn widened(mut votes: Vec<Vote>, bands: &[f64]) -> Vec<Vote> {
+/// Gives each vote the median spacing of those around it.
+fn evened(mut votes: Vec<Vote>) -> Vec<Vote> {
     let spacings = index(&votes).map_neighbours(DISC, |_, near| {
-        let own = median(near.iter().map(|&other| votes[other as usize].spacing).collect());
-        mean(near, |other| bands[other]).max(own.unwrap_or(0.0))
+        median(near.iter().map(|&other| votes[other as usize].spacing).collect()).unwrap_or(0.0)
     });
     votes.iter_mut().zip(spacings).for_each(|(vote, spacing)| vote.spacing = spacing);
     // Offsets have 32 bits, so nothing beyond this range means anything, and within it no square overflows.

@@ -1,13 +1,27 @@
 //! SFD-Local's front end: from a cloud to the graphs that the network reads.
+//!
+//! A [`Pyramid`] holds a cloud at ever coarser levels. A [`Plan`] says at which level each part is looked at, if at
+//! all, and cuts that work into [`Tile`]s, each of which gives a [`graph::Graph`].
 
+mod downsample;
 pub mod graph;
+mod kernels;
+mod level;
 mod mosaic;
+mod plan;
+mod pyramid;
 mod reach;
-mod support;
-mod thinning;
+pub mod scale;
+mod subset;
 mod tiles;
 
-pub use mosaic::{Mosaic, Outline};
+pub use level::Level;
+pub use mosaic::Mosaic;
+pub use plan::{Focus, Plan};
+pub use pyramid::Pyramid;
 pub use sfd_lgd::Error;
-pub use support::Support;
-pub use tiles::{MARGIN, Tile, tiles, tiles_with_margin};
+pub use tiles::{SOURCES, Tile, TileGraph};
+
+/// The fewest points worth handing to another thread.
+const TASK: usize = 512;
+fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } // TEMP

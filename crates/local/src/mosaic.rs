@@ -5,78 +5,72 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use sfd_cloud::{Bounds, KdTree, Point};
 
-use crate::graph::Pyramid;
 use crate::reach::{Reach, sample};
-use crate::{Error, MARGIN, Support};
+use crate::{Error, Focus, Plan};
 
-/// Support points in an average cell. The mosaic keeps about a byte for each.
+/// Points that are worked at in an average cell. The mosaic keeps about a byte for each.
 const CELL: usize = 256;
-/// A tile's margin, and room for two of these larger cells.
-const WIDTH: f64 = MARGIN + 32.0;
-/// The noise is measured on this many patches of each piece, of this many points.
-const PATCHES: [usize; 2] = [16, 1024];
-
-/// What a [`Mosaic`] keeps of a piece.
-#[derive(Clone, Debug, Default)]
-pub struct Outline {
-    centres: Vec<Point>,
-    /// Noise in spacings, and the number of points that each measurement stands for.
-    noise: Vec<(f32, f64)>,
-}
-
-impl Outline {
-    /// Of a piece as [`Support`] sees it at this `scale`.
-    pub fn new(points: &[Point], scale: Option<f64>) -> Result<Self, Error> {
-        let index = match Support::new(points, scale) {
-            Ok(support) => KdTree::new(&support.points),
-            // A sliver at the edge of a survey is no cloud by itself, but is part of one.
-            Err(Error::TooFewPoints { .. }) => KdTree::distinct(points).0,
-            Err(error) => return Err(error),
-        };
-        let ([count, size], all) = (PATCHES, index.points());
-        let patches: Vec<_> = all.chunks(size).step_by(all.len().div_ceil(count * size).max(1)).collect();
-        let measured: Vec<f32> =
-            patches.iter().flat_map(|patch| Pyramid::new(patch)).flat_map(|patch| patch.graph().noise()).collect();
-        let weight = (64 * all.len()) as f64 / measured.len() as f64;
-        Ok(Self {
-            centres: sample(&index, CELL),
-            noise: measured.into_iter().step_by(64).map(|noise| (noise, weight)).collect(),
-        })
-    }
-}
+/// A margin's width, in working spacings: all that the choice of scale sees, and room for two of these cells.
+const WIDTH: f64 = 128.0;
+/// The noise is measured on at most this many pieces, on this many patches of each, of this many points.
+const NOISE_SAMPLE: [usize; 3] = [8, 64, 32];
 
 /// Knows which points of the other pieces lie around each.
 pub struct Mosaic {
     reach: Reach,
+    scale: Option<f64>,
     /// Each piece's cells, and each cell's pieces.
     cells: Vec<Vec<u32>>,
     holders: Vec<Vec<usize>>,
-    /// About the median noise of the whole cloud, in spacings.
-    pub noise: f32,
 }
 
 impl Mosaic {
-    /// The pieces are numbered in this order.
-    pub fn new(outlines: &[Outline]) -> Self {
-        let (centres, places) =
-            KdTree::distinct(&Vec::from_iter(outlines.iter().flat_map(|outline| outline.centres.iter().copied())));
+    /// Asks `read` once for each of `pieces`, which are to be worked on at this `scale`.
+    pub fn new<E: From<Error>>(
+        pieces: usize,
+        scale: Option<f64>,
+        mut read: impl FnMut(usize) -> Result<Vec<Point>, E>,
+    ) -> Result<Self, E> {
+        let outlines = (0..pieces).map(|piece| Ok(outline(&read(piece)?, scale)?)).collect::<Result<Vec<_>, E>>()?;
+        Ok(Self::of(&outlines, scale))
+    }
+
+    fn of(outlines: &[Vec<Point>], scale: Option<f64>) -> Self {
+        let (centres, places) = KdTree::distinct(&outlines.concat());
         let mut places = places.into_iter();
-        let cells: Vec<Vec<u32>> =
-            outlines.iter().map(|outline| places.by_ref().take(outline.centres.len()).collect()).collect();
+        let cells: Vec<Vec<u32>> = outlines.iter().map(|outline| places.by_ref().take(outline.len()).collect()).collect();
         let mut holders = vec![Vec::new(); centres.points().len()];
         cells
             .iter()
             .enumerate()
             .for_each(|(piece, cells)| cells.iter().for_each(|&cell| holders[cell as usize].push(piece)));
+        Self { reach: Reach::new(centres, CELL), scale, cells, holders }
+    }
 
-        let mut measured: Vec<_> = outlines.iter().flat_map(|outline| outline.noise.iter().copied()).collect();
+    /// About the median noise of the whole cloud, in spacings. Some pieces are read for it, with their margins.
+    pub fn noise<E: From<Error>>(&mut self, mut read: impl FnMut(usize) -> Result<Vec<Point>, E>) -> Result<f32, E> {
+        let ([most, count, size], mut measured) = (NOISE_SAMPLE, Vec::new());
+        let filled: Vec<usize> = (0..self.cells.len()).filter(|&piece| !self.cells[piece].is_empty()).collect();
+        for &piece in filled.iter().step_by(filled.len().div_ceil(most).max(1)) {
+            let mut points = read(piece)?;
+            let rows = points.len();
+            points.extend(self.margin(piece, &mut read)?);
+            let plan = match Plan::new(&points, self.scale, Focus::Features) {
+                Err(Error::TooFewPoints { .. }) => continue,
+                plan => plan?,
+            };
+            let own = || plan.scored_points().filter(|&(level, index)| (plan.pyramid.row(level, index) as usize) < rows);
+            let weight = own().count().div_ceil(count).max(1);
+            let patches = own().step_by(weight).flat_map(|(level, index)| plan.pyramid.patch(level, index, size).noise());
+            measured.extend(patches.map(|noise| (noise, weight)));
+        }
         measured.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut to_half = measured.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
-        let median = measured.into_iter().find(|(_, weight)| {
-            to_half -= weight;
-            to_half <= 0.0
-        });
-        Self { reach: Reach::new(centres, CELL), cells, holders, noise: median.map_or(0.0, |(noise, _)| noise) }
+        let (half, mut seen) = (measured.iter().map(|(_, weight)| weight).sum::<usize>() / 2, 0);
+        let is_past_half = |(_, weight): &(f32, usize)| {
+            seen += weight;
+            seen > half
+        };
+        Ok(measured.into_iter().find(is_past_half).map_or(0.0, |(noise, _)| noise))
     }
 
     /// The points of other pieces that bear on this one's. `read` is asked for each piece that has some.
@@ -104,7 +98,17 @@ impl Mosaic {
         let bounds = Bounds::of(own).unwrap_or_default();
         let near = bounds.widened(bounds.diagonal());
         others.retain(|&point| near.holds(point));
-        Self::new(&[Outline::new(own, scale)?, Outline::new(&others, scale)?])
-            .margin(0, |_| Ok(std::mem::take(&mut others)))
+        Self::of(&[outline(own, scale)?, outline(&others, scale)?], scale).margin(0, |_| Ok(std::mem::take(&mut others)))
     }
+}
+
+/// The centres of a piece's cells: a sample of the points that are worked at.
+fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
+    let tree = match Plan::new(points, scale, Focus::Everything) {
+        Ok(plan) => KdTree::new(&Vec::from_iter(plan.points().map(|(level, index)| plan.pyramid.levels[level].point(index)))),
+        // A sliver at the edge of a survey is no cloud by itself, but is part of one.
+        Err(Error::TooFewPoints { .. }) => KdTree::distinct(points).0,
+        Err(error) => return Err(error),
+    };
+    Ok(sample(&tree, CELL))
 }

@@ -1,112 +1,134 @@
-//! Cutting a big cloud into pieces that can be scored one at a time.
+//! The parts of a plan that the network takes one at a time, and the way back from its scores to the input's rows.
 
-use std::ops::Range;
+use sfd_cloud::Point;
+use sfd_cloud::vector::squared_distance;
 
-use sfd_cloud::{Bounds, KdTree, Point};
+use crate::graph::Graph;
+use crate::level::Level;
+use crate::plan::Action;
+use crate::subset::Subset;
+use crate::{Focus, Plan};
 
-use crate::reach::{Reach, sample};
+/// The most points of a graph that a row's value comes from.
+pub const SOURCES: usize = 4;
 
-/// The width of the margins of [`tiles`], in local spacings.
-pub const MARGIN: f64 = 60.0;
+/// The halo of a cell that is looked at: this many of its nearest cells also pass messages.
+const HALO: usize = 6;
+/// A tile takes in its neighbours' points for this many steps between cells, of about four spacings each.
+const OVERLAP: usize = 4;
+/// A point this many spacings from its cell's centre is a stray.
+const STRAY: f64 = 6.0;
 
-/// The share of a margin's width that messages cross. The rest only lends to the features of this part.
-const HEARD: f64 = 0.55;
-
-/// Points in an average cell.
-const CELL: usize = 32;
-
-/// Rows to score together.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Some cells of one level, and the cells around them that the network must see too.
 pub struct Tile {
-    /// The tile's own rows, and then its margin.
+    level: usize,
+    own: Vec<u32>,
+    seen: Vec<u32>,
+}
+
+/// A tile as the network's input.
+pub struct TileGraph {
+    /// What the network reads.
+    pub graph: Graph,
+    /// The input rows that get their values from this graph. A repeated point is here under its first row.
     pub rows: Vec<u32>,
-    /// How many rows are its own. Every row is one tile's own.
-    pub core: usize,
-    /// How many rows the network must see: its own, and the inner part of the margin.
-    pub heard: usize,
+    /// For each of those, rows of the graph's level 0 with weights that sum to one.
+    pub sources: Vec<[(u32, f32); SOURCES]>,
 }
 
-/// Cuts finite points into compact tiles that own at most `max_core` rows each. A cloud that fits is one tile.
-pub fn tiles(points: &[Point], max_core: usize) -> impl Iterator<Item = Tile> + use<> {
-    tiles_with_margin(points, max_core, MARGIN)
+impl Tile {
+    /// A measure of the work that it takes.
+    pub fn size(&self) -> usize {
+        self.seen.len()
+    }
 }
 
-/// [`tiles`] with margins of `margin` local spacings.
-pub fn tiles_with_margin(points: &[Point], max_core: usize, margin: f64) -> impl Iterator<Item = Tile> + use<> {
-    let (count, max_core) = (points.len(), max_core.max(1));
-    let whole = (count <= max_core).then(|| Tile { rows: (0..count as u32).collect(), core: count, heard: count });
-    let pieces = whole.is_none().then(|| {
-        let mut cells = Cells::new(points);
-        let mut groups = Vec::new();
-        cells.group((0..cells.reach.centres.points().len() as u32).collect(), max_core, &mut groups);
-        groups.into_iter().flat_map(move |group| cells.tiles(&group, max_core, margin))
-    });
-    whole.into_iter().chain(pieces.into_iter().flatten())
-}
+impl Plan {
+    /// Cuts the work for the first `rows` input rows into tiles of at most about `size` points, without their overlap.
+    pub fn tiles(&self, rows: usize, size: usize) -> Vec<Tile> {
+        (0..self.actions.len()).flat_map(|level| self.tiles_of(level, rows, size)).collect()
+    }
 
-/// A sample of the cloud, and the rows nearest to each of its points.
-struct Cells {
-    reach: Reach,
-    /// All rows, cell after cell, and where each cell's begin.
-    rows: Vec<u32>,
-    starts: Vec<usize>,
-}
-
-impl Cells {
-    fn new(points: &[Point]) -> Self {
-        let index = KdTree::new(points);
-        let (centres, _) = KdTree::distinct(&sample(&index, CELL));
-        let owners = centres.map_nearest(index.points(), 1, |_, near| near[0] as usize);
-
-        let count = centres.points().len();
-        let mut starts = vec![0; count + 1];
-        owners.iter().for_each(|&cell| starts[cell] += 1);
-        (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
-        let mut rows = vec![0; points.len()];
-        for (&cell, &row) in owners.iter().zip(index.rows()) {
-            starts[cell] -= 1;
-            rows[starts[cell]] = row;
+    fn tiles_of(&self, level: usize, rows: usize, size: usize) -> Vec<Tile> {
+        let (cells, actions) = (&self.pyramid.levels[level + 1], &self.actions[level]);
+        let mut own: Vec<u32> = (0..actions.len() as u32).filter(|&cell| actions[cell as usize] == Action::Look).collect();
+        let with_halo = cells.subset(widened(cells, &own, crate::knob("HALO", HALO as f32) as usize));
+        if rows < self.pyramid.indices.len() {
+            own.retain(|&cell| self.stands_for(level, &[cell]).iter().any(|&index| self.is_among(index, rows)));
         }
-        Self { reach: Reach::new(centres, CELL), rows, starts }
-    }
-
-    fn span(&self, cell: u32) -> Range<usize> {
-        self.starts[cell as usize]..self.starts[cell as usize + 1]
-    }
-
-    /// Splits `cells` across their longest side, into groups of nearly equal size that fit.
-    fn group(&self, mut cells: Vec<u32>, max_core: usize, groups: &mut Vec<Vec<u32>>) {
-        let total: usize = cells.iter().map(|&cell| self.span(cell).len()).sum();
-        let bounds = cells.iter().map(|&cell| Bounds::at(self.reach.centre(cell))).reduce(Bounds::join);
-        let Some(bounds) = bounds.filter(|_| total > max_core && cells.len() > 1) else { return groups.push(cells) };
-        let axis = bounds.longest_axis();
-        cells.sort_by(|&a, &b| self.reach.centre(a)[axis].total_cmp(&self.reach.centre(b)[axis]));
-
-        let parts = total.div_ceil(max_core);
-        let mut taken = 0;
-        let past_share = |&cell: &u32| {
-            taken += self.span(cell).len();
-            taken > total / parts * (parts / 2)
+        let points: usize = with_halo.iter().map(|cell| cells.children(cell).len()).sum();
+        let tile = |own: &[u32]| {
+            let widen = |seen: Subset, _| {
+                cells.subset(widened(cells, seen.members(), usize::MAX).filter(|&cell| with_halo.contains(cell)))
+            };
+            let seen = (0..crate::knob("OVERLAP", OVERLAP as f32) as usize).fold(cells.subset(own.iter().copied()), widen);
+            Tile { level, own: own.to_vec(), seen: seen.members().to_vec() }
         };
-        let cut = cells.iter().position(past_share).unwrap_or(0).max(1);
-        let rest = cells.split_off(cut);
-        self.group(cells, max_core, groups);
-        self.group(rest, max_core, groups);
+        // Sorted indices are in spatial order, so a run of them is compact.
+        let looked = actions.iter().filter(|&&action| action == Action::Look).count();
+        let count = (points * own.len()).div_ceil((size * looked).max(1));
+        own.chunks(own.len().div_ceil(count.max(1)).max(1)).map(tile).collect()
     }
 
-    /// The tile of a group, or several if the group is one cell that does not fit.
-    fn tiles(&mut self, group: &[u32], max_core: usize, margin: f64) -> impl Iterator<Item = Tile> + use<> {
-        let around = self.reach.around(group, margin);
-        let count = |cells: &[u32]| cells.iter().map(|&cell| self.span(cell).len()).sum::<usize>();
-        let inner = around.partition_point(|&(_, away)| away <= HEARD * margin);
-        let around: Vec<u32> = around.into_iter().map(|(cell, _)| cell).collect();
-        let (own, heard) = (count(group), count(group) + count(&around[..inner]));
-        let rows: Vec<u32> =
-            group.iter().chain(&around).flat_map(|&cell| &self.rows[self.span(cell)]).copied().collect();
-        (0..own).step_by(max_core).map(move |start| Tile {
-            rows: [&rows[start..own], &rows[..start], &rows[own..]].concat(),
-            core: max_core.min(own - start),
-            heard,
-        })
+    /// A tile's graph, and where the first `rows` input rows find their values in it.
+    pub fn graph(&self, tile: &Tile, rows: usize) -> TileGraph {
+        let [input, level, cells] = [0, tile.level, tile.level + 1].map(|level| &self.pyramid.levels[level]);
+        let chosen = level.subset(tile.seen.iter().flat_map(|&cell| cells.children(cell)).copied());
+        let owned = input.subset(self.stands_for(tile.level, &tile.own).into_iter().filter(|&index| self.is_among(index, rows)));
+        let sources = match tile.level {
+            0 => owned.iter().map(|index| blend(level, &chosen, input.point(index), &[index])).collect(),
+            _ => level.map_nearest(input, owned.members(), SOURCES, |index, near| blend(level, &chosen, input.point(index), near)),
+        };
+        let rows = owned.iter().map(|index| self.pyramid.row(0, index)).collect();
+        TileGraph { graph: self.pyramid.graph_of(tile.level, chosen), rows, sources }
     }
+
+    /// Each input row that repeats an earlier one, with that one.
+    pub fn repeats(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let firsts = self.pyramid.levels[0].tree.rows();
+        let rows = self.pyramid.indices.iter().enumerate();
+        rows.filter_map(|(row, &index)| Some((row, *firsts.get(index as usize)? as usize))).filter(|(row, first)| row != first)
+    }
+
+    fn is_among(&self, index: u32, rows: usize) -> bool {
+        (self.pyramid.row(0, index) as usize) < rows
+    }
+
+    /// The points of level 0 that take their values from some cells of a level.
+    fn stands_for(&self, level: usize, cells: &[u32]) -> Vec<u32> {
+        let mut found = Vec::new();
+        for &cell in cells {
+            let (centre, limit) = (self.pyramid.levels[level + 1].point(cell), STRAY * self.spacings[level][cell as usize]);
+            let is_near = |point: Point| self.focus == Focus::Everything || squared_distance(point, centre) < limit * limit;
+            self.descend(level, cell, &mut |index| found.extend(is_near(self.pyramid.levels[0].point(index)).then_some(index)));
+        }
+        found
+    }
+
+    fn descend(&self, level: usize, cell: u32, visit: &mut impl FnMut(u32)) {
+        for &child in self.pyramid.levels[level + 1].children(cell) {
+            match level.checked_sub(1) {
+                None => visit(child),
+                Some(finer) if self.actions[finer][child as usize].coarsens() => self.descend(finer, child, visit),
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+/// Some cells and the `count` nearest to each, with repeats.
+fn widened<'a>(level: &'a Level, cells: &'a [u32], count: usize) -> impl Iterator<Item = u32> + 'a {
+    cells.iter().flat_map(move |&cell| level.neighbours[cell as usize].into_iter().take(count).chain([cell]))
+}
+
+/// Weights the chosen among `near` by the inverse square of distance. A point that lies on one takes that alone.
+fn blend(level: &Level, chosen: &Subset, point: Point, near: &[u32]) -> [(u32, f32); SOURCES] {
+    let (mut sources, mut nearest, mut total) = ([(0, 0.0); SOURCES], None, 0.0);
+    for (source, &index) in sources.iter_mut().zip(near.iter().filter(|&&index| chosen.contains(index))) {
+        let away = squared_distance(level.point(index), point);
+        let nearest = *nearest.get_or_insert(away);
+        *source = (chosen.position(index), if away == nearest { 1.0 } else { (nearest / away) as f32 });
+        total += source.1;
+    }
+    sources.map(|(source, weight)| (source, weight / f32::max(total, 1.0)))
 }

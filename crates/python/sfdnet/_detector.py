@@ -29,6 +29,8 @@ class Detection:
     threshold: float
     noise: float | None
     """The median that SFD-Local saw, in spacings."""
+    spacing: Singles | None = None
+    """The spacing that SFD-Local looked at each row with, in the cloud's units."""
 
     @property
     def fields(self) -> dict[str, NDArray[Any]]:
@@ -87,12 +89,13 @@ class Detector:
         beside = geometry(np.empty((0, 3)) if margin is None else margin, "margin")
         around = beside if isinstance(margin, Cloud) else beside * stretch, samples_if_coarse(points, seed=seed)
         arrays, used, noise = self._model.detect(geometry(points), around, (threshold, scale, seed), threads)
-        score, sharp, boundary, offset = arrays
+        score, sharp, boundary, offset, spacing = arrays
         return Detection(
             score=np.frombuffer(score, np.float32),
             sharp=np.frombuffer(sharp, np.bool_),
             boundary=np.frombuffer(boundary, np.bool_),
             offset=(rows(offset, np.float32) / stretch).astype(np.float32) if offset else None,
+            spacing=np.frombuffer(spacing, np.float32) if spacing else None,
             threshold=used,
             noise=noise,
         )

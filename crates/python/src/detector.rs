@@ -58,8 +58,8 @@ impl Model {
         Ok(PyBytes::new(py, &run(py, None, move |_| Ok(model.to_safetensors(Precision::Single)))?))
     }
 
-    /// The scores, the two flags and the offsets, then the threshold and the noise. `around` the points are a margin,
-    /// and the samples of a coarse mesh.
+    /// The scores, the two flags, the offsets and the spacings, then the threshold and the noise. `around` the points
+    /// are a margin, and the samples of a coarse mesh.
     fn detect<'py>(
         &self,
         py: Python<'py>,
@@ -67,7 +67,7 @@ impl Model {
         around: (Triples, Triples),
         choices: Choices,
         threads: Option<usize>,
-    ) -> PyResult<([Bytes<'py>; 4], f32, Option<f32>)> {
+    ) -> PyResult<([Bytes<'py>; 5], f32, Option<f32>)> {
         let detector = self.detector.clone();
         let found = run(py, threads, move |progress| {
             let (margin, samples) = around;
@@ -75,8 +75,9 @@ impl Model {
             detector.detect_among(&points.0, &samples.0, &options).map_err(exception)
         })?;
         let offset = bytes(py, &found.offset.unwrap_or_default());
+        let spacing = bytes(py, &found.spacing.unwrap_or_default());
         Ok((
-            [bytes(py, &found.score), bytes(py, &found.sharp), bytes(py, &found.boundary), offset],
+            [bytes(py, &found.score), bytes(py, &found.sharp), bytes(py, &found.boundary), offset, spacing],
             found.threshold,
             found.noise,
         ))

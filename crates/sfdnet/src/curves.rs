@@ -15,7 +15,8 @@ impl Detector {
 impl Detection {
     /// Traces corners and curves through the `points` that were labelled.
     pub fn curves(&self, points: &[Point], filter: &Filter) -> Result<Wireframe, Error> {
-        let Self { score, sharp, boundary, offset, .. } = self;
-        Ok(sfd_curves::trace(&Evidence { points, score, sharp, boundary, offset: offset.as_deref() }, filter)?)
+        let Self { score, sharp, boundary, offset, spacing, .. } = self;
+        let (offset, spacing) = (offset.as_deref(), spacing.as_deref());
+        Ok(sfd_curves::trace(&Evidence { points, score, sharp, boundary, offset, spacing }, filter)?)
     }
 }

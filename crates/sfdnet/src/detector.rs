@@ -7,12 +7,12 @@ use sfd_lgd::Lgd;
 use sfd_model::{Backend, Device, Family, Hardware, Model, Spec};
 
 use crate::placement::Placement;
-use crate::{Error, chunks, load_model, neighbourhoods};
+use crate::{Error, chunks, load_model, local};
 
 /// A trained model, ready to label clouds.
 #[derive(Clone)]
 pub struct Detector {
-    placement: Placement,
+    pub(crate) placement: Placement,
 }
 
 /// What may be changed about a detection. The defaults suit any cloud.
@@ -44,6 +44,8 @@ pub struct Detection {
     pub boundary: Vec<bool>,
     /// The way to the nearest crease, in the cloud's units. It means something for sharp points, with SFD-Local.
     pub offset: Option<Vec<[f32; 3]>>,
+    /// With SFD-Local, the spacing that each row was looked at with, in the cloud's units. It is 0 for a stray point.
+    pub spacing: Option<Vec<f32>>,
     /// The threshold that was used.
     pub threshold: f32,
     /// The median noise that SFD-Local saw, in spacings.
@@ -91,7 +93,7 @@ impl Detector {
         self.check(options)?;
         let mut detection = self.placement.run(points.len(), |model| match self.spec().model.family() {
             Family::Chunks(chunking) => chunks::score(model, &chunking, points, options),
-            Family::Graph => neighbourhoods::score(model, points, options),
+            Family::Graph => local::score(model, points, options),
         })?;
         if !detection.score.iter().all(|score| score.is_finite()) {
             return Err(Error::NotFinite);

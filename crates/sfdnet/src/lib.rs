@@ -14,9 +14,9 @@ mod chunks;
 mod curves;
 mod detector;
 mod error;
+mod local;
 mod mesh;
 mod models;
-mod neighbourhoods;
 mod onnx;
 mod placement;
 
@@ -28,5 +28,5 @@ pub use sfd_cloud::{Cloud, Curve, CurveShape, Mesh, Point, Wireframe};
 pub use sfd_curves::{Filter, Format as CurveFormat};
 pub use sfd_io::{Choice, Document, ReadOptions, Returns, read, write};
 pub use sfd_lgd::{Lgd, Variant};
-pub use sfd_local::{Mosaic, Outline};
+pub use sfd_local::Mosaic;
 pub use sfd_model::{Backend, Device, DeviceError, Hardware};

@@ -21,6 +21,7 @@ impl Detection {
         self.sharp.resize(rows, false);
         self.boundary.resize(rows, false);
         self.offset.iter_mut().for_each(|offset| offset.resize(rows, [0.0; 3]));
+        self.spacing.iter_mut().for_each(|spacing| spacing.resize(rows, 0.0));
         self
     }
 }

@@ -5,15 +5,15 @@ use std::io::{self, Seek, Write};
 use ndarray::ArrayView;
 use ndarray_npy::WriteNpyExt;
 use sfd_cloud::Point;
-use sfd_local::Support;
-use sfd_local::graph::Pyramid;
+use sfd_local::SOURCES;
+use sfd_local::graph::Graph;
 use sfd_model::{Data, Family, Named, graph_inputs};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::chunks::{Shuffled, cut};
-use crate::{Detector, Error, Options};
+use crate::{Detector, Error, Options, local};
 
-/// SFD-Local's graph is not tiled here, and takes about 3 kB a point.
+/// SFD-Local's graph is in one piece here, and takes about 3 kB a point.
 const MOST_LINKED: usize = 1_000_000;
 
 /// A cloud as the arrays that a model's ONNX graph takes, by name.
@@ -28,8 +28,7 @@ impl Detector {
             if points.len() > MOST_LINKED {
                 return Err(Error::TooLargeForOnnx { found: points.len(), limit: MOST_LINKED });
             }
-            let support = Support::new(points, options.scale)?;
-            return Ok(OnnxInputs(graph_inputs(points.len(), &support, &Pyramid::new(&support.points)?.graph())));
+            return self.graph_inputs(points, options).map(OnnxInputs);
         };
         let Shuffled { rows, points } = Shuffled::new(&chunking, points, options)?;
         let (chunks, size, inputs) = (cut(&points, chunking.size), chunking.size, chunking.inputs);
@@ -43,6 +42,22 @@ impl Detector {
             },
             Named { name: "rows".into(), shape: vec![chunks.len(), size], data: Data::Indices(rows.collect()) },
         ]))
+    }
+
+    /// All tiles' graphs side by side.
+    fn graph_inputs(&self, points: &[Point], options: &Options) -> Result<Vec<Named>, Error> {
+        let (plan, rows) = (local::plan(self.placement.model.model(), points, options)?, points.len());
+        // The first graph is no row's source. It is there since ONNX cannot gather from nothing.
+        let (mut graphs, mut sources) = (vec![plan.pyramid.patch(0, 0, 1)], vec![[(0, 0.0); SOURCES]; rows]);
+        for tile in plan.tiles(rows, local::tile_size(self.placement.model.model())) {
+            let (tile, first) = (plan.graph(&tile, rows), graphs.iter().map(|graph| graph.rows.len() as u32).sum::<u32>());
+            for (&row, own) in tile.rows.iter().zip(tile.sources) {
+                sources[row as usize] = own.map(|(node, weight)| (first + node, weight));
+            }
+            graphs.push(tile.graph);
+        }
+        plan.repeats().take_while(|&(row, _)| row < rows).for_each(|(row, first)| sources[row] = sources[first]);
+        Ok(graph_inputs(&Graph::concat(&graphs), &sources))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use sfd_cloud::Point;
-use sfd_local::graph::Pyramid;
+use sfd_local::Pyramid;
 use sfd_model::ops::values;
 use sfd_model::{Architecture, Checkpoint, Device, Input, Loss, Model, NetSettings, Row, Target};
 use sfdnet::{DEFAULT_MODEL, load_model};
@@ -42,7 +42,7 @@ impl Agreement {
         let pyramid = Pyramid::new(points).map_err(sfdnet::Error::from)?;
         let local =
             Self::of(&Checkpoint::of(&load_model(DEFAULT_MODEL.as_ref(), &Device::flex())?), device, |model| {
-                let graph = pyramid.patch(0, PATCH);
+                let graph = pyramid.patch(0, 0, PATCH);
                 let labels = vec![true; graph.rows.len()];
                 (model.link(graph), labels)
             })?;

@@ -19,7 +19,7 @@ mod whereabouts;
 pub use agreement::Agreement;
 pub use config::{Config, Metric};
 pub use error::{Error, Result};
-pub use evaluate::{Evaluator, Row};
+pub use evaluate::{CurveFigures, CurveRow, Evaluator, Row, ScanRow, scans_in};
 pub use experiment::{Event, Experiment, Report};
 pub use metrics::{Counts, Figures};
 pub use optimizer::Optimizer;

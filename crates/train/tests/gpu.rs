@@ -5,7 +5,8 @@ use std::sync::Mutex;
 
 use rand::RngExt;
 use sfd_cloud::{Point, seeded};
-use sfd_local::graph::{Graph, Pyramid};
+use sfd_local::Pyramid;
+use sfd_local::graph::Graph;
 use sfd_model::ops::{Audit, Report};
 use sfd_model::{Backend, Family, Input, Model, Target, normalised_rows};
 use sfd_train::{Config, Optimizer, Request, Trainer};

@@ -24,6 +24,7 @@ fn row_order_repeats_bad_rows_and_threads_change_nothing() {
         sharp: twice_backwards(&plain.sharp, true),
         boundary: twice_backwards(&plain.boundary, true),
         offset: twice_backwards(&plain.offset, [0.0; 3]),
+        spacing: twice_backwards(&plain.spacing, 0.0),
     };
     let threads = |count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap();
     assert_eq!(threads(1).install(|| plain.traced()), threads(3).install(|| messy.traced()));
@@ -37,7 +38,7 @@ fn pose_and_units_hardly_matter() {
         let place = |point: &Point| Point::from(turn * Vector::from(*point) * unit + origin);
         let offset = |offset: &[f32; 3]| (turn * Vector::from(offset.map(f64::from)) * unit).cast().into();
         let (points, offset) = (plain.points.iter().map(place).collect(), plain.offset.iter().map(offset).collect());
-        let traced = Labelled { points, offset, ..plain.clone() }.traced();
+        let traced = Labelled { points, offset, spacing: vec![unit as f32; plain.points.len()], ..plain.clone() }.traced();
         assert_eq!(census(&traced), (8, [12, 0, 0, 0]));
         for corner in expected.corners.iter().map(place) {
             assert!(traced.corners.iter().any(|&own| distance(own, corner) < 0.1 * unit), "{unit}");
@@ -50,6 +51,7 @@ fn spacing_may_vary_over_the_cloud() {
     let (mut both, far) = (block(), block());
     both.points.extend(far.points.iter().map(|point| point.map(|x| 20.0 * x + 1000.0)));
     both.offset.extend(far.offset.iter().map(|offset| offset.map(|x| 20.0 * x)));
+    both.spacing.extend(far.spacing.iter().map(|spacing| 20.0 * spacing));
     both.score.extend(far.score);
     both.sharp.extend(far.sharp);
     both.boundary.extend(far.boundary);
@@ -74,6 +76,7 @@ fn any_evidence_gives_a_sound_wireframe() {
             sharp: (0..count).map(|_| number(1.0) > 0.3).collect(),
             boundary: (0..count).map(|_| number(1.0) > 0.5).collect(),
             offset: (0..count).map(|_| [(); 3].map(|()| number(0.3) as f32)).collect(),
+            spacing: (0..count).map(|_| 0.5 + number(2.0) as f32).collect(),
         };
         let traced = labelled.traced();
         curves += traced.curves.len();

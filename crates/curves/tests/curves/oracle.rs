@@ -17,6 +17,7 @@ pub struct Labelled {
     pub sharp: Vec<bool>,
     pub boundary: Vec<bool>,
     pub offset: Vec<[f32; 3]>,
+    pub spacing: Vec<f32>,
 }
 
 pub struct Part {
@@ -68,6 +69,7 @@ impl Part {
             labelled.score.push(if is_sharp { 0.95 } else { 0.01 });
             labelled.sharp.push(is_sharp);
             labelled.boundary.push(!is_sharp && way_to(&self.rims, point).norm() < 1.0);
+            labelled.spacing.push(1.0);
             labelled.offset.push((way - shift / 2.0 + gaussian() * 0.08).cast().into());
         }
         labelled
@@ -76,8 +78,8 @@ impl Part {
 
 impl Labelled {
     pub fn evidence(&self) -> Evidence<'_> {
-        let Self { points, score, sharp, boundary, offset } = self;
-        Evidence { points, score, sharp, boundary, offset: Some(offset) }
+        let Self { points, score, sharp, boundary, offset, spacing } = self;
+        Evidence { points, score, sharp, boundary, offset: Some(offset), spacing: Some(spacing) }
     }
 
     pub fn traced(&self) -> Wireframe {

@@ -92,7 +92,7 @@ fn a_line_of_sharp_vertices_needs_no_offsets() {
     }
     lattice.score = lattice.sharp.iter().map(|&sharp| f32::from(sharp)).collect();
     lattice.boundary = vec![false; lattice.points.len()];
-    let traced = trace(&Evidence { offset: None, ..lattice.evidence() }, &Filter::default()).unwrap();
+    let traced = trace(&Evidence { offset: None, spacing: None, ..lattice.evidence() }, &Filter::default()).unwrap();
     assert_eq!(census(&traced), (8, [12, 0, 0, 0]));
     assert!(traced.corners.as_flattened().iter().all(|x| ((x - 10.0).abs() - 10.0).abs() < 0.05));
 }

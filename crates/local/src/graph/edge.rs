@@ -3,9 +3,9 @@
 use sfd_cloud::vector::{dot, scale, sub};
 
 use super::fold::{Frame, closeness};
-use super::kernels::{Vector, bounded, narrow, sine};
+use crate::kernels::{Vector, bounded, narrow, sine};
 use super::scaling::EDGE;
-use super::stage::Stage;
+use super::nodes::Nodes;
 use super::{EDGE_VALUES, EDGES};
 
 /// A link's features and its step, in fixed point: they are most of a graph, and every round of messages reads them.
@@ -60,25 +60,25 @@ impl Kind {
 
 /// A row of a level.
 #[derive(Clone, Copy)]
-pub(super) struct End<'a>(pub &'a Stage, pub usize);
+pub(super) struct End<'a>(pub &'a Nodes, pub usize);
 
 impl End<'_> {
     /// The way to `target`, in this row's spacing.
     #[inline(always)]
     fn step_to(self, target: Self) -> Vector {
-        let offset = sub(target.0.points()[target.1], self.0.points()[self.1]);
+        let offset = sub(target.0.points[target.1], self.0.points[self.1]);
         narrow(scale(offset, self.0.frames[self.1].spacing.recip()))
     }
 
-    /// The features of the links to `targets`, at most [`EDGES`] rows of `stage`.
+    /// The features of the links to `targets`, at most [`EDGES`] rows of `nodes`.
     ///
     /// The targets are first laid out a number at a time, so that the arithmetic runs across them in SIMD.
     #[inline(always)]
-    pub fn link_to(self, stage: &Stage, targets: &[u32], kind: Kind, edges: &mut [Edge]) {
+    pub fn link_to(self, nodes: &Nodes, targets: &[u32], kind: Kind, edges: &mut [Edge]) {
         let own = &self.0.frames[self.1];
         let (mut far, mut raw) = ([[0.0; EDGES]; FAR], [[0.0; EDGES]; EDGE_VALUES]);
         for (link, &target) in (0..EDGES).zip(targets) {
-            let seen = self.see(End(stage, target as usize));
+            let seen = self.see(End(nodes, target as usize));
             for (far, &value) in far.iter_mut().zip(seen.as_flattened()) {
                 far[link] = value;
             }

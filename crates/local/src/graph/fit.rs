@@ -1,17 +1,15 @@
 //! The first pass over a level: planes through each point's nested neighbourhoods.
 
-use sfd_cloud::vector::{add, distance, dot, scale, sub};
+use sfd_cloud::vector::{add, dot, scale, sub};
 use sfd_cloud::{Eigen, Moments, Point, Symmetric};
 
 use super::EDGES;
-use super::kernels::{Vector, narrow, sine, widest_gap};
+use crate::kernels::{Vector, narrow, sine, widest_gap};
+use crate::level::spacing;
 
 /// The neighbourhoods' sizes, the point itself included.
 pub(super) const SIZES: [usize; 4] = [8, 20, 41, 82];
 pub(super) const WIDEST: usize = SIZES[3];
-
-/// The mean distance to the [`EDGES`] nearest points of a randomly sampled surface, in spacings.
-pub(super) const MEAN_LINK: f64 = 1.54;
 
 /// The point features that this pass gives.
 pub(super) const FIT_FEATURES: usize = 34;
@@ -36,13 +34,11 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    /// Fits the planes around `near[0]`, and gives their raw features.
+    /// Fits the planes around `near[0]`, and gives their raw features. Those of rims are slow, and 0 unless `with_rims`.
     #[inline(always)]
-    pub fn new(points: &[Point], near: &[u32]) -> (Self, [f32; FIT_FEATURES]) {
+    pub fn new(points: &[Point], near: &[u32], with_rims: bool) -> (Self, [f32; FIT_FEATURES]) {
         let own = points[near[0] as usize];
-        let links = &near[1..near.len().min(EDGES + 1)];
-        let mean = links.iter().map(|&other| distance(points[other as usize], own)).sum::<f64>() / links.len() as f64;
-        let spacing = if mean.is_normal() { mean / MEAN_LINK } else { 1.0 };
+        let spacing = spacing(points, near[0], &near[1..near.len().min(EDGES + 1)]);
         let unit = spacing.recip();
         let offset = |other: u32| scale(sub(points[other as usize], own), unit);
 
@@ -79,12 +75,13 @@ impl Fit {
         fit.centroids = [1, 3].map(|level| narrow(sums[level].centroid()));
         fit.residuals = [1, 3].map(|level| shapes[level].values[0].sqrt() as f32);
 
+        let others = |size: usize| near[1..size].iter().map(|&other| offset(other));
         features[28..].copy_from_slice(&[
             sine(fit.normals[0], fit.normals[1]),
             sine(fit.normals[1], fit.normals[2]),
             sine(fit.normals[2], fit.normals[3]),
-            rim::<24>(near[1..sizes[1]].iter().map(|&other| offset(other)), &shapes[1].axes),
-            rim::<40>(near[1..sizes[2]].iter().map(|&other| offset(other)), &shapes[2].axes),
+            if with_rims { rim::<24>(others(sizes[1]), &shapes[1].axes) } else { 0.0 },
+            if with_rims { rim::<40>(others(sizes[2]), &shapes[2].axes) } else { 0.0 },
             (fit.residuals[0] + QUIET).ln(),
         ]);
         (fit, features)

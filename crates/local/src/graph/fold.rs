@@ -4,7 +4,7 @@ use sfd_cloud::vector::{add, cross, dot, scale, sub};
 use sfd_cloud::{Eigen, Point, Symmetric};
 
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
-use super::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
+use crate::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
 use super::{POINT_FEATURES, POINT_VECTORS};
 use sfd_lgd::spread::{Sign, normal_spread};
 

@@ -3,17 +3,15 @@
 //! Every feature ignores pose, size, mirroring and row order, and depends only on points nearby.
 //! Vectors turn with the cloud. All values are finite, lie within ±4, and have a spread of about one.
 
+mod build;
 mod edge;
 mod fit;
 mod fold;
-mod kernels;
-mod patch;
-mod pyramid;
+mod nodes;
 mod scaling;
-mod stage;
 
 pub use edge::Edge;
-pub use pyramid::Pyramid;
+use sfd_cloud::Point;
 
 /// The points themselves, and two levels that each keep about a quarter.
 pub const LEVELS: usize = 3;
@@ -65,8 +63,10 @@ pub struct Graph {
     pub down: Vec<Links>,
     /// `up[l]` leads from each row of level `l` to its [`UP_EDGES`] nearest of level `l + 1`.
     pub up: Vec<Links>,
-    /// The input row of each row of level 0.
+    /// The input row that each row of level 0 is, or is the mean around.
     pub rows: Vec<u32>,
+    /// Where each row of level 0 lies.
+    pub points: Vec<Point>,
     /// The spacing around each row of level 0, in the input's units: about `sqrt(area / points)` on a clean surface.
     pub spacing: Vec<f32>,
 }
@@ -109,6 +109,7 @@ impl Graph {
             down: vec![Links::empty(DOWN_EDGES); LEVELS - 1],
             up: vec![Links::empty(UP_EDGES); LEVELS - 1],
             rows: Vec::new(),
+            points: Vec::new(),
             spacing: Vec::new(),
         };
         for graph in graphs {
@@ -123,6 +124,7 @@ impl Graph {
                 level.vectors.extend_from_slice(&more.vectors);
             }
             all.rows.extend_from_slice(&graph.rows);
+            all.points.extend_from_slice(&graph.points);
             all.spacing.extend_from_slice(&graph.spacing);
         }
         all

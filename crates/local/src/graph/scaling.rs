@@ -5,7 +5,7 @@
 
 use super::{EDGE_VALUES, POINT_FEATURES};
 
-pub(super) const LIMIT: f32 = 4.0;
+use crate::kernels::LIMIT;
 
 /// The point feature that holds the logarithm of the lower quartile of the neighbours' residuals of 20.
 pub(super) const NOISE: usize = 40;

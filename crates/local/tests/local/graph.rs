@@ -1,7 +1,7 @@
 use sfd_cloud::vector::{distance, dot, scale, sub};
 use sfd_cloud::{KdTree, Point};
-use sfd_local::Error;
 use sfd_local::graph::*;
+use sfd_local::{Error, Pyramid};
 
 use crate::shapes::*;
 
@@ -76,8 +76,8 @@ fn links_lead_to_the_nearest_rows_and_levels_keep_a_quarter() {
     let graph = pyramid.graph();
     assert_well_formed(&graph);
     for (links, from, to) in all_links(&graph) {
-        let (index, own) = (KdTree::new(pyramid.points(to)), usize::from(from == to));
-        for (&point, targets) in pyramid.points(from).iter().zip(links.targets.chunks(links.fan)) {
+        let (index, own) = (KdTree::new(pyramid.levels[to].points()), usize::from(from == to));
+        for (&point, targets) in pyramid.levels[from].points().iter().zip(links.targets.chunks(links.fan)) {
             assert!(index.nearest(point, links.fan + own)[own..].iter().map(|near| &near.0).eq(targets));
         }
     }
@@ -128,7 +128,7 @@ fn degenerate_clouds_have_graphs_and_tiny_ones_are_refused() {
     for points in [cube(MIN_POINTS), line(MIN_POINTS), line(500), grid(6), grid(40), absurd] {
         let pyramid = Pyramid::new(&points).unwrap();
         assert_well_formed(&pyramid.graph());
-        [1, 5, 100].into_iter().for_each(|size| assert_well_formed(&pyramid.patch(3, size)));
+        [1, 5, 100].into_iter().for_each(|size| assert_well_formed(&pyramid.patch(0, 3, size)));
     }
     assert_eq!(Pyramid::new(&cube(31)).err(), Some(Error::TooFewPoints { found: 31, needed: 32 }));
 }
@@ -164,12 +164,10 @@ fn a_patch_is_a_piece_of_the_graph() {
     let points = noisy(&cube(4000), 0.01);
     let pyramid = Pyramid::new(&points).unwrap();
     let whole = pyramid.graph();
-    assert!(pyramid.patch(0, 4000) == whole && pyramid.first_rows(4000) == whole);
-    let scattered = pyramid.first_rows(50);
-    assert_well_formed(&scattered);
-    assert!(scattered.rows.len() == 50 && scattered.rows.iter().all(|&row| row < 50));
+    assert!(pyramid.patch(0, 0, 4000) == whole);
+    assert_well_formed(&pyramid.patch(2, 5, 60));
 
-    let (patch, mut inner) = (pyramid.patch(17, 600), 0);
+    let (patch, mut inner) = (pyramid.patch(0, pyramid.indices[17], 600), 0);
     assert_well_formed(&patch);
     assert!(KdTree::new(&points).nearest(points[17], 600).iter().all(|near| patch.rows.contains(&near.0)));
     let links = |graph: &Graph, place: usize| -> Vec<(u32, Vec<f32>)> {
@@ -177,8 +175,11 @@ fn a_patch_is_a_piece_of_the_graph() {
         let link = |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());
         (place * EDGES..(place + 1) * EDGES).map(link).collect()
     };
+    let features = |graph: &Graph, place: usize| graph.levels[0].features[place * POINT_FEATURES..][..POINT_FEATURES].to_vec();
     for (place, row) in patch.rows.iter().enumerate() {
-        let (own, original) = (links(&patch, place), links(&whole, whole.rows.iter().position(|r| r == row).unwrap()));
+        let in_whole = whole.rows.iter().position(|r| r == row).unwrap();
+        assert!(features(&patch, place) == features(&whole, in_whole));
+        let (own, original) = (links(&patch, place), links(&whole, in_whole));
         assert!(own.iter().all(|link| original.contains(link)));
         inner += usize::from(own == original);
     }
@@ -188,7 +189,7 @@ fn a_patch_is_a_piece_of_the_graph() {
 #[test]
 fn joined_graphs_keep_their_links() {
     let pyramid = Pyramid::new(&noisy(&cube(2000), 0.01)).unwrap();
-    let parts = [pyramid.patch(0, 300), pyramid.patch(1, 200)];
+    let parts = [pyramid.patch(0, 0, 300), pyramid.patch(1, 1, 200)];
     let joined = Graph::concat(&parts);
     assert_well_formed(&joined);
     for (set, (links, _, to)) in all_links(&joined).into_iter().enumerate() {

@@ -1,56 +1,58 @@
 use sfd_cloud::Point;
-use sfd_local::graph::{Graph, POINT_FEATURES, Pyramid};
-use sfd_local::{Tile, tiles, tiles_with_margin};
+use sfd_local::{Focus, Plan, TileGraph};
 
+use crate::plan::mixed;
 use crate::shapes::*;
 
-/// Each input row's features, and those of its nearest row in each coarser level.
-fn features(points: &[Point]) -> Vec<Vec<f32>> {
-    let Graph { levels, up, rows, .. } = Pyramid::new(points).unwrap().graph();
-    let mut features = vec![Vec::new(); points.len()];
-    for (place, row) in rows.into_iter().enumerate() {
-        let above = |level: usize, place: usize| up[level].targets[place * up[level].fan] as usize;
-        for (level, place) in levels.iter().zip([place, above(0, place), above(1, above(0, place))]) {
-            features[row as usize].extend(&level.features[place * POINT_FEATURES..][..POINT_FEATURES]);
+/// Each of the first `rows` rows' x, as blended from its tile's points, and how many tiles gave it one.
+fn blended(points: &[Point], rows: usize, size: usize) -> Vec<(f64, usize)> {
+    let (plan, mut found) = (Plan::new(points, None, Focus::Everything).unwrap(), vec![(0.0, 0); rows]);
+    for tile in plan.tiles(rows, size) {
+        let TileGraph { graph, rows, sources } = plan.graph(&tile, rows);
+        for (row, sources) in rows.into_iter().zip(sources) {
+            assert!((sources.iter().map(|source| source.1).sum::<f32>() - 1.0).abs() < 1e-6);
+            let x = sources.iter().map(|&(node, weight)| graph.points[node as usize][0] * f64::from(weight)).sum();
+            found[row as usize] = (x, found[row as usize].1 + 1);
         }
     }
-    features
+    plan.repeats().filter(|&(row, _)| row < rows).for_each(|(row, first)| found[row] = found[first]);
+    found
 }
 
 #[test]
-fn a_cloud_that_fits_is_one_tile() {
-    assert!(tiles(&cube(100), 100).eq([Tile { rows: (0..100).collect(), core: 100, heard: 100 }]));
-}
-
-#[test]
-fn every_row_is_one_tiles_own() {
-    let cases = [(with_outlier(&cube(9000)), 1000), (grid(50), 2499), (line(900), 7), (vec![[1.0; 3]; 300], 64)];
-    for (points, max_core) in cases {
-        let mut owners = vec![0; points.len()];
-        for Tile { mut rows, core, heard } in tiles(&points, max_core) {
-            assert!((1..=max_core).contains(&core) && (core..=rows.len()).contains(&heard));
-            rows[..core].iter().for_each(|&row| owners[row as usize] += 1);
-            rows.sort_unstable();
-            assert!(rows.windows(2).all(|pair| pair[0] < pair[1]));
+fn values_come_back_to_every_row_from_one_tile() {
+    let mut points = mixed();
+    let count = points.len();
+    points.extend([points[5], points[4000], [f64::NAN, 0.0, 0.0]]);
+    for size in [500, 100_000] {
+        let found = blended(&points, points.len(), size);
+        for (row, &(x, tiles)) in found[..count].iter().enumerate() {
+            assert!(tiles == 1 && (x - points[row][0]).abs() <= if row < 3000 { 0.0 } else { 0.7 }, "row {row}");
         }
-        assert!(owners.iter().all(|&count| count == 1));
+        assert!(found[count..] == [found[5], found[4000], (0.0, 0)]);
     }
 }
 
 #[test]
-fn margins_leave_no_seam_though_the_density_varies() {
-    // A long strip, whose spacing grows fourfold from one end to the other.
-    let stretch = |&[x, y, z]: &Point| [12.0 * (0.7 * x).exp(), y * (0.7 * x).exp(), z];
-    let points = with_outlier(&noisy(&square(24_000), 0.002).iter().map(stretch).collect::<Vec<_>>());
-    let whole = features(&points);
-    let unchanged = |margin: f64| -> usize {
-        let in_tile = |Tile { rows, core, .. }| {
-            assert!(rows.len() < 17_000, "{}", rows.len());
-            let own = features(&rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>());
-            (0..core).filter(|&i| share_alike(&[&own[i]], &[&whole[rows[i] as usize]], 0.01) == 1.0).count()
-        };
-        tiles_with_margin(&points, 8500, margin).map(in_tile).sum()
-    };
-    assert!(unchanged(sfd_local::MARGIN) >= 23_976, "{}", unchanged(sfd_local::MARGIN));
-    assert!(unchanged(10.0) < 22_000);
+fn a_margin_gets_no_tiles_of_its_own() {
+    let mut points = square(40_000);
+    points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    assert!(blended(&points, 2000, 100_000).iter().all(|&(_, tiles)| tiles == 1));
+    let plan = Plan::new(&points, None, Focus::Everything).unwrap();
+    let seen: usize = plan.tiles(2000, 100_000).iter().map(|tile| plan.graph(tile, 2000).graph.rows.len()).sum();
+    assert!(seen < 9000, "{seen}");
+}
+
+#[test]
+fn tiles_are_about_as_large_as_was_asked() {
+    let plan = Plan::new(&square(60_000), None, Focus::Everything).unwrap();
+    let tiles = plan.tiles(60_000, 15_000);
+    assert_eq!(tiles.len(), 4);
+    assert!(tiles.iter().all(|tile| plan.graph(tile, 60_000).graph.rows.len() < 24_000));
+}
+
+#[test]
+fn absurd_points_harm_no_other() {
+    let points = [&cube(2000)[..], &[[1e300, -1e300, 0.0], [f64::MIN, f64::MAX, 0.0]]].concat();
+    assert!(blended(&points, 2002, 100_000).iter().zip(&points[..2000]).all(|(found, point)| *found == (point[0], 1)));
 }

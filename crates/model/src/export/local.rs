@@ -1,6 +1,6 @@
 //! SFD-Local in ONNX: from a cloud's graph to a score for each of its rows.
 
-use sfd_local::Support;
+use sfd_local::SOURCES;
 use sfd_local::graph::{
     DOWN_EDGES, EDGE_FEATURES, EDGE_VALUES, EDGES, Graph as CloudGraph, LEVELS, POINT_FEATURES, POINT_VECTORS, UP_EDGES,
 };
@@ -14,8 +14,8 @@ use sfd_ops::{SHORTEST, VECTORS};
 /// A level's scalars, and its vectors as `[rows, 3, VECTORS]`.
 type State = [Value; 2];
 
-/// The ONNX graph's inputs for a cloud of `rows`, given its support and the graph of that.
-pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<Named> {
+/// The ONNX graph's inputs for a graph, and the points of it that each of a cloud's rows takes its score from.
+pub fn graph_inputs(graph: &CloudGraph, sources: &[[(u32, f32); SOURCES]]) -> Vec<Named> {
     let mut inputs = Vec::new();
     let mut add = |name: String, shape: &[usize], data| inputs.push(Named { name, shape: shape.into(), data });
     for (index, level) in graph.levels.iter().enumerate() {
@@ -33,13 +33,9 @@ pub fn graph_inputs(rows: usize, support: &Support, graph: &CloudGraph) -> Vec<N
             );
         }
     }
-    let mut places = vec![0; graph.rows.len()];
-    graph.rows.iter().zip(0..).for_each(|(&point, place)| places[point as usize] = place);
-    let sources = |row| support.sources(row).chain(std::iter::repeat((0, 0.0))).take(Support::SOURCES);
-    let (sources, weights) =
-        (0..rows).flat_map(sources).map(|(point, weight)| (places[point as usize], weight)).unzip();
-    add("sources".into(), &[rows, Support::SOURCES], Data::Indices(sources));
-    add("weights".into(), &[rows, Support::SOURCES], Data::Floats(weights));
+    let (nodes, weights) = sources.as_flattened().iter().map(|&(node, weight)| (i64::from(node), weight)).unzip();
+    add("sources".into(), &[sources.len(), SOURCES], Data::Indices(nodes));
+    add("weights".into(), &[sources.len(), SOURCES], Data::Floats(weights));
     inputs
 }
 
@@ -83,7 +79,7 @@ pub(super) fn describe(graph: &mut Graph, settings: &LocalSettings) {
     let [sharp, boundary] = [0, 1].map(|column| graph.columns(both, column..column + 1));
     let sharp = unless_rim(graph, sharp, boundary);
 
-    let shape = format!("rows {}", Support::SOURCES);
+    let shape = format!("rows {SOURCES}");
     let (sources, weights) = (graph.input(Some("sources"), INT64, &shape), graph.input(Some("weights"), FLOAT, &shape));
     for (name, column) in [("sharp_score", sharp), ("boundary_score", boundary)] {
         let values = graph.shaped("Squeeze", column, &[1]);

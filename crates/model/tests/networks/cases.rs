@@ -2,7 +2,8 @@
 
 use rand::RngExt;
 use sfd_cloud::{Point, seeded};
-use sfd_local::graph::{Graph, Pyramid};
+use sfd_local::Pyramid;
+use sfd_local::graph::Graph;
 use sfd_model::ops::{tensor, values};
 use sfd_model::*;
 

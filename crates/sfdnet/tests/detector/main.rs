@@ -2,6 +2,7 @@
 
 mod golden;
 mod invariance;
+mod sensors;
 mod scale;
 mod shapes;
 mod surfaces;

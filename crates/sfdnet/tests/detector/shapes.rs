@@ -9,7 +9,7 @@ pub fn detect(points: &[Point]) -> Detection {
     Detector::load("scan").unwrap().detect(points).unwrap()
 }
 
-fn uniform(count: usize) -> impl Iterator<Item = Point> {
+pub fn uniform(count: usize) -> impl Iterator<Item = Point> {
     seeded(0, "uniform").random_iter().take(count)
 }
 

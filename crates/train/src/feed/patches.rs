@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
 use sfd_cloud::{Bounds, Random, seeded};
 use sfd_dataset::{Noise, Sample, Sampling, Split};
-use sfd_local::Support;
-use sfd_local::graph::{Graph, Pyramid};
+use sfd_local::graph::Graph;
+use sfd_local::{Focus, Plan};
 use sfd_model::{Labels, Model, Target, Threshold};
 use sfdnet::Detector;
 
@@ -22,7 +22,9 @@ use crate::{Config, Counts, Metric, Result};
 /// The patches of this many steps are shuffled together, so that a step has several clouds.
 const POOL_STEPS: usize = 36;
 /// A larger cloud is cropped to this many patches' worth of points before its neighbours are found.
-const CROP_PATCHES: usize = 24;
+const CROP_PATCHES: usize = 100;
+/// The share of patches that lie where the network is run. The rest lie anywhere, since the selector can err.
+const FOCUSED: f64 = 0.75;
 /// Fresh noise is a level times a factor from this range.
 const JITTER: std::ops::Range<f64> = 0.7..1.3;
 /// Noise of over this share of the diagonal hides which clean point a noisy one was.
@@ -111,14 +113,17 @@ impl Patches {
         let (clean, clear) = cropped(clean, CROP_PATCHES * self.settings.size, random);
         let sigma = sigma * random.random_range(JITTER);
         let (sample, path) = (clean.with_noise(sigma, random), source.set.path.join(id));
-        let support = Support::new(&sample.points, None).at(&path)?;
-        let pyramid = Pyramid::new(&support.points).at(&path)?;
+        let is_band = source.set.labels() == Labels::Band;
+        let plan = Plan::new(&sample.points, None, if is_band { Focus::Features } else { Focus::Everything }).at(&path)?;
         let origins = (sigma > 0.0 && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
-        let truth = Truth::new(&sample, &support, source.set.labels() == Labels::Band, origins);
-        let centres = support.rows.partition_point(|&row| (row as usize) < clear).max(1);
+        let truth = Truth::new(&sample, is_band, origins);
+        let is_clear = |&(level, index): &(usize, u32)| (plan.pyramid.row(level, index) as usize) < clear;
+        let (all, scored) = (Vec::from_iter(plan.points().filter(is_clear)), Vec::from_iter(plan.scored_points().filter(is_clear)));
         let patch = |_| {
-            let graph = pyramid.patch(random.random_range(0..centres), self.settings.size);
-            let targets = truth.targets(&graph.rows, &graph.spacing);
+            let centres = if random.random_bool(FOCUSED) && !scored.is_empty() { &scored } else { &all };
+            let &(level, centre) = centres.choose(random).unwrap_or(&(0, 0));
+            let graph = plan.pyramid.patch(level, centre, self.settings.size);
+            let targets = truth.targets(&graph, level);
             (graph, targets)
         };
         Ok((0..self.settings.per_cloud).map(patch).collect())

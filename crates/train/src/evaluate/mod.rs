@@ -1,12 +1,17 @@
 //! Scoring a detector against the truth.
 
+mod curves;
+mod scans;
+
 use std::path::Path;
 
+pub use curves::{CurveFigures, CurveRow};
+pub use scans::{ScanRow, scans_in};
 use serde::{Deserialize, Serialize};
 use sfd_cloud::{Cloud, Point};
 use sfd_dataset::{Dataset, Noise, Progress, Split, s3dis};
 use sfd_io::Document;
-use sfdnet::{Detector, Options};
+use sfdnet::{Detection, Detector, Options};
 
 use crate::error::At;
 use crate::{Counts, Figures, Result};
@@ -115,14 +120,19 @@ impl Evaluator<'_> {
         name: &str,
     ) -> Result<(Counts, Vec<f32>)> {
         let detection = self.detector.detect_with(&points, options).at(source)?;
-        if let Some(folder) = self.labelled {
-            let (mut cloud, path) = (Cloud::new(points), folder.join(format!("{name}.ply")));
-            cloud.set_field("label", truth.iter().copied().map(u8::from).collect::<Vec<_>>().into());
-            detection.add_to(&mut cloud);
-            std::fs::create_dir_all(folder).at(folder)?;
-            sfd_io::check_output(source, &path)?;
-            sfd_io::write(&path, &Document::new(cloud))?;
-        }
+        let mut cloud = Cloud::new(points);
+        cloud.set_field("label", truth.iter().copied().map(u8::from).collect::<Vec<_>>().into());
+        self.write_labelled(cloud, &detection, source, name)?;
         Ok((Counts::of(detection.sharp.into_iter().zip(truth.iter().copied())), detection.score))
+    }
+
+    /// Writes a cloud with its scores, if that was asked for.
+    fn write_labelled(&self, mut cloud: Cloud, detection: &Detection, source: &Path, name: &str) -> Result<()> {
+        let Some(folder) = self.labelled else { return Ok(()) };
+        let path = folder.join(format!("{name}.ply"));
+        detection.add_to(&mut cloud);
+        std::fs::create_dir_all(folder).at(folder)?;
+        sfd_io::check_output(source, &path)?;
+        Ok(sfd_io::write(&path, &Document::new(cloud))?)
     }
 }

@@ -5,44 +5,46 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use sfd_cloud::vector::{cross, dot, scale};
 use sfd_cloud::{Point, vectorised};
 
-use super::scaling::LIMIT;
+
+/// The network's inputs lie within this, either way.
+pub(crate) const LIMIT: f32 = 4.0;
 
 /// A direction, or an offset in units of a spacing.
-pub(super) type Vector = [f32; 3];
+pub(crate) type Vector = [f32; 3];
 
 #[inline(always)]
-pub(super) fn narrow(vector: Point) -> Vector {
+pub(crate) fn narrow(vector: Point) -> Vector {
     [vector[0] as f32, vector[1] as f32, vector[2] as f32]
 }
 
 #[inline(always)]
-pub(super) fn widen(vector: Vector) -> Point {
+pub(crate) fn widen(vector: Vector) -> Point {
     [vector[0].into(), vector[1].into(), vector[2].into()]
 }
 
 /// The sine of the angle between two normals.
 #[inline(always)]
-pub(super) fn sine(a: Vector, b: Vector) -> f32 {
+pub(crate) fn sine(a: Vector, b: Vector) -> f32 {
     let across = cross(a, b);
     dot(across, across).sqrt()
 }
 
 /// The sign, but passing smoothly through zero within about `width`, so that rounding cannot flip it.
 #[inline(always)]
-pub(super) fn soft_sign(value: f32, width: f32) -> f32 {
+pub(crate) fn soft_sign(value: f32, width: f32) -> f32 {
     value / (value * value + width * width).sqrt()
 }
 
 /// The same way, and no longer than the network's inputs may be. What overflowed becomes zero.
 #[inline(always)]
-pub(super) fn bounded(vector: Vector) -> Vector {
+pub(crate) fn bounded(vector: Vector) -> Vector {
     let square = dot(vector, vector);
     let factor = if square > LIMIT * LIMIT { 0.999 * LIMIT / square.sqrt() } else { 1.0 };
     if square < f32::INFINITY { scale(vector, factor) } else { [0.0; 3] }
 }
 
 /// The widest angle, as a share of a turn, in which lies none of the first `count` directions.
-pub(super) fn widest_gap<const N: usize>(xs: &[f32; N], ys: &[f32; N], count: usize) -> f32 {
+pub(crate) fn widest_gap<const N: usize>(xs: &[f32; N], ys: &[f32; N], count: usize) -> f32 {
     vectorised(
         #[inline(always)]
         || {
@@ -75,7 +77,7 @@ fn atan2(y: f32, x: f32) -> f32 {
 }
 
 /// The value a quarter of the way up the first `count` values, none of which is negative.
-pub(super) fn lower_quartile<const N: usize>(values: &[f32; N], count: usize) -> f32 {
+pub(crate) fn lower_quartile<const N: usize>(values: &[f32; N], count: usize) -> f32 {
     vectorised(
         #[inline(always)]
         || {

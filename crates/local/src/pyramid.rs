@@ -1,0 +1,73 @@
+//! A cloud at ever coarser levels.
+
+use rayon::prelude::*;
+use sfd_cloud::{KdTree, Point};
+
+use crate::downsample::{owners, smoothed};
+use crate::graph::{LEVELS, MIN_POINTS};
+use crate::level::Level;
+use crate::{Error, TASK};
+
+/// A level with fewer points than this is the last.
+const FEWEST: usize = 8;
+
+/// Level 0 is a cloud's distinct finite points. Each further level keeps about a quarter of the last, each moved to the
+/// mean of those around it, so the spacing doubles and the noise falls.
+pub struct Pyramid {
+    /// The finest first.
+    pub levels: Vec<Level>,
+    /// Each input row's index in level 0, or [`KdTree::ABSENT`] if it is not finite.
+    pub indices: Vec<u32>,
+}
+
+impl Pyramid {
+    /// Downsamples a cloud until next to nothing is left.
+    pub fn new(points: &[Point]) -> Result<Self, Error> {
+        Ok(Self::with_seeds(points, |_, _| ())?.0)
+    }
+
+    /// Also gives, for each point of each level from 1 up, what `describe` says of its seed in the level below.
+    pub(crate) fn with_seeds<T: Send>(
+        points: &[Point],
+        describe: impl Fn(&Level, u32) -> T + Sync,
+    ) -> Result<(Self, Vec<Vec<T>>), Error> {
+        Error::unless_countable(points.len())?;
+        let (tree, indices) = KdTree::distinct(points);
+        Error::unless_enough(tree.points().len(), MIN_POINTS)?;
+        let (mut levels, mut described) = (vec![Level::new(tree)], Vec::new());
+        while levels.len() < LEVELS || levels[levels.len() - 1].points().len() >= FEWEST {
+            let is_first = levels.len() == 1;
+            let finer = levels.last_mut().expect("there is a level");
+            let (tree, seeds) = downsample(finer);
+            described.push(seeds.par_iter().with_min_len(TASK).map(|&seed| describe(finer, seed)).collect());
+            if is_first {
+                finer.neighbours = Vec::new();
+            }
+            let mut coarser = Level::new(tree);
+            coarser.seeds = seeds;
+            coarser.adopt(&finer.parents);
+            levels.push(coarser);
+        }
+        Ok((Self { levels, indices }, described))
+    }
+
+    /// The first input row that a point of a level is, or is the mean around.
+    pub fn row(&self, level: usize, index: u32) -> u32 {
+        let seed = self.levels[1..=level].iter().rev().fold(index, |index, level| level.seeds[index as usize]);
+        self.levels[0].tree.rows()[seed as usize]
+    }
+}
+
+/// Sets a level's parents, and returns them with their seeds.
+fn downsample(level: &mut Level) -> (KdTree, Vec<u32>) {
+    let owners = owners(level);
+    let kept: Vec<u32> = (0..owners.len() as u32).filter(|&index| owners[index as usize] == index).collect();
+    let means: Vec<Point> = kept.par_iter().with_min_len(TASK).map(|&index| smoothed(level, index)).collect();
+    let (tree, indices) = KdTree::distinct(&means);
+    kept.iter().zip(indices).for_each(|(&kept, index)| level.parents[kept as usize] = index);
+    for (index, &owner) in owners.iter().enumerate().filter(|&(_, &owner)| owner != KdTree::ABSENT) {
+        level.parents[index] = level.parents[owner as usize];
+    }
+    let seeds = tree.rows().iter().map(|&mean| kept[mean as usize]).collect();
+    (tree, seeds)
+}

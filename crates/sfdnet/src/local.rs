@@ -1,0 +1,139 @@
+//! SFD-Local on a whole cloud: at the scale that the data supports, and only where there may be something to find.
+
+use rayon::prelude::*;
+use sfd_cloud::Point;
+use sfd_cloud::vector::{add, scale, sub};
+use sfd_local::{Focus, Plan, TileGraph};
+use sfd_model::{Frozen, Labels, Model, unless_rim};
+
+use crate::{Detection, Error, Options};
+
+/// The points in a tile. Larger tiles spend less on their overlap, and smaller ones take less memory.
+const TILE: usize = 80_000;
+
+pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
+    let plan = plan(model.model(), points, options)?;
+    Ok(score_in_tiles(model, points, &plan, tile_size(model.model()), options))
+}
+
+/// For the points and their margin.
+pub(crate) fn plan(model: &Model, points: &[Point], options: &Options) -> Result<Plan, Error> {
+    // The selector knows creases as `scan` does, so other labels may lie where it sees nothing.
+    let focus = if model.spec.labels == Labels::Band { Focus::Features } else { Focus::Everything };
+    Ok(match options.margin {
+        [] => Plan::new(points, options.scale, focus)?,
+        margin => Plan::new(&[points, margin].concat(), options.scale, focus)?,
+    })
+}
+
+pub(crate) fn tile_size(model: &Model) -> usize {
+    if let Ok(v) = std::env::var("TILE") { return v.parse().unwrap(); } // TEMP
+    // Half of what fits the device is left for the overlap.
+    TILE.min(model.most_points() / 2)
+}
+
+fn score_in_tiles(model: &Frozen, points: &[Point], plan: &Plan, size: usize, options: &Options) -> Detection {
+    let (rows, tiles) = (points.len(), plan.tiles(points.len(), size));
+    let mut found = Detection {
+        score: vec![0.0; rows],
+        boundary: vec![false; rows],
+        offset: Some(vec![[0.0; 3]; rows]),
+        spacing: Some((0..rows).into_par_iter().with_min_len(4096).map(|row| plan.spacing(row) as f32).collect()),
+        ..Detection::default()
+    };
+    let (mut noise, mut ready) = (Noise([0; _]), None);
+    for (number, tile) in tiles.iter().enumerate() {
+        options.report(rows * number / tiles.len(), rows);
+        let input = ready.take().unwrap_or_else(|| plan.graph(tile, rows));
+        input.graph.noise().into_iter().for_each(|value| noise.add(value));
+        rayon::in_place_scope(|scope| {
+            // While a GPU works, the processor makes the next graph.
+            if let Some(next) = tiles.get(number + 1).filter(|_| !model.model().is_on_cpu()) {
+                scope.spawn(|_| ready = Some(plan.graph(next, rows)));
+            }
+            infer(model, input, points, &mut found);
+        });
+    }
+    plan.repeats().take_while(|&(row, _)| row < rows).for_each(|(row, first)| found.copy_row(first, row));
+    Detection { noise: Some(noise.median()), ..found }
+}
+
+/// Runs the network on a tile, and blends its predictions into the tile's rows.
+fn infer(model: &Frozen, TileGraph { mut graph, rows, sources }: TileGraph, points: &[Point], found: &mut Detection) {
+    let (nodes, spacing) = (std::mem::take(&mut graph.points), std::mem::take(&mut graph.spacing));
+    let prediction = model.predict(&model.model().link(graph));
+    let offsets = found.offset.as_mut().expect("SFD-Local gives offsets");
+    for (row, sources) in rows.into_iter().map(|row| row as usize).zip(sources) {
+        let (mut sharp, mut rim, mut offset) = (0.0, 0.0, [0.0; 3]);
+        for (node, weight) in sources.map(|(node, weight)| (node as usize, weight)).into_iter().filter(|pair| pair.1 > 0.0) {
+            let to_node = sub(nodes[node], points[row]).map(|length| length as f32);
+            sharp += weight * unless_rim(prediction.sharp[node], prediction.boundary[node]);
+            rim += weight * prediction.boundary[node];
+            offset = add(offset, scale(add(to_node, scale(prediction.offset[node], spacing[node])), weight));
+        }
+        (found.score[row], found.boundary[row], offsets[row]) = (sharp.clamp(0.0, 1.0), rim > 0.5, offset);
+    }
+}
+
+impl Detection {
+    fn copy_row(&mut self, from: usize, to: usize) {
+        (self.score[to], self.boundary[to]) = (self.score[from], self.boundary[from]);
+        self.offset.iter_mut().for_each(|offsets| offsets[to] = offsets[from]);
+    }
+}
+
+/// How many points have each amount of noise, from 0 to 1 spacing in thousandths. It levels off below that.
+struct Noise([usize; 1001]);
+
+impl Noise {
+    fn add(&mut self, noise: f32) {
+        self.0[(noise.min(1.0) * 1000.0).round() as usize] += 1;
+    }
+
+    fn median(&self) -> f32 {
+        let (half, mut seen) = (self.0.iter().sum::<usize>() / 2, 0);
+        let is_past_half = |count: &usize| {
+            seen += count;
+            seen > half
+        };
+        self.0.iter().position(is_past_half).unwrap_or(0) as f32 / 1000.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    fn roof() -> (Frozen, Vec<Point>) {
+        let mut random = sfd_cloud::seeded(0, "roof");
+        let on_roof = |[x, y, noise]: [f64; 3]| [12.0 * x, y, (y - 0.5).abs() + 0.02 * noise];
+        let model = crate::load_model("scan".as_ref(), &crate::Device::flex()).unwrap().frozen();
+        (model, (0..30_000).map(|_| on_roof(random.random())).collect())
+    }
+
+    #[test]
+    fn tiles_leave_no_seam() {
+        let (model, points) = roof();
+        for focus in [Focus::Features, Focus::Everything] {
+            let plan = Plan::new(&points, None, focus).unwrap();
+            let [whole, tiled] = [30_000, 6000].map(|size| score_in_tiles(&model, &points, &plan, size, &Options::default()));
+            assert!(plan.tiles(30_000, 6000).len() > 1);
+            let seam = whole.score.iter().zip(&tiled.score).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+            assert!(seam < 0.01, "{seam}");
+        }
+    }
+
+    #[test]
+    fn passing_over_plain_surface_keeps_the_labels() {
+        let (model, points) = roof();
+        let [focused, plain] = [Focus::Features, Focus::Everything].map(|focus| {
+            let plan = Plan::new(&points, None, focus).unwrap();
+            (plan.scored_points().count(), score_in_tiles(&model, &points, &plan, 30_000, &Options::default()).score)
+        });
+        let sharp = plain.1.iter().filter(|&&score| score > 0.5).count();
+        let changed = focused.1.iter().zip(&plain.1).filter(|(a, b)| (**a > 0.5) != (**b > 0.5)).count();
+        assert!(2 * focused.0 < plain.0 && 50 * changed < sharp, "{} points, {changed} of {sharp}", focused.0);
+    }
+}

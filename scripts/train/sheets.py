@@ -1,0 +1,168 @@
+"""Writes a prepared set of plain shapes with one defect each, which scenes hold too seldom to teach.
+
+Lengths are in spacings.
+"""
+
+import argparse
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.ndimage import binary_dilation, gaussian_filter
+from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
+
+from truth import Floats
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass
+class Sheet:
+    clean: Floats
+    points: Floats
+    creases: Floats
+    rim: Flags
+    clutter: Flags
+    gap: float = 1.0  # between scan lines
+    noise: float = 0.0
+
+
+def scaled(random: Generator, low: float, high: float) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def folds(random: Generator, low: float, high: float) -> tuple[Floats, Floats]:
+    """Where a profile folds and by how many degrees: at creases, and at shallow folds, facets and fillets, which are
+    smooth. None comes close to the limit of 18°."""
+    places, turns, heading = [low], [0.0], 0.0
+    for _ in range(random.integers(0, 5)):
+        kind, radius = random.choice(["crease", "shallow", "facets", "fillet"], p=[0.45, 0.25, 0.2, 0.1]), scaled(random, 3, 20)
+        count, turn, width = {
+            "crease": (1, random.uniform(23, 120), 0.0),
+            "shallow": (1, random.uniform(2, 14), 0.0),
+            "facets": (random.integers(3, 12), random.uniform(5, 14), scaled(random, 3, 30)),
+            "fillet": (random.integers(30, 100), 1.0, radius * np.pi / 180),
+        }[kind]
+        start, turn = places[-1] + random.uniform(4, 4 + (high - low) / 2), -turn if heading > 0 else turn
+        places, turns = places + list(start + width * np.arange(count)), turns + [turn] * count
+        heading += turn * count
+    return np.array(places), np.array(turns)
+
+
+def folded(random: Generator) -> Sheet:
+    """A rectangle, sampled at random, on a grid or in lines, and then folded and bent."""
+    count, aspect = scaled(random, 1500, 40_000), scaled(random, 0.5, 2)
+    sides = np.sqrt(count * np.array([aspect, 1 / aspect]))
+    pattern = random.choice(["random", "grid", "lines"], p=[0.55, 0.2, 0.25])
+    gap = min(scaled(random, 1, 10), sides[1] / 12) if pattern == "lines" else 1.0
+    if pattern == "random":
+        flat = random.uniform(0, sides, (int(count), 2))
+    else:
+        flat = np.stack(np.meshgrid(np.arange(0, sides[0], 1 / gap), np.arange(0, sides[1], gap)), -1).reshape(-1, 2)
+    turn = random.choice([0, np.pi / 2, random.uniform(0, np.pi)], p=[0.2, 0.2, 0.6])
+    axes = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    across = flat @ axes[:, 0]
+    places, turns = folds(random, across.min(), across.max())
+    headings = np.radians(np.cumsum(turns) - np.cumsum(turns).mean())
+    knots = np.r_[places, places[-1] + 2 * sides.sum()]
+    profile = np.r_[0, np.cumsum(np.diff(knots) * np.exp(1j * headings))]
+    bend = random.normal(0, 0.5, 2) / sides * (random.random() < 0.25)
+
+    def lifted(flat: Floats) -> Floats:
+        across, along = (flat @ axes).T
+        section = np.interp(across, knots, profile)
+        return np.c_[section.real, along, section.imag + (flat - sides / 2) ** 2 @ bend]
+
+    low, high, run = flat.min(0), flat.max(0), np.arange(-sides.sum(), sides.sum(), 0.1)
+    lines = np.stack(np.meshgrid(places[abs(turns) > 18], run), -1).reshape(-1, 2) @ axes.T
+    creases, points = lifted(lines[((low <= lines) & (lines <= high)).all(1)]), lifted(flat)
+    rim = (np.minimum(flat - low, high - flat) < max(1, gap / 2)).any(1)
+    return with_defect(Sheet(points, points, creases, rim, np.zeros(len(flat), bool), gap), random)
+
+
+def with_defect(sheet: Sheet, random: Generator) -> Sheet:
+    """Noise on all axes or in height alone, rounded coordinates, near-duplicates, or nothing."""
+    defect, count = random.choice(["none", "noise", "rounding", "repeats"], p=[0.25, 0.45, 0.22, 0.08]), len(sheet.clean)
+    if defect == "noise":
+        sigma, axes = min(scaled(random, 0.05, 6), count**0.5 / 40), [1, 1, 1] if random.random() < 0.5 else [0, 0, 1]
+        return replace(sheet, points=sheet.clean + random.normal(0, sigma, (count, 3)) * axes, noise=sigma)
+    if defect == "rounding":
+        step, turn = random.uniform(0.2, 2), Rotation.from_rotvec(random.normal(0, random.choice([0.03, 0.1, 1]), 3))
+        # Terraces hide more than white noise of the same size does.
+        return replace(sheet, points=turn.inv().apply((turn.apply(sheet.clean) / step).round() * step), noise=0.8 * step)
+    if defect == "repeats" and count < 12_000:
+        rows = np.repeat(np.arange(count), random.choice([2, 3, 4, 8, 30 if count < 2500 else 2]))
+        points = sheet.clean[rows] + random.normal(0, scaled(random, 0.002, 0.13), (len(rows), 3))
+        return Sheet(sheet.clean[rows], points, sheet.creases, sheet.rim[rows], sheet.clutter[rows], max(sheet.gap, 1.6))
+    return sheet
+
+
+def cards(random: Generator) -> Sheet:
+    """A depth image of cards before a wall, blurred across the jumps so that mixed pixels join them."""
+    size, distance = random.integers(80, 200, 2), scaled(random, 250, 1000)
+    pixels = np.stack(np.meshgrid(*(np.arange(side) - side / 2 for side in size), indexing="ij"), -1)
+    depth, layer = distance + pixels @ random.normal(0, 0.2, 2), np.zeros(size, int)
+    for number in range(1, random.integers(2, 4)):
+        turn = random.uniform(0, np.pi) * (random.random() < 0.6)
+        own = (pixels - random.uniform(-0.3, 0.3, 2) * size) @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
+        inside = np.linalg.norm(own / (random.uniform(0.1, 0.3, 2) * size), random.choice([2, np.inf, np.inf]), axis=-1) < 1
+        depth[inside] = (depth.min() * (1 - scaled(random, 0.05, 0.3)) + own @ random.normal(0, 0.15, 2))[inside]
+        layer[inside] = number
+    blur, sigma = random.uniform(0.4, 2), scaled(random, 0.02, 0.6)
+    mixed = gaussian_filter(depth, blur, mode="nearest")
+    clutter = abs(mixed - depth) > 1.5
+    rim = binary_dilation(np.pad(clutter | (np.hypot(*np.gradient(layer)) > 0), 1, constant_values=True))[1:-1, 1:-1]
+    rays = np.c_[pixels.reshape(-1, 2) / distance, np.ones(depth.size)]
+    clean, points = rays * mixed.reshape(-1, 1), rays * (mixed + random.normal(0, sigma, size)).reshape(-1, 1)
+    return Sheet(clean, points, np.zeros((0, 3)), (rim & ~clutter).ravel(), clutter.ravel(), noise=sigma)
+
+
+def volume(random: Generator) -> Sheet:
+    """A box or a ball that is filled with points."""
+    points = random.uniform(-1, 1, (int(scaled(random, 1500, 30_000)), 3))
+    if random.random() < 0.5:
+        points = points[np.linalg.norm(points, axis=1) < 1]
+    points *= random.uniform(0.5, 1, 3) * len(points) ** (1 / 3)
+    return Sheet(points, points, np.zeros((0, 3)), np.zeros(len(points), bool), np.ones(len(points), bool))
+
+
+def tables(sheet: Sheet, random: Generator) -> tuple[Floats, Floats]:
+    """The cloud and its resolution as a prepared set holds them. One in five also gets points all around it."""
+    band = max(1, sheet.gap / 2)
+    away, nearest = cKDTree(sheet.creases).query(sheet.clean, distance_upper_bound=4 * band)
+    offsets = np.r_[sheet.creases, np.full((1, 3), np.nan)][nearest] - sheet.points
+    cloud = np.c_[sheet.points, offsets, sheet.rim & (away > band), away <= band]
+    count = int(scaled(random, 3, 400)) if random.random() < 0.2 else 0
+    reach = np.ptp(sheet.points, axis=0).max() * scaled(random, 0.6, 12)
+    strays = sheet.points.mean(0) + random.uniform(-reach, reach, (count, 3))
+    cloud = np.r_[cloud, np.c_[strays, np.full((count, 3), np.nan), np.zeros((count, 2))]]
+    return cloud, np.c_[np.tile([sheet.gap, sheet.noise, 0], (len(cloud), 1)), np.r_[sheet.clutter, np.ones(count)]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--count", type=int, default=900)
+    arguments = parser.parse_args()
+    level, lists = arguments.out / "noise_none", arguments.out / "train_test_split"
+    for folder in level / "resolution", lists:
+        folder.mkdir(parents=True)
+    random, names = np.random.default_rng(0), [f"{number:06}" for number in range(arguments.count)]
+    for name in names:
+        make = (folded, cards, volume)[random.choice(3, p=[0.84, 0.11, 0.05])]
+        for folder, table in zip((level, level / "resolution"), tables(make(random), random)):
+            np.save(folder / name, table.astype(np.float32))
+    held_out = arguments.count // 10
+    for split, ids in ("train", names[held_out:]), ("val", names[:held_out]), ("test", []):
+        (lists / f"shuffled_{split}_file_list.json").write_text(json.dumps(ids))
+    recipe = {"points": 2_000_000, "noise": ["none"], "sampling": "scan", "seed": 0}
+    manifest = {"format": 1, "source": "sheets", "recipe": recipe, "finished": True}
+    (arguments.out / "sfd-dataset.json").write_text(json.dumps(manifest))
+
+
+if __name__ == "__main__":
+    main()
