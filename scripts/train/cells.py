@@ -17,6 +17,8 @@ ABSENT = 2**32 - 1
 FEWEST, MOST = -0.62, 1.7
 # A part's own walls are as close together as noise is deep, so noise is no reason to leave it fewer points than this.
 PART_POINTS = 10_000
+# Fine detail looks much like foliage, and taking it for that loses a part's creases for good.
+PART_CLUTTER_WEIGHT = 4
 
 
 @dataclass
@@ -83,5 +85,6 @@ def labelled(program: Path, cloud: Cloud) -> Cells:
         weight = len(centres) ** -0.5 * (len(centres) > 100)
         cells.targets[cells.depths == depth] = np.c_[doublings.clip(FEWEST, MOST), clutter, feature]
         cells.weights[cells.depths == depth] = weight * np.c_[is_reached, is_worked, is_worked & (clutter < 0.5)]
+    cells.weights[:, 1] *= PART_CLUTTER_WEIGHT if cloud.is_part else 1
     cells.statistics = cells.statistics.astype(np.float16)
     return cells

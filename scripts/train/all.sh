@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Makes the weights in checkpoints/ that are built into `sfd`: the selector, `scan` and `abc`.
+#
+#   scripts/train/all.sh WORK [STAGE]...
+#
+# The stages are data, selector, scan and abc, and all run unless some are named. A stopped one goes on where it was.
+# ABC_OBJ, ABC_FEAT and ABC_SPLIT name ABC's archives and the split, and STEP a folder of further parts.
+# It needs the packages of scripts/requirements.txt. SFD and CELLS may name programs that are already built.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/../..")
+mkdir -p "$1"
+cd "$1"
+shift
+[ $# -gt 0 ] || set -- data selector scan abc
+
+# Each stage builds anew, since the selector's weights are compiled in.
+build() {
+  [ -n "${SFD:-}" ] || (cd "$root" && cargo build --release --bin sfd --example cells)
+  release=${CARGO_TARGET_DIR:-$root/target}/release
+  program=${SFD:-$release/sfd} cells=${CELLS:-$release/examples/cells}
+}
+
+sfd() { "$program" "$@"; }
+
+data() {
+  local abc=(--obj "$ABC_OBJ" --feat "$ABC_FEAT" --split "$ABC_SPLIT" --noise none)
+  sfd prepare abc "${abc[@]}" --out surface --sampling surface --seed 1
+  sfd prepare abc "${abc[@]}" --out dense --sampling surface --points 30000 --seed 4
+  sfd prepare abc "${abc[@]}" --out vertices --points all
+  sfd prepare synthetic --out surfaces --count 500 --sampling surface --noise none
+  sfd prepare synthetic --out large --count 50 --sampling surface --points 120000 --noise none --seed 7
+  sfd prepare synthetic --out parts --count 200 --points all --noise none
+  sfd prepare synthetic --out scans --count 200 --sampling scan --seed 1
+  sfd prepare synthetic --out depth --count 120 --sampling depth --points 100000 --noise none --seed 1
+  sfd prepare synthetic --out smoothed --count 150 --sampling smoothed --points 50000 --noise none --seed 2
+  sfd prepare synthetic --out airborne --count 100 --sampling airborne --points 60000 --noise none --seed 3
+  sfd prepare synthetic --out mobile --count 100 --sampling mobile --points 60000 --noise none --seed 4
+  sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
+  [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
+  sfd prepare step "$STEP" --out step --sampling surface --noise none
+}
+
+selector() {
+  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells --steps 9000 \
+    --out "$root/checkpoints/selector.safetensors" \
+    sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
+    depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
+}
+
+for stage in "$@"; do
+  build
+  "$stage"
+done
