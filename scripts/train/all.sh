@@ -25,6 +25,7 @@ sfd() { "$program" "$@"; }
 data() {
   local abc=(--obj "$ABC_OBJ" --feat "$ABC_FEAT" --split "$ABC_SPLIT" --noise none)
   sfd prepare abc "${abc[@]}" --out surface --sampling surface --seed 1
+  sfd prepare abc "${abc[@]}" --out again --sampling surface --seed 2
   sfd prepare abc "${abc[@]}" --out dense --sampling surface --points 30000 --seed 4
   sfd prepare abc "${abc[@]}" --out vertices --points all
   sfd prepare synthetic --out surfaces --count 500 --sampling surface --noise none
@@ -45,6 +46,29 @@ selector() {
     --out "$root/checkpoints/selector.safetensors" \
     sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
     depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
+}
+
+# Trains a model on from its weights of version 0.1.0, and takes the mean of its last two epochs.
+retrain() {
+  local name=$1
+  shift
+  git -C "$root" show "66d808a:checkpoints/$name.safetensors" >"$name-0.1.0.safetensors"
+  sfd train "$name" --out "runs/$name" --resume --set "init=$name-0.1.0.safetensors" --set test=false --seed 5 \
+    --set epochs=6 --set optimizer.rate=1.5e-3 --set patches.per_cloud=12 --set patches.validation_clouds=4 "$@"
+}
+
+# Chooses a model's thresholds on validation clouds, and puts it in checkpoints/.
+ship() {
+  local name=$1
+  shift
+  sfd train calibrate --out "runs/$name-calibrated" --resume --set "init=$name.safetensors" --set test=false "$@"
+  rm "$root/checkpoints/$name.safetensors"
+  sfd export "runs/$name-calibrated" --half --out "$root/checkpoints/$name.safetensors"
+}
+
+scan() {
+  retrain scan --set patches.steps=1000 --data={surface,surface,surface,again,again,again,dense,dense} \
+    --data={surfaces,surfaces,surfaces,step,step,step,sheets,sheets,scans,scans,depth,smoothed,airborne,laser,mobile}
 }
 
 for stage in "$@"; do

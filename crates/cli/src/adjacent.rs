@@ -60,7 +60,7 @@ impl Pieces {
             job.points(document).with_context(|| jobs[index].0.display().to_string())
         };
         // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.
-        let mut mosaic = Mosaic::new(jobs.len(), job.scale(), |index| {
+        let mosaic = Mosaic::new(jobs.len(), job.scale(), |index| {
             context.console.progress("surveying", index, Some(jobs.len()));
             points(index)
         })?;

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use sfd_io::{Document, Format};
+use sfd_io::Document;
 
 use crate::Context;
 use crate::selection::Outside;
@@ -88,36 +88,7 @@ impl Files {
 
     /// Each file of the input folder, with an output of its own.
     pub fn jobs(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
-        ensure!(self.input.is_dir(), "{}: it is not a folder", self.input.display());
-        let inputs = sfd_io::files_in(&self.input)?;
-        ensure!(!inputs.is_empty(), "{}: the folder holds no cloud or mesh", self.input.display());
-        let is_writable = |path: &Path| Format::of(path).is_some_and(Format::is_writable);
-        let format = self.format.as_deref().map(|format| format.trim_start_matches('.'));
-        if let Some(format) = format
-            .filter(|format| format.contains(std::path::is_separator) || !is_writable(format!("a.{format}").as_ref()))
-        {
-            bail!("--format {format} cannot be written; use ply, las, laz, pcd, npy, txt or csv");
-        }
-        std::fs::create_dir_all(&self.out)
-            .with_context(|| format!("{}: cannot make this folder", self.out.display()))?;
-        ensure!(
-            self.out.canonicalize()? != self.input.canonicalize()?,
-            "{}: the outputs would replace the inputs; choose another folder",
-            self.out.display()
-        );
-
-        let name = |input: &PathBuf, whole: bool| {
-            let name = PathBuf::from(input.file_name().unwrap_or_default());
-            let extension = format
-                .map(AsRef::as_ref)
-                .or(input.extension().filter(|_| is_writable(input)))
-                .unwrap_or("ply".as_ref());
-            if whole { name.with_added_extension(extension) } else { name.with_extension(extension) }
-        };
-        // If two inputs would share an output, as a.stl and a.ply do, every name keeps its old extension too.
-        let short: std::collections::BTreeSet<_> =
-            inputs.iter().map(|input| name(input, false).as_os_str().to_ascii_lowercase()).collect();
-        Ok(inputs.iter().map(|input| (input.clone(), self.out.join(name(input, short.len() < inputs.len())))).collect())
+        Ok(sfd_io::outputs_for(&self.input, &self.out, self.format.as_deref())?)
     }
 }
 

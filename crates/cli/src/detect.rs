@@ -1,9 +1,9 @@
 //! `sfd detect`.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
@@ -34,9 +34,9 @@ pub struct Detect {
 /// Which model, and how it is used.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// A built-in model (scan, abc), a run folder, a .safetensors file or the authors' .pth
-    #[arg(long, short, default_value = DEFAULT_MODEL)]
-    model: PathBuf,
+    /// A built-in model (scan, abc), a run folder, a .safetensors file or the authors' .pth [default: scan]
+    #[arg(long, short)]
+    model: Option<PathBuf>,
     /// The score above which a point is sharp [default: the model's own, for the noise that it sees]
     #[arg(long, value_name = "T")]
     threshold: Option<f32>,
@@ -46,20 +46,23 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
+    pub fn name(&self) -> Option<&Path> {
+        self.model.as_deref()
+    }
+
+    pub fn options(&self, context: &Context) -> Options<'static> {
+        Options { threshold: self.threshold, scale: self.scale, seed: context.seed(), ..Options::default() }
+    }
+
     pub fn open(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
-        self.with_options(context, context.detector(&self.model)?)
+        self.open_named(context, self.name().unwrap_or(DEFAULT_MODEL.as_ref()), false)
     }
 
-    /// For a data set, whose clouds gain from a GPU together, however small each is.
-    pub fn open_for_many(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
-        self.with_options(context, Detector::load_on(&self.model, &context.device()?)?)
-    }
-
-    fn with_options(&self, context: &Context, detector: Detector) -> Result<(Detector, Options<'static>)> {
-        let options =
-            Options { threshold: self.threshold, scale: self.scale, seed: context.seed(), ..Options::default() };
-        detector.check(&options)?;
-        Ok((detector, options))
+    /// The `many` clouds of a data set gain from a GPU together, however small each is.
+    pub fn open_named(&self, context: &Context, name: &Path, many: bool) -> Result<(Detector, Options<'static>)> {
+        let detector = if many { Detector::load_on(name, &context.device()?)? } else { context.detector(name)? };
+        detector.check(&self.options(context))?;
+        Ok((detector, self.options(context)))
     }
 }
 
@@ -102,10 +105,6 @@ impl Labelling {
         sample_cad_mesh(context, document, self.points)?;
         let samples = samples_if_coarse(context, document, self.points)?;
         let margin = self.selection.apply(document, margin, options.scale)?;
-        // A tile may hold nothing of the chosen classes. The reader has said so.
-        if document.unused() == document.cloud.len() {
-            return Ok(Detection::default().resized(document.cloud.len()));
-        }
         let descriptor = document.named_descriptor(&context.read_options());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
         let options = Options {
@@ -115,7 +114,7 @@ impl Labelling {
             progress: Some(&progress),
             ..*options
         };
-        Ok(detector.detect_among(&document.points()?, &samples, &options)?)
+        Ok(detector.detect_in(document, &samples, &options)?)
     }
 }
 
@@ -133,11 +132,9 @@ struct Summary {
 impl Detect {
     pub fn run(self, context: &Context) -> Result<()> {
         let model = self.labelling.model.open(context)?;
-        ensure!(
-            !self.files.adjacent || model.0.spec().model.family() == sfd_model::Family::Graph,
-            "--adjacent needs an SFD-Local model such as `scan`, since {} must see a whole cloud at once",
-            model.0.spec().model.name()
-        );
+        if self.files.adjacent {
+            model.0.check_parts()?;
+        }
         self.files.each(context, &Detecting { command: &self, context, model })
     }
 }

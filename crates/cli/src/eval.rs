@@ -1,11 +1,13 @@
 //! `sfd eval`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
-use sfd_train::{Evaluator, scans_in};
+use sfd_model::Labels;
+use sfd_train::{Evaluator, Stored, labels_of, scans_in};
+use sfdnet::{DEFAULT_MODEL, Options};
 
 use crate::detect::ModelOptions;
 use crate::{Context, table};
@@ -16,12 +18,21 @@ pub struct Eval {
     data: PathBuf,
     #[command(flatten)]
     model: ModelOptions,
+    /// Run no model, and score the `sharp` or `sharp_score` that the files hold
+    #[arg(long, conflicts_with_all = ["model", "scale", "out"])]
+    stored: bool,
+    /// The same from another folder, whose files are named as those of --out are
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["model", "scale", "out"])]
+    predictions: Option<PathBuf>,
     /// train, val or test [default: test, or every cloud where there are no lists]
     #[arg(long)]
     split: Option<Split>,
-    /// Only these noise levels
+    /// Only these noise levels. Labelled files that are in no set get this noise added
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     noise: Vec<Noise>,
+    /// Give each cloud a row too
+    #[arg(long)]
+    per_cloud: bool,
     /// For S3DIS: the area
     #[arg(long, value_name = "N", default_value_t = 5)]
     area: u8,
@@ -36,37 +47,70 @@ pub struct Eval {
     curves: bool,
 }
 
+enum Data {
+    Rooms(Vec<s3dis::Room>),
+    Scans(Vec<PathBuf>),
+    Set(Box<Dataset>),
+}
+
 impl Eval {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (console, name) = (&context.console, self.data.display());
-        let (detector, options) =
-            if self.data.is_dir() { self.model.open_for_many(context) } else { self.model.open(context) }?;
+        let (data, console) = (self.open(context)?, &context.console);
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
-        let evaluator = Evaluator { detector: &detector, options, labelled: self.out.as_deref(), progress };
-        let is_whole = self.split.is_none() && self.noise.is_empty() && !self.curves;
+        if self.stored || self.predictions.is_some() {
+            let stored = Stored::new(self.predictions.as_deref(), context.read_options())?;
+            return self.report(context, &data, Evaluator::of_stored(&stored, progress), self.model.options(context));
+        }
+        let labels = if let Data::Set(dataset) = &data { labels_of(dataset) } else { Labels::Band };
+        let fitting = if labels == Labels::Vertices { "abc" } else { DEFAULT_MODEL };
+        let name = self.model.name().unwrap_or(Path::new(fitting));
+        let (detector, options) = self.model.open_named(context, name, self.data.is_dir())?;
+        match (detector.spec().labels, labels) {
+            (Labels::Band, Labels::Custom) => console.status("the model marks a band; for mesh vertices, take --model abc"),
+            (Labels::Band, Labels::Vertices) => console.warn("the model marks a band, and the labels are single vertices"),
+            (Labels::Vertices, Labels::Band) => console.warn("the model marks single vertices, and the labels are a band"),
+            _ => {}
+        }
+        self.report(context, &data, Evaluator::of(&detector, name.display(), progress), options)
+    }
 
+    fn open(&self, context: &Context) -> Result<Data> {
+        let (name, is_whole) = (self.data.display(), self.split.is_none() && self.noise.is_empty() && !self.curves);
         if s3dis::recognise(&self.data) {
             ensure!(is_whole, "{name}: S3DIS has areas, not splits, noise levels or curves; use --area");
-            let rooms = s3dis::rooms(&self.data, self.area)?;
-            let rows = evaluator.rooms(&rooms, self.neighbours.into(), &|note| console.warn(note))?;
-            return console.result(&rows, table::points("room", &rows));
+            ensure!(!self.stored, "{name}: S3DIS holds no predictions; name their folder with --predictions");
+            return Ok(Data::Rooms(s3dis::rooms(&self.data, self.area)?));
         }
         if let Some(scans) = scans_in(&self.data) {
             ensure!(is_whole, "{name}: scans are scored whole and with their curves; drop --split, --noise and --curves");
-            let rows = evaluator.scans(&scans)?;
-            return console.result(&rows, table::scans(&rows));
+            return Ok(Data::Scans(scans));
         }
-        let dataset = Dataset::open(&self.data, &context.read_options())?;
-        let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise };
+        Ok(Data::Set(Dataset::open(&self.data, &context.read_options())?.into()))
+    }
+
+    fn report(&self, context: &Context, data: &Data, evaluator: Evaluator, options: Options<'static>) -> Result<()> {
+        let evaluator = Evaluator { options, per_cloud: self.per_cloud, labelled: self.out.as_deref(), ..evaluator };
+        let console = &context.console;
+        let dataset = match data {
+            Data::Rooms(rooms) => {
+                let rows = evaluator.rooms(rooms, self.neighbours.into(), &|note| console.warn(note))?;
+                return console.result(&rows, table::points("room", &rows));
+            }
+            Data::Scans(scans) => {
+                let rows = evaluator.scans(scans)?;
+                return console.result(&rows, table::scans(&rows));
+            }
+            Data::Set(dataset) => dataset,
+        };
+        let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise.clone() };
         let split = self.split.or(dataset.has_split().then_some(Split::Test));
-        let empty = format!("{name}: that split holds no cloud; choose another with --split");
+        let empty = format!("{}: that split holds no cloud; choose another with --split", self.data.display());
         if self.curves {
-            let rows = levels.iter().map(|&noise| evaluator.curves(&dataset, noise, split));
-            let rows: Vec<_> = rows.collect::<Result<_, _>>()?;
+            let rows = evaluator.curves(dataset, &levels, split)?;
             ensure!(rows.iter().all(|row| row.clouds > 0), empty);
             return console.result(&rows, table::curves(&rows));
         }
-        let rows = evaluator.dataset(&dataset, &levels, split)?;
+        let rows = evaluator.dataset(dataset, &levels, split)?;
         ensure!(rows.iter().all(|row| row.clouds > 0), empty);
         console.result(&rows, table::points("noise", &rows))
     }

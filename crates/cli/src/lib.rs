@@ -9,6 +9,7 @@ mod detect;
 mod eval;
 mod experiment;
 mod export;
+mod first_run;
 mod info;
 mod keypoints;
 mod lgd;

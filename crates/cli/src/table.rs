@@ -18,11 +18,14 @@ pub fn points(heading: &str, rows: &[Row]) -> Vec<String> {
         "MCC",
         "sharp FPR",
         "never sharp",
+        "AP",
+        "model",
     ];
-    let cells = |Row { name, clouds, figures: all, never_sharp: never, .. }: &Row| {
+    let cells = |Row { name, model, clouds, figures: all, never_sharp: never, average_precision, .. }: &Row| {
         let figures = [all.macro_f1, all.macro_fpr, all.precision, all.recall, all.f1, all.iou, all.mcc, all.fpr];
         let never = format!("{:.2} / {:.2}", never.macro_f1, never.macro_fpr);
-        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain([never]).collect()
+        let last = [never, average_precision.map_or("-".into(), percent), model.clone()];
+        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain(last).collect()
     };
     aligned(header, rows.iter().map(cells))
 }
@@ -40,21 +43,22 @@ pub fn curves(rows: &[CurveRow]) -> Vec<String> {
         "without facets",
         "by part: curves",
         "corners",
+        "model",
     ];
-    let cells = |CurveRow { name, clouds, curves, corners, corners_without_facets: firm, .. }: &CurveRow| {
+    let cells = |CurveRow { name, model, clouds, curves, corners, corners_without_facets: firm, .. }: &CurveRow| {
         let pooled = [curves, corners].into_iter().flat_map(|all| [all.f_score, all.precision, all.recall]);
         let figures = pooled.chain([firm.f_score, curves.mean_f_score, corners.mean_f_score]);
-        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).collect()
+        [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain([model.clone()]).collect()
     };
     aligned(header, rows.iter().map(cells))
 }
 
 pub fn scans(rows: &[ScanRow]) -> Vec<String> {
-    let cells = |ScanRow { name, figures }: &ScanRow| {
+    let cells = |ScanRow { name, model, figures }: &ScanRow| {
         let figures = ScanRow::COLUMNS.map(|column| figures.get(column).copied().map_or("-".into(), percent));
-        [name.clone()].into_iter().chain(figures).collect()
+        [name.clone()].into_iter().chain(figures).chain([model.clone()]).collect()
     };
-    aligned(["scan"].into_iter().chain(ScanRow::COLUMNS).map(|column| column.replace('_', " ")), rows.iter().map(cells))
+    aligned(["scan"].into_iter().chain(ScanRow::COLUMNS).chain(["model"]).map(|column| column.replace('_', " ")), rows.iter().map(cells))
 }
 
 fn percent(figure: f64) -> String {

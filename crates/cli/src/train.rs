@@ -9,7 +9,7 @@ use indicatif::HumanDuration;
 use sfd_train::{Epoch, Figures, Request, Trainer};
 use sfdnet::BEST;
 
-use crate::{Context, table};
+use crate::{Context, first_run, table};
 
 #[derive(Args)]
 pub struct Train {
@@ -43,6 +43,7 @@ impl Train {
 
         let (epochs, done, start) = (trainer.config().epochs, trainer.history().len(), Instant::now());
         let (name, parameters) = (trainer.config().model.name(), trainer.parameters());
+        let is_first_run = trainer.config().base == "quick";
         console.status(format!(
             "{}: {name} with {parameters} parameters, {done} of {epochs} epochs done",
             folder.display()
@@ -62,6 +63,9 @@ impl Train {
         for (set, rows) in &outcome.test {
             lines.push(format!("on the test clouds of {set}:"));
             lines.extend(table::points("noise", rows));
+        }
+        if let Some((set, _)) = outcome.test.first().filter(|_| is_first_run) {
+            lines.extend(first_run::conclude(context, &folder, set.as_ref())?);
         }
         console.result(&outcome, lines)
     }

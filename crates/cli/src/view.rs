@@ -74,21 +74,19 @@ impl View {
     /// What the file holds, or else what the model finds.
     fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
         let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
-        if !self.relabel && document.cloud.field("sharp").is_some() {
+        let is_stored = !self.relabel && document.cloud.field("sharp").is_some();
+        if is_stored {
             self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
         }
-        let Some(mut stored) = stored(&document.cloud).filter(|_| !self.relabel) else {
+        let Some(mut stored) = Detection::stored_in(&document.cloud, model.1.threshold).filter(|_| is_stored) else {
             return self.labelling.label(context, &model, document).with_context(|| input.to_string());
         };
         context.console.status(format!("{input}: showing its own `sharp` field; --relabel runs the model instead"));
-        if let Some(threshold) = model.1.threshold {
-            stored.sharp = stored.score.iter().map(|&score| score > threshold).collect();
-            stored.threshold = threshold;
-        } else if let Some(threshold) = threshold_between(&stored.score, &stored.sharp) {
+        if let Some(threshold) = model.1.threshold.or_else(|| threshold_between(&stored.score, &stored.sharp)) {
             stored.threshold = threshold;
         } else {
             self.warn(context, "the scores are left out", "no threshold on `sharp_score` gives `sharp`");
-            stored.score = certain(&stored.sharp);
+            stored.score = stored.sharp.iter().copied().map(f32::from).collect();
         }
         Ok(stored)
     }
@@ -98,13 +96,7 @@ impl View {
             let wireframe = self.trace(context, cloud, detection)?;
             return Ok(self.view().render_with(&cloud.points, &vec![Mark::Plain; cloud.len()], &wireframe));
         }
-        let mark = |flags| match flags {
-            (&true, _) => Mark::Sharp,
-            (_, &true) => Mark::Boundary,
-            _ => Mark::Plain,
-        };
-        let marks: Vec<Mark> = detection.sharp.iter().zip(&detection.boundary).map(mark).collect();
-        Ok(self.view().render(&cloud.points, &marks))
+        Ok(self.view().render(&cloud.points, &marks(detection)))
     }
 
     fn page(&self, context: &Context, document: &Document, detection: &Detection) -> Result<(String, usize)> {
@@ -149,23 +141,13 @@ impl View {
     }
 }
 
-/// The fields that `sfd detect` writes, if there is a `sharp`.
-fn stored(cloud: &Cloud) -> Option<Detection> {
-    let flags = |name| cloud.field(name).map(|values| values.numbers().map(|value| value == 1.0).collect::<Vec<_>>());
-    let sharp = flags("sharp")?;
-    let score = cloud.field("sharp_score").map(|values| values.numbers().map(|value| value as f32).collect());
-    Some(Detection {
-        score: score.unwrap_or_else(|| certain(&sharp)),
-        boundary: flags("boundary").unwrap_or_else(|| vec![false; cloud.len()]),
-        sharp,
-        threshold: 0.5,
-        ..Detection::default()
-    })
-}
-
-/// Scores of 0 and 1.
-fn certain(sharp: &[bool]) -> Vec<f32> {
-    sharp.iter().copied().map(f32::from).collect()
+pub fn marks(detection: &Detection) -> Vec<Mark> {
+    let mark = |flags| match flags {
+        (&true, _) => Mark::Sharp,
+        (_, &true) => Mark::Boundary,
+        _ => Mark::Plain,
+    };
+    detection.sharp.iter().zip(&detection.boundary).map(mark).collect()
 }
 
 /// The fields that `sfd lgd` writes, or else what it would.

@@ -31,11 +31,12 @@ impl Mosaic {
         scale: Option<f64>,
         mut read: impl FnMut(usize) -> Result<Vec<Point>, E>,
     ) -> Result<Self, E> {
-        let outlines = (0..pieces).map(|piece| Ok(outline(&read(piece)?, scale)?)).collect::<Result<Vec<_>, E>>()?;
+        let outlines = (0..pieces).map(|piece| Ok(Self::outline(&read(piece)?, scale)?)).collect::<Result<Vec<_>, E>>()?;
         Ok(Self::of(&outlines, scale))
     }
 
-    fn of(outlines: &[Vec<Point>], scale: Option<f64>) -> Self {
+    /// From each piece's [outline](Self::outline) at this `scale`.
+    pub fn of(outlines: &[Vec<Point>], scale: Option<f64>) -> Self {
         let (centres, places) = KdTree::distinct(&outlines.concat());
         let mut places = places.into_iter();
         let cells: Vec<Vec<u32>> = outlines.iter().map(|outline| places.by_ref().take(outline.len()).collect()).collect();
@@ -48,7 +49,7 @@ impl Mosaic {
     }
 
     /// About the median noise of the whole cloud, in spacings. Some pieces are read for it, with their margins.
-    pub fn noise<E: From<Error>>(&mut self, mut read: impl FnMut(usize) -> Result<Vec<Point>, E>) -> Result<f32, E> {
+    pub fn noise<E: From<Error>>(&self, mut read: impl FnMut(usize) -> Result<Vec<Point>, E>) -> Result<f32, E> {
         let ([most, count, size], mut measured) = (NOISE_SAMPLE, Vec::new());
         let filled: Vec<usize> = (0..self.cells.len()).filter(|&piece| !self.cells[piece].is_empty()).collect();
         for &piece in filled.iter().step_by(filled.len().div_ceil(most).max(1)) {
@@ -75,12 +76,11 @@ impl Mosaic {
 
     /// The points of other pieces that bear on this one's. `read` is asked for each piece that has some.
     pub fn margin<E>(
-        &mut self,
+        &self,
         piece: usize,
         mut read: impl FnMut(usize) -> Result<Vec<Point>, E>,
     ) -> Result<Vec<Point>, E> {
-        let around: Vec<u32> = self.reach.around(&self.cells[piece], WIDTH).into_iter().map(|(cell, _)| cell).collect();
-        let (reach, wanted) = (&self.reach, BTreeSet::from_iter(around.iter().chain(&self.cells[piece]).copied()));
+        let (reach, wanted) = (&self.reach, self.reach.around(&self.cells[piece], WIDTH));
         let extent = |&cell: &u32| Bounds::at(reach.centre(cell)).widened(reach.stride(cell));
         let bounds = wanted.iter().map(extent).reduce(Bounds::join).unwrap_or_default();
         let is_wanted =
@@ -98,12 +98,11 @@ impl Mosaic {
         let bounds = Bounds::of(own).unwrap_or_default();
         let near = bounds.widened(bounds.diagonal());
         others.retain(|&point| near.holds(point));
-        Self::of(&[outline(own, scale)?, outline(&others, scale)?], scale).margin(0, |_| Ok(std::mem::take(&mut others)))
+        Self::of(&[Self::outline(own, scale)?, Self::outline(&others, scale)?], scale).margin(0, |_| Ok(std::mem::take(&mut others)))
     }
-}
 
 /// The centres of a piece's cells: a sample of the points that are worked at.
-fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
+pub fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
     let tree = match Plan::new(points, scale, Focus::Everything) {
         Ok(plan) => KdTree::new(&Vec::from_iter(plan.points().map(|(level, index)| plan.pyramid.levels[level].point(index)))),
         // A sliver at the edge of a survey is no cloud by itself, but is part of one.
@@ -111,4 +110,5 @@ fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
         Err(error) => return Err(error),
     };
     Ok(sample(&tree, CELL))
+}
 }

@@ -4,7 +4,7 @@
 //! spacing, so a margin is wide where points are sparse, and an outlier does not draw the whole cloud into it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use std::f64::consts::PI;
 
 use sfd_cloud::vector::distance;
@@ -19,8 +19,6 @@ pub(crate) struct Reach {
     pub centres: KdTree,
     steps: Vec<Vec<u32>>,
     spacings_a_step: f64,
-    /// Spacings from the current group. Infinite between calls.
-    distances: Vec<f64>,
 }
 
 /// One of every `cell` points, evenly over the cloud.
@@ -32,8 +30,7 @@ impl Reach {
     /// For `centres` that each stand for about `cell` points.
     pub fn new(centres: KdTree, cell: usize) -> Self {
         let steps = centres.map_nearest(centres.points(), STEP, |_, near| near.to_vec());
-        let distances = vec![f64::INFINITY; steps.len()];
-        Self { centres, steps, spacings_a_step: ((STEP * cell) as f64 / PI).sqrt(), distances }
+        Self { centres, steps, spacings_a_step: ((STEP * cell) as f64 / PI).sqrt() }
     }
 
     pub fn centre(&self, cell: u32) -> Point {
@@ -46,33 +43,25 @@ impl Reach {
         distance(self.centre(cell), self.centre(steps[steps.len() - 1]))
     }
 
-    /// The other cells within `margin` spacings of a group, nearest first and with their distances, by Dijkstra's method.
-    pub fn around(&mut self, group: &[u32], margin: f64) -> Vec<(u32, f64)> {
-        group.iter().for_each(|&cell| self.distances[cell as usize] = 0.0);
+    /// A group and the cells within `margin` spacings of it, by Dijkstra's method.
+    pub fn around(&self, group: &[u32], margin: f64) -> BTreeSet<u32> {
+        let mut distances: HashMap<u32, f64> = group.iter().map(|&cell| (cell, 0.0)).collect();
         // Floats that are not negative sort as their bits do.
         let mut queue: BinaryHeap<_> = group.iter().map(|&cell| Reverse((0, cell))).collect();
-        let mut around = Vec::new();
         while let Some(Reverse((bits, cell))) = queue.pop() {
             let (so_far, stride) = (f64::from_bits(bits), self.stride(cell));
-            if so_far > self.distances[cell as usize] {
+            if so_far > distances[&cell] {
                 continue;
             }
-            around.extend((so_far > 0.0).then_some((cell, so_far)));
             for &next in &self.steps[cell as usize] {
-                let total =
-                    so_far + self.spacings_a_step * (distance(self.centre(cell), self.centre(next)) / stride).min(1.0);
-                // However near, another cell is not the group's own.
-                let total = total.max(f64::MIN_POSITIVE);
-                if total <= margin && total < self.distances[next as usize] {
-                    self.distances[next as usize] = total;
+                let share = (distance(self.centre(cell), self.centre(next)) / stride).min(1.0);
+                let total = so_far + self.spacings_a_step * share;
+                if total <= margin && distances.get(&next).is_none_or(|&known| total < known) {
+                    distances.insert(next, total);
                     queue.push(Reverse((total.to_bits(), next)));
                 }
             }
         }
-        group
-            .iter()
-            .chain(around.iter().map(|(cell, _)| cell))
-            .for_each(|&cell| self.distances[cell as usize] = f64::INFINITY);
-        around
+        distances.into_keys().collect()
     }
 }

@@ -19,6 +19,8 @@ from ._features import (
 from ._files import Cloud, read, write
 from ._native import VERSION as __version__
 from ._native import discard_unfinished as _discard_unfinished
+from ._research import Dataset, Metrics, evaluate
+from ._tiles import detect_tiles
 
 # After Ctrl-C a `write` goes on in the background, and would be cut off when Python ends.
 atexit.register(_discard_unfinished)
@@ -27,9 +29,11 @@ __all__ = [
     "AmbiguousPoseError",
     "Cloud",
     "Curve",
+    "Dataset",
     "Detection",
     "Detector",
     "Keypoints",
+    "Metrics",
     "Pose",
     "Registration",
     "Wireframe",
@@ -37,6 +41,8 @@ __all__ = [
     "curves",
     "describe",
     "detect",
+    "detect_tiles",
+    "evaluate",
     "harris",
     "iss",
     "lgd",

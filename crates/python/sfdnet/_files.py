@@ -88,6 +88,27 @@ def surface(points: ArrayLike, name: str = "points", count: int | None = None) -
     return samples if len(samples) else geometry(points, name)
 
 
+def reading(
+    columns: Sequence[str] | None = None,
+    drop: Sequence[str] = (),
+    classes: Sequence[int] | None = None,
+    returns: str | None = None,
+    not_degrees: bool = False,
+    intrinsics: Sequence[float] | None = None,
+    depth_unit: float | None = None,
+) -> dict[str, object]:
+    """How a file is read, for the native half."""
+    return {
+        "columns": None if columns is None else list(columns),
+        "drop": drop,
+        "classes": None if classes is None else [int(number) for number in classes],
+        "returns": returns,
+        "not_degrees": not_degrees,
+        "intrinsics": None if intrinsics is None else list(intrinsics),
+        "depth_unit": depth_unit,
+    }
+
+
 def read(
     path: AnyPath,
     *,
@@ -108,13 +129,7 @@ def read(
     """
     request: dict[str, object] = {
         "path": Path(path).absolute(),
-        "columns": None if columns is None else list(columns),
-        "drop": drop,
-        "classes": None if classes is None else list(classes),
-        "returns": returns,
-        "not_degrees": not_degrees,
-        "intrinsics": None if intrinsics is None else list(intrinsics),
-        "depth_unit": depth_unit,
+        "reading": reading(columns, drop, classes, returns, not_degrees, intrinsics, depth_unit),
         "sampled": samples is not None,
         "samples": None if samples == "auto" else samples,
     }

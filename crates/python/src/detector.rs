@@ -14,7 +14,7 @@ use crate::work::{Bytes, Progress, Triples, bytes, invalid, json, run};
 pub struct Model {
     /// On the CPU, so that it can be pickled in any process.
     model: sfd_model::Model,
-    detector: Detector,
+    pub detector: Detector,
 }
 
 /// The threshold, the scale and the seed.
@@ -24,7 +24,7 @@ fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
     Options { threshold, scale, seed, progress: Some(progress), ..Options::default() }
 }
 
-fn exception(error: sfdnet::Error) -> PyErr {
+pub fn exception(error: sfdnet::Error) -> PyErr {
     match error {
         sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
         sfdnet::Error::Device(DeviceError::OutOfMemory(_)) => PyMemoryError::new_err(error.to_string()),
@@ -56,6 +56,10 @@ impl Model {
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let model = self.model.clone();
         Ok(PyBytes::new(py, &run(py, None, move |_| Ok(model.to_safetensors(Precision::Single)))?))
+    }
+
+    fn check_for_tiles(&self, threshold: Option<f32>, scale: Option<f64>) -> PyResult<()> {
+        self.detector.check_parts().and(self.detector.check(&Options { threshold, scale, ..Options::default() })).map_err(exception)
     }
 
     /// The scores, the two flags, the offsets and the spacings, then the threshold and the noise. `around` the points

@@ -57,6 +57,15 @@ conversions!(U8 "u1", I8 "i1", U16 "u2", I16 "i2", U32 "u4", I32 "i4", U64 "u8",
 #[pyo3(from_item_all)]
 pub struct Request {
     path: PathBuf,
+    reading: Reading,
+    sampled: bool,
+    samples: Option<usize>,
+}
+
+/// Those of them that say how a file is read.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Reading {
     columns: Option<Vec<String>>,
     drop: Vec<String>,
     classes: Option<Vec<u8>>,
@@ -64,12 +73,10 @@ pub struct Request {
     not_degrees: bool,
     intrinsics: Option<Vec<f64>>,
     depth_unit: Option<f64>,
-    sampled: bool,
-    samples: Option<usize>,
 }
 
-impl Request {
-    fn options(&self) -> PyResult<ReadOptions> {
+impl Reading {
+    pub fn options(&self) -> PyResult<ReadOptions> {
         let Self { not_degrees, depth_unit, .. } = *self;
         let returns = self.returns.as_deref().map(str::parse).transpose().map_err(invalid)?;
         let intrinsics = self.intrinsics.as_deref().map(TryFrom::try_from).transpose().map_err(invalid)?;
@@ -90,7 +97,7 @@ pub fn read(py: Python, request: Request) -> PyResult<Contents> {
         return Err(invalid(format!("samples must be from 1 to {}", sfd_io::MAX_POINTS)));
     }
     let (mut document, coarse) = run(py, None, move |_| {
-        let document = sfd_io::read(&request.path, &request.options()?).map_err(invalid)?;
+        let document = sfd_io::read(&request.path, &request.reading.options()?).map_err(invalid)?;
         match document.mesh() {
             Some(mesh) if request.sampled && document.format.is_mesh() => {
                 let no_area = || invalid(format!("{}: the mesh has no area", request.path.display()));

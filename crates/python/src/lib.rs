@@ -3,6 +3,8 @@
 mod detector;
 mod features;
 mod files;
+mod research;
+mod tiles;
 mod work;
 
 #[global_allocator]
@@ -20,6 +22,10 @@ mod _native {
     use crate::features::{describe, harris, iss, locate, normals, recognise, register};
     #[pymodule_export]
     use crate::files::{Source, check_not_degrees, read, surface, write};
+    #[pymodule_export]
+    use crate::research::{Clouds, evaluate};
+    #[pymodule_export]
+    use crate::tiles::{Survey, is_half_written, outline, outputs_for};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sfd_cloud::{Cloud, Point};
+use sfd_cloud::Point;
 use sfd_lgd::Lgd;
 use sfd_model::{Backend, Device, Family, Hardware, Model, Spec};
 
@@ -123,15 +123,5 @@ impl From<&Model> for Detector {
 impl Options<'_> {
     pub(crate) fn report(&self, done: usize, total: usize) {
         self.progress.inspect(|progress| progress(done, total));
-    }
-}
-
-impl Detection {
-    /// Sets the fields `sharp_score`, `sharp` and `boundary` of the cloud that was labelled.
-    pub fn add_to(&self, cloud: &mut Cloud) {
-        let bytes = |flags: &[bool]| flags.iter().copied().map(u8::from).collect::<Vec<_>>();
-        cloud.set_field("sharp_score", self.score.clone().into());
-        cloud.set_field("sharp", bytes(&self.sharp).into());
-        cloud.set_field("boundary", bytes(&self.boundary).into());
     }
 }

@@ -20,6 +20,12 @@ pub enum Error {
     Curves(#[from] sfd_curves::Error),
     #[error(transparent)]
     Device(#[from] sfd_model::DeviceError),
+    #[error(transparent)]
+    File(#[from] sfd_io::Error),
+    #[error("adjacent files need an SFD-Local model such as `scan`, since {0} must see a whole cloud at once")]
+    NeedsWhole(String),
+    #[error("{}: it is a mesh, and tiles must be clouds; `sfd detect --adjacent` takes both", .0.display())]
+    MeshInSurvey(PathBuf),
     #[error("the threshold must be from 0 to 1, but is {0}")]
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]

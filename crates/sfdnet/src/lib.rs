@@ -19,6 +19,8 @@ mod mesh;
 mod models;
 mod onnx;
 mod placement;
+mod stored;
+mod survey;
 
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
@@ -30,3 +32,4 @@ pub use sfd_io::{Choice, Document, ReadOptions, Returns, read, write};
 pub use sfd_lgd::{Lgd, Variant};
 pub use sfd_local::Mosaic;
 pub use sfd_model::{Backend, Device, DeviceError, Hardware};
+pub use survey::Survey;

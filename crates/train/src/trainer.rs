@@ -10,7 +10,7 @@ use sfd_cloud::seeded;
 use sfd_dataset::{Progress, Split};
 use sfd_model::ops::values;
 use sfd_model::{Checkpoint, Device, Family, Model, Spec, Tensor, Threshold, unless_out_of_memory};
-use sfdnet::{BEST, Detector, Options, load_model};
+use sfdnet::{BEST, Detector, load_model};
 
 use crate::error::At;
 use crate::events::Events;
@@ -255,7 +255,7 @@ impl Trainer {
 
     fn test(&self, progress: Progress) -> Result<Vec<(String, Vec<Row>)>> {
         let detector = Detector::load_on(self.run.folder.join(BEST), self.model.device())?;
-        let evaluator = Evaluator { detector: &detector, options: Options::default(), labelled: None, progress };
+        let evaluator = Evaluator::of(&detector, self.run.folder.display(), progress);
         let mut tables = Vec::new();
         for Set { path, dataset } in Set::distinct(&self.sets) {
             let (name, levels) = (path.display().to_string(), dataset.levels());

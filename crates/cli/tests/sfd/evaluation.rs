@@ -54,3 +54,50 @@ fn s3dis_is_reported_by_room_and_pooled() {
     assert!(room.len() == 2400 && room.field("label").is_some() && room.field("sharp_score").is_some());
     workshop.refuses("eval s3dis --area 2", &["s3dis"]);
 }
+
+#[test]
+fn every_table_names_its_model_which_by_default_fits_the_labels() {
+    let workshop = Workshop::with_data();
+    let table = workshop.run("eval data --noise none --per-cloud");
+    let (pooled, each) = table.as_array().unwrap().split_last().unwrap();
+    let hits = |row: &serde_json::Value| row["counts"]["true_positives"].as_u64().unwrap();
+    assert!(pooled["model"] == "abc" && pooled["clouds"] == each.len() && hits(pooled) == each.iter().map(hits).sum::<u64>());
+    let output = workshop.command("eval data --noise none --model scan").output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().ends_with(" scan\n"));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("warning: the model marks a band"));
+}
+
+#[test]
+fn stored_predictions_score_as_their_model_does() {
+    let workshop = Workshop::new();
+    workshop.run("prepare synthetic --out data --count 10 --points 3000 --sampling surface --noise none");
+    let run = workshop.run("eval data --out labelled");
+    for (line, model) in [("eval labelled --stored", "stored"), ("eval data --predictions labelled", "labelled")] {
+        let stored = &workshop.run(line)[0];
+        assert_eq!((&stored["counts"], &stored["average_precision"]), (&run[0]["counts"], &run[0]["average_precision"]));
+        assert_eq!(stored["model"], model);
+    }
+    assert_eq!(workshop.run("eval labelled --stored --threshold 1")[0]["recall"], 0.0);
+    workshop.refuses("eval data --stored", &["no field `sharp`"]);
+    workshop.refuses("eval labelled --stored --noise 1.2", &["same order"]);
+
+    let traced = workshop.run("eval data --curves");
+    workshop.write("traced/.keep", "");
+    for id in traced[0]["parts"].as_array().unwrap().iter().map(|part| part["id"].as_str().unwrap()) {
+        workshop.run(&format!("curves labelled/{id}_none.ply --out traced/{id}.json --drop sharp"));
+    }
+    assert_eq!(workshop.run("eval data --curves --predictions traced")[0]["curves"], traced[0]["curves"]);
+    assert!(workshop.run("eval data --curves --predictions labelled")[0]["curves"]["f_score"].as_f64() > Some(50.0));
+    workshop.refuses("eval data --predictions traced", &["traced", "no cloud named"]);
+}
+
+#[test]
+fn labelled_files_get_the_noise_that_is_asked_for() {
+    let workshop = Workshop::new();
+    workshop.write("labelled.txt", text(&cube(3000), edge_label));
+    let table = workshop.run("eval labelled.txt --noise none,1.2 --out seen");
+    assert_eq!((&table[0]["name"], &table[1]["name"]), (&"as given".into(), &"1.2%".into()));
+    let [clean, noisy] = ["labelled", "labelled_1.2"].map(|name| workshop.cloud(&format!("seen/{name}.ply")).points);
+    let squares = clean.iter().zip(noisy).map(|(clean, noisy)| (clean[0] - noisy[0]).powi(2));
+    assert!(((squares.sum::<f64>() / 3000.0).sqrt() / 3f64.sqrt() / 0.012 - 1.0).abs() < 0.05);
+}

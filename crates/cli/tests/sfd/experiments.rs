@@ -83,16 +83,18 @@ fn a_given_checkpoint_is_tested_and_nothing_trained() {
 
 #[test]
 fn an_export_is_a_model_and_never_replaces_one() {
-    let workshop = Workshop::new();
+    let workshop = Workshop::with_data();
+    // The built-in weights are of half precision already, and would lose nothing.
+    workshop.run("train finetune --data data --out run --set epochs=1 --set patches={steps=3,validation_clouds=1} --set test=false");
     let sizes = ["full.safetensors", "half.safetensors --half"]
-        .map(|out| workshop.run(&format!("export scan --out {out}"))["bytes"].as_f64().unwrap());
+        .map(|out| workshop.run(&format!("export run/latest.safetensors --out {out}"))["bytes"].as_f64().unwrap());
     assert!(sizes[1] < 0.6 * sizes[0]);
     let scores = |model: &str| {
         workshop.run(&format!("detect box.txt --out out.ply --model {model}"));
         workshop.cloud("out.ply").field("sharp_score").unwrap().to_f64()
     };
-    assert_eq!(scores("scan"), scores("full.safetensors"));
-    assert!(scores("scan").iter().zip(scores("half.safetensors")).all(|(full, half)| (full - half).abs() < 0.01));
+    let [run, full, half] = ["run/latest.safetensors", "full.safetensors", "half.safetensors"].map(scores);
+    assert!(run == full && full != half && full.iter().zip(half).all(|(full, half)| (full - half).abs() < 0.01));
     workshop.refuses("export full.safetensors --out ./full.safetensors --half", &["replace the input"]);
     workshop.refuses("export scan --out scan.pt", &[".safetensors or .onnx"]);
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sfd_cloud::vector::{add, distance, scale, sub};
-use sfd_cloud::{KdTree, Point, is_finite};
+use sfd_cloud::{Cloud, KdTree, Point, is_finite};
 use sfd_curves::Filter;
 
-use super::Evaluator;
+use super::{Evaluator, Subject};
 use crate::error::At;
 use crate::{Error, Result};
 
@@ -34,6 +34,8 @@ type Tallies = [[usize; 2]; 6];
 pub struct ScanRow {
     /// The file's stem, or `all` and the part of the stems before their first hyphen.
     pub name: String,
+    /// Whose predictions they were.
+    pub model: String,
     /// Percentages by column. One whose total is zero is left out.
     #[serde(flatten)]
     pub figures: BTreeMap<&'static str, f64>,
@@ -44,9 +46,9 @@ impl ScanRow {
     /// boundary; foliage that is called sharp; and traced length in foliage or far from any point.
     pub const COLUMNS: [&str; 6] = ["found", "traced", "flat_sharp", "flat_rim", "foliage_sharp", "phantom"];
 
-    fn new(name: String, tallies: Tallies) -> Self {
+    fn new(name: String, model: &str, tallies: Tallies) -> Self {
         let counted = Self::COLUMNS.into_iter().zip(tallies).filter(|(_, [_, total])| *total > 0);
-        Self { name, figures: counted.map(|(column, [count, total])| (column, 100.0 * count as f64 / total as f64)).collect() }
+        Self { name, model: model.into(), figures: counted.map(|(column, [count, total])| (column, 100.0 * count as f64 / total as f64)).collect() }
     }
 }
 
@@ -73,9 +75,9 @@ impl Evaluator<'_> {
             let (name, tallies) = (scan.file_stem().unwrap_or_default().to_string_lossy(), self.scan(scan)?);
             let kind = kinds.entry(format!("all {}", name.split('-').next().unwrap_or_default())).or_default();
             kind.as_flattened_mut().iter_mut().zip(tallies.as_flattened()).for_each(|(sum, count)| *sum += count);
-            rows.push(ScanRow::new(name.into(), tallies));
+            rows.push(ScanRow::new(name.into(), &self.model, tallies));
         }
-        Ok(rows.into_iter().chain(kinds.into_iter().map(|(name, tallies)| ScanRow::new(name, tallies))).collect())
+        Ok(rows.into_iter().chain(kinds.into_iter().map(|(name, tallies)| ScanRow::new(name, &self.model, tallies))).collect())
     }
 
     fn scan(&self, path: &Path) -> Result<Tallies> {
@@ -84,11 +86,12 @@ impl Evaluator<'_> {
             let cause = "its step must be positive, and no segment over a million steps long".into();
             return Err(Error::At { path: path.with_extension("json"), cause });
         }
-        let cloud = sfd_io::read(path, &Default::default())?.cloud;
+        let (document, id) = (sfd_io::read(path, &Default::default())?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let (cloud, subject) = (Cloud { points: document.points()?.into_owned(), ..document.cloud }, Subject::new(path, &id, None));
         let zones = cloud.fields.last().ok_or("it has no fourth column, for the zone").at(path)?.values.to_f64();
-        let found = self.detector.detect_with(&cloud.points, &self.options).at(path)?;
+        let found = self.detect(&subject, &cloud.points, &self.options)?;
         let curves = found.curves(&cloud.points, &Filter::default())?.curves;
-        self.write_labelled(cloud.clone(), &found, path, &path.file_stem().unwrap_or_default().to_string_lossy())?;
+        self.write_labelled(&subject, cloud.clone(), &found)?;
 
         let rows = || (0..cloud.len()).filter(|&row| is_finite(&cloud.points[row]));
         let sharp: Vec<Point> = rows().filter(|&row| found.sharp[row]).map(|row| cloud.points[row]).collect();

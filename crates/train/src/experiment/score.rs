@@ -1,6 +1,5 @@
 //! One model's result, kept beside it so that a stopped experiment does not test it again.
 
-use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,15 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sfd_dataset::{Dataset, Noise, Progress, Split};
 use sfd_model::Model;
-use sfdnet::{Detector, Options};
+use sfdnet::Detector;
 
 use crate::error::At;
+use crate::ranking::area;
 use crate::{Epoch, Evaluator, Result, Row};
 
 const FILE: &str = "score.json";
 const FORMAT: u64 = 1;
-/// Scores are counted by their logit, from -16 to 16, since these losses push them close to 0 and 1.
-const BINS: usize = 128;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Score {
@@ -35,7 +33,7 @@ pub(super) struct Score {
     pub history: Vec<Epoch>,
     /// On the test clouds, by level.
     pub tests: Vec<(Noise, Row)>,
-    /// Recall and precision at the row's level, as the threshold falls.
+    /// Recall and precision at the row's level, as the threshold falls: a point for each percent of recall.
     pub curve: Vec<[f64; 2]>,
 }
 
@@ -79,17 +77,15 @@ impl Score {
         if let Some(stored) = Self::read(folder)?.filter(|stored| stored.fingerprint == fingerprint) {
             return Ok(Self { data: exam.data.into(), ..stored });
         }
-        let bins = RefCell::new([[0u64; 2]; BINS]);
-        let observe = |noise, scores: &[f32], truth: &[bool]| {
-            let mut bins = bins.borrow_mut();
-            for (score, &sharp) in scores.iter().zip(truth).filter(|_| noise == exam.noise) {
-                let bin = ((score / (1.0 - score)).ln() / 32.0 + 0.5) * BINS as f32;
-                bins[(bin as usize).min(BINS - 1)][usize::from(sharp)] += 1;
+        let (detector, mut tests, mut curve) = (Detector::from(model), Vec::new(), Vec::new());
+        for &noise in &exam.levels {
+            let (rows, mut tally) = Evaluator::of(&detector, "", progress).level(exam.dataset, noise, Some(Split::Test))?;
+            tests.extend(rows.into_iter().map(|row| (noise, row)));
+            if noise == exam.noise {
+                curve = tally.ranking.curve().collect();
+                curve.dedup_by_key(|[recall, _]| *recall as u8);
             }
-        };
-        let evaluator =
-            Evaluator { detector: &Detector::from(model), options: Options::default(), labelled: None, progress };
-        let rows = evaluator.dataset_observed(exam.dataset, &exam.levels, Some(Split::Test), observe)?;
+        }
         Ok(Self {
             format: FORMAT,
             fingerprint,
@@ -99,40 +95,18 @@ impl Score {
             departures: Vec::new(),
             seed: None,
             history: Vec::new(),
-            tests: exam.levels.iter().copied().zip(rows).collect(),
-            curve: curve(&bins.into_inner()),
+            tests,
+            curve,
         })
     }
 
     /// The area under the curve, which no threshold decides.
     pub fn average_precision(&self) -> f64 {
-        let before = [0.0].into_iter().chain(self.curve.iter().map(|[recall, _]| *recall));
-        self.curve.iter().zip(before).map(|([recall, precision], before)| (recall - before) / 100.0 * precision).sum()
+        self.at(self.noise).and_then(|row| row.average_precision).unwrap_or_else(|| area(self.curve.iter().copied()))
     }
 
     /// The result at one level, if it was tested there.
     pub fn at(&self, noise: Noise) -> Option<&Row> {
         self.tests.iter().find(|test| test.0 == noise).map(|test| &test.1)
-    }
-}
-
-/// From the plain and the sharp points in each bin.
-fn curve(bins: &[[u64; 2]]) -> Vec<[f64; 2]> {
-    let (sharp, mut alarms, mut hits) = (bins.iter().map(|bin| bin[1]).sum::<u64>(), 0, 0);
-    let point = |bin: &[u64; 2]| {
-        (alarms, hits) = (alarms + bin[0], hits + bin[1]);
-        (bin[1] > 0).then(|| [sharp, hits + alarms].map(|whole| 100.0 * hits as f64 / whole as f64))
-    };
-    bins.iter().rev().filter_map(point).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_curve_runs_from_the_highest_scores_down() {
-        assert_eq!(
-            super::curve(&[[5, 1], [1, 0], [0, 0], [1, 1], [0, 2]]),
-            [[50.0, 100.0], [75.0, 75.0], [100.0, 400.0 / 11.0]]
-        );
     }
 }

@@ -36,6 +36,15 @@ pub(crate) fn open(config: &Config, model: &Model, sets: &[Set], progress: Progr
     })
 }
 
+/// What a set calls sharp.
+pub fn labels_of(dataset: &Dataset) -> Labels {
+    match dataset.sampling() {
+        Some(Sampling::Vertices) => Labels::Vertices,
+        Some(_) => Labels::Band,
+        None => Labels::Custom,
+    }
+}
+
 /// One of a run's data sets.
 #[derive(Clone)]
 pub(crate) struct Set {
@@ -84,11 +93,7 @@ impl Set {
     }
 
     pub fn labels(&self) -> Labels {
-        match self.dataset.sampling() {
-            Some(Sampling::Vertices) => Labels::Vertices,
-            Some(_) => Labels::Band,
-            None => Labels::Custom,
-        }
+        labels_of(&self.dataset)
     }
 
     /// The clouds of a split, which must have some.

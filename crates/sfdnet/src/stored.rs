@@ -1,0 +1,31 @@
+//! A detection as the fields of a cloud.
+
+use sfd_cloud::Cloud;
+
+use crate::Detection;
+
+impl Detection {
+    /// Sets the fields `sharp_score`, `sharp` and `boundary` of the cloud that was labelled.
+    pub fn add_to(&self, cloud: &mut Cloud) {
+        let bytes = |flags: &[bool]| flags.iter().copied().map(u8::from).collect::<Vec<_>>();
+        cloud.set_field("sharp_score", self.score.clone().into());
+        cloud.set_field("sharp", bytes(&self.sharp).into());
+        cloud.set_field("boundary", bytes(&self.boundary).into());
+    }
+
+    /// What those fields hold, if there is a `sharp` or a `sharp_score`. The scores decide where there is a `threshold`,
+    /// and at a half where there is no `sharp`.
+    pub fn stored_in(cloud: &Cloud, threshold: Option<f32>) -> Option<Self> {
+        let numbers = |name| cloud.field(name).map(|values| Vec::from_iter(values.numbers().map(|value| value as f32)));
+        let above = |values: &[f32], limit: f32| Vec::from_iter(values.iter().map(|&value| value > limit));
+        let (flags, limit) = (numbers("sharp"), threshold.unwrap_or(0.5));
+        let score = numbers("sharp_score").or(flags.clone())?;
+        Some(Self {
+            sharp: above(flags.as_ref().filter(|_| threshold.is_none()).unwrap_or(&score), limit),
+            boundary: numbers("boundary").map_or(vec![false; cloud.len()], |flags| above(&flags, 0.5)),
+            score,
+            threshold: limit,
+            ..Self::default()
+        })
+    }
+}
