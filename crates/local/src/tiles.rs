@@ -36,13 +36,6 @@ pub struct TileGraph {
     pub sources: Vec<[(u32, f32); SOURCES]>,
 }
 
-impl Tile {
-    /// A measure of the work that it takes.
-    pub fn size(&self) -> usize {
-        self.seen.len()
-    }
-}
-
 impl Plan {
     /// Cuts the work for the first `rows` input rows into tiles of at most about `size` points, without their overlap.
     pub fn tiles(&self, rows: usize, size: usize) -> Vec<Tile> {
