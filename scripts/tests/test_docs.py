@@ -1,0 +1,63 @@
+"""The guide's commands run in an empty folder, and every other command in the docs is one that `sfd` accepts."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import laspy
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+
+
+def commands(text):
+    lines = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", "").splitlines()
+    parts = [shlex.split(part, comments=True) for line in lines for part in line.split("&&")]
+    return [words[1:] for words in parts if words[:1] == ["sfd"]]
+
+
+def write_las(path, points, classification=0):
+    las = laspy.create(point_format=6)
+    las.header.scales = [1e-3] * 3
+    las.x, las.y, las.z = points.T
+    las.classification = np.full(len(points), classification)
+    las.write(path)
+
+
+def test_the_guide_gives_its_results(sfd, box):
+    Path("part.ply").write_text(
+        f"ply\nformat ascii 1.0\nelement vertex {len(box)}\n"
+        + "".join(f"property double {axis}\n" for axis in "xyz")
+        + "end_header\n"
+        + "".join(f"{x} {y} {z}\n" for x, y, z in box)
+    )
+    write_las("room.laz", 3 * box)
+    write_las("survey.laz", 10 * box, classification=6)
+    Image.fromarray((1000 + 2 * abs(np.indices((120, 160))[1] - 80)).astype(np.uint16)).save("depth.png")
+    for folder in "tiles", "labelled":
+        Path(folder).mkdir()
+    for side in -1, 1:
+        write_las(f"tiles/{side}.laz", box[side * box[:, 0] > 0])
+    label = (abs(box) > np.array([1, 0.6, 0.3]) - 0.05).sum(1) > 1
+    for start in range(5):
+        np.savetxt(f"labelled/{start}.txt", np.c_[box, label][start::5], header="x y z label")
+
+    # The last section needs ABC.
+    guide = (ROOT / "docs/guide.md").read_text().split("## Reproducing the paper")[0]
+    for words in commands(guide):
+        sfd(*words, *["--set", "patches.steps=4"] * ("finetune" in words))
+        assert "--out" not in words or Path(words[words.index("--out") + 1]).exists(), words
+    for path in "room-edges.laz", "survey-edges.laz", "scored/1.laz":
+        assert 0.02 < laspy.read(path)["sharp"].mean() < 0.3, path
+    assert Path("runs/quick/test.png").exists()
+
+
+def test_the_docs_name_only_commands_and_flags_that_exist():
+    pages = [ROOT / "README.md", *ROOT.glob("*/*.md")]
+    found = [words for page in pages for words in commands(page.read_text())]
+    # Flags are read in order, so a wrong one is refused before `--help` is seen.
+    run = (subprocess.run([os.environ["SFD"], *words, "--help"], capture_output=True, check=False) for words in found)
+    assert len(found) > 40 and [result.args for result in run if result.returncode] == []
