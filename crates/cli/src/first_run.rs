@@ -24,7 +24,7 @@ pub fn conclude(context: &Context, run: &Path, set: &Path) -> Result<Vec<String>
     Ok(vec![
         format!("{} shows a test part, with what this model calls sharp in red. Try next:", picture.display()),
         format!("  sfd view {cloud} --model {run} --out quick.html"),
-        format!("  sfd view {cloud} --model abc --out built-in.html"),
-        format!("  sfd eval {set} --model abc"),
+        format!("  sfd view {cloud} --out built-in.html"),
+        format!("  sfd eval {set}"),
     ])
 }
