@@ -123,5 +123,10 @@ def replaying(results: list[Any]) -> Callable[..., Any]:
 
 if __name__ == "__main__":
     name, cloud, *arguments = sys.argv[1:]
-    peers: dict[str, Callable[..., dict[str, Any]]] = {"pgeof": pgeof_features, "sfdnet": loaded_detector, "eigen": eigen, "pytorch": pytorch}
+    peers: dict[str, Callable[..., dict[str, Any]]] = {
+        "pgeof": pgeof_features,
+        "sfdnet": loaded_detector,
+        "eigen": eigen,
+        "pytorch": pytorch,
+    }
     print(json.dumps(peers[name](np.ascontiguousarray(np.load(cloud)[:, :3], float), *arguments)))

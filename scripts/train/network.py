@@ -65,7 +65,9 @@ class Selector(nn.Module):
         state = self.embed((torch.from_numpy(cells.statistics).float() - self.centre) / self.spread)
         for layer in self.layers:
             around = Product.apply(neighbours, state)
-            state = state + layer(torch.cat([state, around, Product.apply(children, state), Product.apply(parent, around)], 1))
+            state = state + layer(
+                torch.cat([state, around, Product.apply(children, state), Product.apply(parent, around)], 1)
+            )
         return self.head(state)[:, :3]
 
     def linears(self) -> dict[str, nn.Linear]:

@@ -40,7 +40,10 @@ def folds(random: Generator, low: float, high: float) -> tuple[Floats, Floats]:
     smooth. None comes close to the limit of 18°."""
     places, turns, heading = [low], [0.0], 0.0
     for _ in range(random.integers(0, 5)):
-        kind, radius = random.choice(["crease", "shallow", "facets", "fillet"], p=[0.45, 0.25, 0.2, 0.1]), scaled(random, 3, 20)
+        kind, radius = (
+            random.choice(["crease", "shallow", "facets", "fillet"], p=[0.45, 0.25, 0.2, 0.1]),
+            scaled(random, 3, 20),
+        )
         count, turn, width = {
             "crease": (1, random.uniform(23, 120), 0.0),
             "shallow": (1, random.uniform(2, 14), 0.0),
@@ -86,18 +89,25 @@ def folded(random: Generator) -> Sheet:
 
 def with_defect(sheet: Sheet, random: Generator) -> Sheet:
     """Noise on all axes or in height alone, rounded coordinates, near-duplicates, or nothing."""
-    defect, count = random.choice(["none", "noise", "rounding", "repeats"], p=[0.25, 0.45, 0.22, 0.08]), len(sheet.clean)
+    defect, count = (
+        random.choice(["none", "noise", "rounding", "repeats"], p=[0.25, 0.45, 0.22, 0.08]),
+        len(sheet.clean),
+    )
     if defect == "noise":
         sigma, axes = min(scaled(random, 0.05, 6), count**0.5 / 40), [1, 1, 1] if random.random() < 0.5 else [0, 0, 1]
         return replace(sheet, points=sheet.clean + random.normal(0, sigma, (count, 3)) * axes, noise=sigma)
     if defect == "rounding":
         step, turn = random.uniform(0.2, 2), Rotation.from_rotvec(random.normal(0, random.choice([0.03, 0.1, 1]), 3))
         # Terraces hide more than white noise of the same size does.
-        return replace(sheet, points=turn.inv().apply((turn.apply(sheet.clean) / step).round() * step), noise=0.8 * step)
+        return replace(
+            sheet, points=turn.inv().apply((turn.apply(sheet.clean) / step).round() * step), noise=0.8 * step
+        )
     if defect == "repeats" and count < 12_000:
         rows = np.repeat(np.arange(count), random.choice([2, 3, 4, 8, 30 if count < 2500 else 2]))
         points = sheet.clean[rows] + random.normal(0, scaled(random, 0.002, 0.13), (len(rows), 3))
-        return Sheet(sheet.clean[rows], points, sheet.creases, sheet.rim[rows], sheet.clutter[rows], max(sheet.gap, 1.6))
+        return Sheet(
+            sheet.clean[rows], points, sheet.creases, sheet.rim[rows], sheet.clutter[rows], max(sheet.gap, 1.6)
+        )
     return sheet
 
 
@@ -108,8 +118,13 @@ def cards(random: Generator) -> Sheet:
     depth, layer = distance + pixels @ random.normal(0, 0.2, 2), np.zeros(size, int)
     for number in range(1, random.integers(2, 4)):
         turn = random.uniform(0, np.pi) * (random.random() < 0.6)
-        own = (pixels - random.uniform(-0.3, 0.3, 2) * size) @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
-        inside = np.linalg.norm(own / (random.uniform(0.1, 0.3, 2) * size), random.choice([2, np.inf, np.inf]), axis=-1) < 1
+        own = (pixels - random.uniform(-0.3, 0.3, 2) * size) @ [
+            [np.cos(turn), -np.sin(turn)],
+            [np.sin(turn), np.cos(turn)],
+        ]
+        inside = (
+            np.linalg.norm(own / (random.uniform(0.1, 0.3, 2) * size), random.choice([2, np.inf, np.inf]), axis=-1) < 1
+        )
         depth[inside] = (depth.min() * (1 - scaled(random, 0.05, 0.3)) + own @ random.normal(0, 0.15, 2))[inside]
         layer[inside] = number
     blur, sigma = random.uniform(0.4, 2), scaled(random, 0.02, 0.6)

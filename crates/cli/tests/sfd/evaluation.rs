@@ -101,3 +101,20 @@ fn labelled_files_get_the_noise_that_is_asked_for() {
     let squares = clean.iter().zip(noisy).map(|(clean, noisy)| (clean[0] - noisy[0]).powi(2));
     assert!(((squares.sum::<f64>() / 3000.0).sqrt() / 3f64.sqrt() / 0.012 - 1.0).abs() < 0.05);
 }
+
+#[test]
+#[ignore = "needs SFD_TEST_DATA"]
+fn real_scans_keep_their_figures() {
+    let workshop = Workshop::new();
+    let scans = std::path::Path::new(&std::env::var("SFD_TEST_DATA").unwrap()).join("real");
+    let output = workshop.command("eval --json").arg(scans).output().unwrap();
+    let rows: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
+    let figure = |name: &str, column: &str| rows.iter().find(|row| row["name"] == name).unwrap()[column].as_f64().unwrap();
+    for (name, found, traced) in [("all depth", 97.0, 92.0), ("room-office", 88.0, 70.0), ("all outdoor", 99.0, 93.0)] {
+        assert!(figure(name, "found") >= found && figure(name, "traced") >= traced, "{name}: {rows:?}");
+        assert!(figure(name, "phantom") <= 1.0 && figure(name, "flat_rim") <= 0.1, "{name}: {rows:?}");
+    }
+    for row in &rows {
+        assert!(row["foliage_sharp"].as_f64() <= Some(2.0) && row["flat_sharp"].as_f64() <= Some(0.1), "{row}");
+    }
+}

@@ -130,3 +130,13 @@ fn calibrating_changes_the_thresholds_and_no_score() {
     assert_ne!(before["threshold"], after["threshold"]);
     assert!(workshop.cloud("scan.ply").field("sharp_score") == workshop.cloud("run.ply").field("sharp_score"));
 }
+
+#[test]
+fn a_tiny_first_run_beats_calling_nothing_sharp() {
+    let workshop = Workshop::new();
+    let generate = r#"--set data.generate=[{count=60,sampling="surface",points=3000}]"#;
+    let row = &workshop.run(&format!("train quick {generate} --set epochs=15"))["test"][0][1][0];
+    let [found, never] = [row, &row["never_sharp"]].map(|figures| figures["macro_f1"].as_f64().unwrap());
+    assert!(found > never + 10.0, "{found}, and {never} for never sharp");
+    assert!(workshop.read("runs/quick/test.png").starts_with(b"\x89PNG"));
+}
