@@ -56,7 +56,7 @@ row = [{ name = "tiny", label = "Tiny", base = "net.toml" }]
 
 
 def sfd(line: str) -> Any:
-    command = [program, *line.split(), "--json", "--quiet", "--device", "cpu"]
+    command = [str(program), *line.split(), "--json", "--quiet", "--device", "cpu"]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def main(sfd: str, folder: Path) -> None:
             out = Path(scratch, "curves.json")
             subprocess.run([sfd, "curves", cloud, "--out", out, "--quiet"], check=True, stdout=subprocess.DEVNULL)
             lines = [np.array(own["points"]) for own in json.loads(out.read_text())["curves"] if not own["boundary"]]
-        found = np.concatenate([np.zeros((0, 3)), *(marks(*ends) for line in lines for ends in zip(line, line[1:]))])
+        found = np.concatenate([np.zeros((0, 3)), *(marks(*ends) for line in lines for ends in pairwise(line))])
         traced += list(cKDTree(found).query(truth)[0] < TOLERANCE)
         touched += list(cKDTree(points[clutter]).query(truth)[0] < TOUCH)
     for name, flags in ("all", np.array(traced)), ("beside trees", np.array(traced)[touched]):

@@ -26,6 +26,8 @@ data() {
   local abc=(--obj "$ABC_OBJ" --feat "$ABC_FEAT" --split "$ABC_SPLIT" --noise none)
   sfd prepare abc "${abc[@]}" --out surface --sampling surface --seed 1
   sfd prepare abc "${abc[@]}" --out again --sampling surface --seed 2
+  sfd prepare abc "${abc[@]}" --out third --sampling surface --seed 3
+  sfd prepare abc "${abc[@]}" --out sparse --sampling surface --points 6000 --seed 5
   sfd prepare abc "${abc[@]}" --out dense --sampling surface --points 30000 --seed 4
   sfd prepare abc "${abc[@]}" --out vertices --points all
   sfd prepare synthetic --out surfaces --count 500 --sampling surface --noise none
@@ -48,27 +50,17 @@ selector() {
     depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
 }
 
-# Trains a model on from its weights of version 0.1.0, and takes the mean of its last two epochs.
-retrain() {
-  local name=$1
-  shift
-  git -C "$root" show "66d808a:checkpoints/$name.safetensors" >"$name-0.1.0.safetensors"
-  sfd train "$name" --out "runs/$name" --resume --set "init=$name-0.1.0.safetensors" --set test=false --seed 5 \
-    --set epochs=6 --set optimizer.rate=1.5e-3 --set patches.per_cloud=12 --set patches.validation_clouds=4 "$@"
-}
-
-# Chooses a model's thresholds on validation clouds, and puts it in checkpoints/.
-ship() {
-  local name=$1
-  shift
-  sfd train calibrate --out "runs/$name-calibrated" --resume --set "init=$name.safetensors" --set test=false "$@"
-  rm "$root/checkpoints/$name.safetensors"
-  sfd export "runs/$name-calibrated" --half --out "$root/checkpoints/$name.safetensors"
-}
-
+# Takes the weights of version 0.1.0, which learned on parts and the generic scanners, through two more cosines.
 scan() {
-  retrain scan --set patches.steps=1000 --data={surface,surface,surface,again,again,again,dense,dense} \
-    --data={surfaces,surfaces,surfaces,step,step,step,sheets,sheets,scans,scans,depth,smoothed,airborne,laser,mobile}
+  git -C "$root" show 66d808a:checkpoints/scan.safetensors >start.safetensors
+  local common=(--resume --set test=false --set patches.steps=1000 --set patches.per_cloud=12
+    --set patches.validation_clouds=4 --data={sheets,scans,depth,smoothed,airborne,laser,mobile}
+    --data={surface,surface,surface,again,again,again,dense,dense,surfaces,surfaces,surfaces,step,step,step})
+  sfd train scan --out runs/scan "${common[@]}" --data={sheets,scans} \
+    --set init=start.safetensors --seed 5 --set epochs=6 --set optimizer.rate=1.5e-3
+  sfd train scan --out runs/parts "${common[@]}" --data={third,third,third,sparse,sparse,sparse,surface,again,step} \
+    --set init=runs/scan/latest.safetensors --seed 6 --set epochs=4 --set optimizer.rate=8e-4 \
+    --set 'noise=["none","none","none",0.06,0.125,0.125,0.125,0.3,0.6,1.2]'
 }
 
 for stage in "$@"; do

@@ -15,7 +15,7 @@ def main() -> None:
     with safe_open(paths[0], "numpy") as first:
         settings = json.loads(first.metadata()["sfd"]) | {"training": None}
     settings.pop("checksum", None)
-    means = {name: np.mean([own[name] for own in checkpoints], 0, np.float32) for name in names}
+    means = {name: np.stack([own[name] for own in checkpoints]).mean(0, np.float32) for name in names}
     save_file(means, out, {"sfd": json.dumps(settings)})
 
 

@@ -65,8 +65,8 @@ def labelled(program: Path, cloud: Cloud) -> Cells:
     for depth, (centres, _, above, _, spacings, _) in enumerate(levels):
         finer, owners = len(parents), parents[owners]
         owners, values, parents = owners[owners != ABSENT], values[owners != ABSENT], above
-        rows, resolution, clutter = (np.bincount(owners, column, len(centres)) for column in values.T)
-        resolution, clutter = resolution / rows, clutter / rows
+        rows, *sums = (np.bincount(owners, column, len(centres)) for column in values.T)
+        resolution, clutter = (total / rows for total in sums)
 
         doublings = np.log2(np.maximum(resolution / spacings, 2 ** (FEWEST - depth)))
         if cloud.is_part:

@@ -47,8 +47,8 @@ def folds(random: Generator, low: float, high: float) -> tuple[Floats, Floats]:
         count, turn, width = {
             "crease": (1, random.uniform(23, 120), 0.0),
             "shallow": (1, random.uniform(2, 14), 0.0),
-            "facets": (random.integers(3, 12), random.uniform(5, 14), scaled(random, 3, 30)),
-            "fillet": (random.integers(30, 100), 1.0, radius * np.pi / 180),
+            "facets": (int(random.integers(3, 12)), random.uniform(5, 14), scaled(random, 3, 30)),
+            "fillet": (int(random.integers(30, 100)), 1.0, radius * np.pi / 180),
         }[kind]
         start, turn = places[-1] + random.uniform(4, 4 + (high - low) / 2), -turn if heading > 0 else turn
         places, turns = places + list(start + width * np.arange(count)), turns + [turn] * count
