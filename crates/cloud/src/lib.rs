@@ -3,6 +3,7 @@
 mod bounds;
 mod cloud;
 mod eigen;
+mod groups;
 mod kd_tree;
 mod mesh;
 mod pca;
@@ -20,6 +21,7 @@ mod wireframe;
 pub use bounds::{Bounds, is_finite};
 pub use cloud::{Cloud, Field, Values};
 pub use eigen::Eigen;
+pub use groups::Groups;
 pub use kd_tree::KdTree;
 pub use mesh::Mesh;
 pub use pca::{Moments, Symmetric};

@@ -1,5 +1,7 @@
 //! Mending broken pieces, and sweeping away scraps.
 
+use sfd_cloud::Groups;
+
 use crate::fillets::rounded;
 use crate::grow::LEAST_RADIUS;
 use crate::joints::{Joined, join};
@@ -110,26 +112,4 @@ fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {
     let circle = Primitive::circle(points.clone()).filter(|circle| circle.radius() > LEAST_RADIUS * a.spacing);
     let primitive = Primitive::line(points).filter(fits).or_else(|| circle.filter(fits))?;
     Some(Piece::new(primitive, &votes))
-}
-
-/// Sets of numbers that can be united.
-struct Groups(Vec<usize>);
-
-impl Groups {
-    fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    fn of(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn unite(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.of(a), self.of(b));
-        self.0[b] = a;
-    }
 }

@@ -1,0 +1,79 @@
+//! How far points stray from their surface.
+
+use nalgebra::{Matrix6, Vector6};
+use rayon::prelude::*;
+use sfd_cloud::{KdTree, Point};
+
+use crate::fit::quantile;
+use crate::graph::{Graph, LINKS};
+use crate::{Surface, Vector, knob};
+
+/// The noise is measured at one node in so many.
+const PROBED: usize = 8;
+/// Each probe's is a low quantile over this many probes, most of which lie away from creases.
+const REGION: usize = 48;
+/// A tolerance is this many standard deviations.
+pub(crate) const DEVIATIONS: f64 = 2.7;
+/// The least tolerance, in spacings. It covers the facets of a fine mesh.
+const LEAST: f64 = 0.03;
+/// The least tolerance as a share of what the detector's spacing exceeds the cloud's by. A detector that looks more
+/// coarsely has seen bumps or terraces, which are too wide to show among neighbours.
+const BUMPS: f64 = 0.25;
+/// More noise than this, in spacings, is no surface.
+const FOLIAGE: f64 = 0.62;
+
+/// Each node's tolerance, and whether the cloud is clean.
+pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
+    let probes = &graph.shuffled[..graph.len().div_ceil(PROBED)];
+    let tree = KdTree::new(&probes.iter().map(|&node| graph.points[node as usize].into()).collect::<Vec<Point>>());
+    let nodes: Vec<usize> = tree.rows().iter().map(|&row| probes[row as usize] as usize).collect();
+    let measured: Vec<f64> = nodes.par_iter().map(|&node| roughness(graph, node) / graph.spacing[node]).collect();
+
+    // The two sides of a thin wall look like noise, but some neighbours then lie exactly in a plane.
+    let is_exact = |&(&node, &roughness): &(&usize, &f64)| {
+        let tolerance = 0.002 * graph.spacing[node];
+        let is_coplanar = || consensus(graph, node, &graph.near[node].links, tolerance).is_some_and(|plane| plane.1 >= 8);
+        graph.scale[node] < 1.7 * graph.spacing[node] && (roughness < 0.01 || is_coplanar())
+    };
+    let is_clean = 4 * nodes.par_iter().zip(&measured).filter(is_exact).count() > nodes.len();
+
+    // The factor undoes the quantile's bias.
+    let regional = tree.map_nearest(tree.points(), REGION, |_, near| {
+        quantile(near.iter().map(|&probe| measured[probe as usize]), 0.3).unwrap_or(0.0) * knob("BIAS", 1.12)
+    });
+    let points: Vec<Point> = graph.points.iter().map(|&point| point.into()).collect();
+    let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
+        let (noise, spacing) = (if is_clean { 0.0 } else { regional[nearest[0] as usize] }, graph.spacing[node]);
+        let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - 1.3 * spacing);
+        let tolerance = ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
+        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() { tolerance } else { 0.0 }
+    });
+    (tolerances, is_clean)
+}
+
+/// The standard deviation of a node's neighbours about a quadric.
+fn roughness(graph: &Graph, node: usize) -> f64 {
+    let (normal, spacing) = (graph.near[node].normal, graph.spacing[node]);
+    let across = normal.cross(&Vector::ith(normal.abs().imin(), 1.0)).normalize();
+    let (mut matrix, mut right, mut total) = (Matrix6::identity() * 1e-9, Vector6::zeros(), 0.0);
+    for other in graph.links(node).chain([node]) {
+        let way = (graph.points[other] - graph.points[node]) / spacing;
+        let [x, y, z] = [across, normal.cross(&across), normal].map(|axis| axis.dot(&way));
+        let row = Vector6::new(1.0, x, y, x * x, x * y, y * y);
+        matrix += row * row.transpose();
+        right += row * z;
+        total += z * z;
+    }
+    let explained = matrix.cholesky().map_or(0.0, |factors| factors.solve(&right).dot(&right));
+    ((total - explained).max(0.0) / (LINKS + 1 - 6) as f64).sqrt() * spacing
+}
+
+/// The plane through a node and two of its nearest `others` that most of them lie in, and how many that is.
+pub(crate) fn consensus(graph: &Graph, node: usize, others: &[u32], tolerance: f64) -> Option<(Surface, usize)> {
+    let point = graph.points[node];
+    let ways: Vec<Vector> = others.iter().map(|&other| graph.points[other as usize] - point).collect();
+    let pairs = (0..ways.len().min(8)).flat_map(|a| (0..a).map(move |b| (a, b)));
+    let normals = pairs.filter_map(|(a, b)| ways[a].cross(&ways[b]).try_normalize(0.0));
+    let count = |normal: &Vector| ways.iter().filter(|way| way.dot(normal).abs() < tolerance).count();
+    normals.map(|normal| (Surface::Plane { point, normal }, 1 + count(&normal))).max_by_key(|plane| plane.1)
+}

@@ -1,0 +1,90 @@
+//! Giving each node to the patch that explains it best.
+
+use rayon::prelude::*;
+
+use crate::Vector;
+use crate::fit::{EXACT, Fit, parameters};
+use crate::graph::{Graph, LINKS};
+use crate::knob;
+use crate::patches::{FREE, Patches};
+
+/// What it costs a node to differ from all its neighbours, against a negative log-likelihood.
+const COHESION: f64 = 3.0;
+
+impl Fit {
+    /// The negative log-likelihood of a point, if it lies within `slack` times the reach.
+    pub fn surprise(&self, at: Vector, tolerance: f64, slack: f64) -> Option<f64> {
+        let (distance, deviation) = (self.surface.distance(at).abs() / tolerance, self.misfit.max(EXACT));
+        // Student's distribution, since neither facets nor sensors are Gaussian.
+        let surprise = || 4.5 * (1.0 + (distance / deviation).powi(2) / 8.0).ln() + deviation.ln();
+        (distance < slack * self.reach()).then(surprise)
+    }
+}
+
+/// The likeliest patch for a point beside a node, among that node's and its neighbours'.
+pub(crate) fn likeliest(graph: &Graph, patches: &Patches, node: usize, at: Vector, slack: f64) -> u32 {
+    let mut labels: [u32; LINKS + 1] = [patches.labels[node]; _];
+    labels.iter_mut().zip(graph.links(node)).for_each(|(label, other)| *label = patches.labels[other]);
+    labels.sort_unstable();
+    let cost = |same: &[u32]| {
+        let surprise = patches.fits.get(same[0] as usize)?.surprise(at, graph.tolerance[node], slack)?;
+        Some((surprise - knob("COH", COHESION) * same.len() as f64 / LINKS as f64, same[0]))
+    };
+    labels.chunk_by(|a, b| a == b).filter_map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(FREE, |best| best.1)
+}
+
+/// Lets every node choose, so many times over. All choose at once, so their order does not matter.
+pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, rounds: usize, slack: f64) {
+    let mut changed = vec![true; graph.len()];
+    for _ in 0..rounds {
+        let choose = |node: usize| match changed[node] || graph.links(node).any(|other| changed[other]) {
+            true => likeliest(graph, patches, node, graph.points[node], slack),
+            false => patches.labels[node],
+        };
+        let labels: Vec<u32> = (0..graph.len()).into_par_iter().with_min_len(1024).map(choose).collect();
+        changed = labels.iter().zip(&patches.labels).map(|(new, old)| new != old).collect();
+        patches.labels = labels;
+    }
+}
+
+/// Gives up each patch whose nodes its neighbours explain nearly as well, the smallest first.
+pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
+    let mut members = patches.members(graph);
+    let mut order: Vec<usize> = (0..members.len()).collect();
+    order.sort_by_key(|&patch| members[patch].len());
+    for patch in order {
+        let (nodes, own) = (&members[patch], patches.fits[patch]);
+        let judged = &nodes[..nodes.len().min(200)];
+        let beside = judged.iter().flat_map(|&node| graph.links(node as usize)).filter_map(|other| patches.of(other));
+        let mut rivals: Vec<usize> = beside.filter(|&other| other != patch).collect();
+        rivals.sort_unstable();
+        rivals.dedup();
+        // The square of a node's distance from its nearest rival, in tolerances, and that rival.
+        let square = |fit: &Fit, node: u32| {
+            (fit.surface.distance(graph.points[node as usize]) / graph.tolerance[node as usize]).powi(2)
+        };
+        let nearest = |node: u32| {
+            let squares = rivals.iter().map(|&rival| (square(&patches.fits[rival], node), rival));
+            squares.min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let loss = |node: u32| {
+            let Some((theirs, rival)) = nearest(node) else { return f64::INFINITY };
+            let fit = patches.fits[rival];
+            let variance = fit.misfit.max(0.25 * fit.reach()).powi(2);
+            ((theirs - square(&own, node)) / (2.0 * variance)).min(knob("CAP", 5.0))
+        };
+        let mean_loss = judged.iter().map(|&node| loss(node)).sum::<f64>() / judged.len() as f64;
+        let is_sharp = |node: &&u32| graph.sharp[**node as usize];
+        // A sensor rounds off a crease, and the detector knows that from a fillet.
+        let is_blur = !graph.is_clean && judged.iter().filter(is_sharp).count() as f64 > knob("BLUR", 0.8) * judged.len() as f64 && !own.surface.is_plane();
+        if is_blur || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64 {
+            let heir = |node: u32| nearest(node).filter(|nearest| nearest.0 < 2.0).map(|nearest| nearest.1);
+            let heirs: Vec<_> = nodes.iter().map(|&node| heir(node)).collect();
+            for (node, heir) in std::mem::take(&mut members[patch]).into_iter().zip(heirs) {
+                patches.labels[node as usize] = heir.map_or(FREE, |heir| heir as u32);
+                heir.into_iter().for_each(|heir| members[heir].push(node));
+            }
+        }
+    }
+    patches.set_members(&members);
+}

@@ -1,0 +1,240 @@
+//! The whole method, a step a line.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use sfd_cloud::{KdTree, Point};
+
+use crate::contacts::{Contact, contacts};
+use crate::features::Setting;
+use crate::fit::{Fit, Sample, spread, spread_over};
+use crate::graph::Graph;
+use crate::merge::merge;
+use crate::patches::Patches;
+use crate::relabel::{dissolve, likeliest, relabel};
+use crate::{Fillet, Hole, Outside, Surface, Vector, facets, freeform, grow, knob, orient};
+
+/// In the end a point belongs to a face within this many times its reach.
+const SLACK: f64 = 2.0;
+/// The last fit of a face takes this many points at most.
+const MOST_POINTS: usize = 20_000;
+
+/// A cloud and what a detector said of it, with one entry a row. Rows may be repeated, or not finite.
+#[derive(Clone, Copy, Debug)]
+pub struct Labelled<'a> {
+    /// The whole cloud.
+    pub points: &'a [Point],
+    /// Whether the point counts as lying on a crease.
+    pub sharp: &'a [bool],
+    /// Whether it lies on an open rim.
+    pub boundary: &'a [bool],
+    /// The spacing that the detector looked at each row with, if that can be coarser than the cloud's own.
+    pub spacing: Option<&'a [f32]>,
+}
+
+/// A smooth part of the surface.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Face {
+    /// `None` for a free-form face. A plane's normal points out of the material, if that side is known.
+    pub surface: Option<Surface>,
+    /// Its distinct points.
+    pub count: usize,
+    /// Their root mean square distance from its surface, or from the patches that stand for a free-form one.
+    pub residual: f64,
+    /// Whether the material is inside a round surface, as a shaft's is and a bore's is not, if that is known.
+    pub convex: Option<bool>,
+}
+
+/// A point of a face, from the cloud as it is thinned to the detail that it shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Node {
+    /// Where it is.
+    pub at: Vector,
+    /// The number of its face.
+    pub face: usize,
+    /// Of its face. It points out of the material if `is_oriented`.
+    pub normal: Vector,
+    /// Whether the material's side is known.
+    pub is_oriented: bool,
+    /// Of the nodes around it.
+    pub spacing: f64,
+}
+
+/// Where two faces touch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Border {
+    /// The lower number first.
+    pub faces: [usize; 2],
+    /// Places along it, in no order: each is halfway between two neighbours, with the rest from the one of a face.
+    pub places: Vec<Node>,
+    /// Whether one face runs into the other with no crease and no step.
+    pub is_smooth: bool,
+    /// The share of it that the detector takes for a crease.
+    pub sharp: f64,
+}
+
+/// A cloud's faces.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Segmentation {
+    /// The largest first.
+    pub faces: Vec<Face>,
+    /// Each row's face, or -1.
+    pub labels: Vec<i32>,
+    /// The bores. Only the material's side tells one from a shaft, so there are none where that is unknown.
+    pub holes: Vec<Hole>,
+    /// The rounded edges.
+    pub fillets: Vec<Fillet>,
+    /// What outlines are drawn around.
+    pub nodes: Vec<Node>,
+    /// What creases are looked for along. The longest come first.
+    pub borders: Vec<Border>,
+    /// Whether the cloud has no noise.
+    pub is_clean: bool,
+}
+
+/// Splits a cloud into faces, and fits them.
+///
+/// # Panics
+/// If a slice has not one entry a row.
+pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
+    let (cloud, places) = KdTree::distinct(labelled.points);
+    let Some((graph, owners)) = Graph::new(&cloud, labelled) else {
+        return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
+    };
+    let mut patches = patches(&graph);
+    let (groups, contacts) = (freeform::groups(&graph, &patches), contacts(&graph, &patches));
+    let (labels, squares) = fit_to_cloud(&cloud, &owners, &graph, &mut patches);
+    let sides = orient::sides(&graph, &patches, &contacts, outside);
+    let (faces, face_of) = faces(&patches, &groups, &squares, &sides);
+
+    let node = |node: usize| {
+        let (patch, at) = (patches.of(node)?, graph.points[node]);
+        let normal = patches.fits[patch].surface.normal(at) * sides[patch].signum();
+        Some(Node { at, face: face_of[patch], normal, is_oriented: sides[patch] != 0.0, spacing: graph.spacing[node] })
+    };
+    let face_at = |place: &u32| Some(*face_of.get(*labels.get(*place as usize)? as usize)? as i32);
+    let mut found = Segmentation {
+        labels: places.iter().map(|place| face_at(place).unwrap_or(-1)).collect(),
+        nodes: graph.shuffled.iter().filter_map(|&number| node(number as usize)).collect(),
+        borders: borders(&contacts, &face_of, node),
+        is_clean: graph.is_clean,
+        faces,
+        ..Segmentation::default()
+    };
+    found.find_features(&cloud);
+    found
+}
+
+fn patches(graph: &Graph) -> Patches {
+    let mut patches = grow::wide(graph);
+    for round in 0..knob("ROUNDS", 3.0) as usize {
+        if round > 0 {
+            grow::narrow(graph, &mut patches);
+        }
+        relabel(graph, &mut patches, 2, knob("SL", 1.2));
+        patches.refit(graph, round > 0);
+        merge(graph, &mut patches);
+        dissolve(graph, &mut patches);
+    }
+    facets::unite(graph, &mut patches);
+    freeform::flatten(graph, &mut patches);
+    relabel(graph, &mut patches, knob("LAST", 4.0) as usize, SLACK);
+    patches.refit(graph, false);
+    patches
+}
+
+/// Gives every point of the cloud a patch, and fits each to its points. Returns the labels by place, and each patch's
+/// count and sum of squared distances.
+fn fit_to_cloud(cloud: &KdTree, owners: &[u32], graph: &Graph, patches: &mut Patches) -> (Vec<u32>, Vec<(usize, f64)>) {
+    let label = |(&point, &owner): (&Point, &u32)| match Vector::from(point) {
+        at if at == graph.points[owner as usize] => patches.labels[owner as usize],
+        at => likeliest(graph, patches, owner as usize, at, SLACK),
+    };
+    let labels: Vec<u32> = cloud.points().par_iter().zip(owners).map(label).collect();
+    let mut members = vec![Vec::new(); patches.fits.len()];
+    for (place, &label) in labels.iter().enumerate() {
+        members.get_mut(label as usize).into_iter().for_each(|places| places.push(place));
+    }
+    let fit = |(fit, places): (&mut Fit, &Vec<usize>)| {
+        let sample = |place: usize| Sample { at: cloud.points()[place].into(), ..graph.sample(owners[place] as usize) };
+        let samples: Vec<Sample> = spread_over(places, MOST_POINTS).into_iter().map(sample).collect();
+        *fit = Fit::refined(fit.surface, &samples, 3);
+        fit.surface = fit.surface.centred(spread(places.iter().map(|&place| sample(place).at)).0);
+        (places.len(), places.iter().map(|&place| fit.surface.distance(sample(place).at).powi(2)).sum())
+    };
+    (labels, patches.fits.par_iter_mut().zip(&members).map(fit).collect())
+}
+
+/// The faces, and each patch's number among them.
+fn faces(patches: &Patches, groups: &[(usize, bool)], squares: &[(usize, f64)], sides: &[f64]) -> (Vec<Face>, Vec<usize>) {
+    let mut members = BTreeMap::<usize, Vec<usize>>::new();
+    groups.iter().enumerate().for_each(|(patch, group)| members.entry(group.0).or_default().push(patch));
+    let count = |patches: &[usize]| patches.iter().map(|&patch| squares[patch].0).sum::<usize>();
+    let mut members: Vec<Vec<usize>> = members.into_values().collect();
+    members.sort_by_key(|patches| Reverse(count(patches)));
+
+    let mut face_of = vec![0; groups.len()];
+    let face = |(number, own): (usize, &Vec<usize>)| {
+        own.iter().for_each(|&patch| face_of[patch] = number);
+        let main = own.iter().copied().max_by_key(|&patch| squares[patch].0).unwrap_or_default();
+        let surface = match patches.fits[main].surface {
+            _ if groups[main].1 => None,
+            Surface::Plane { point, normal } => Some(Surface::Plane { point, normal: normal * sides[main].signum() }),
+            round => Some(round),
+        };
+        Face {
+            surface,
+            count: count(own),
+            residual: (own.iter().map(|&patch| squares[patch].1).sum::<f64>() / count(own) as f64).sqrt(),
+            convex: surface.filter(|surface| !surface.is_plane() && sides[main] != 0.0).map(|_| sides[main] > 0.0),
+        }
+    };
+    (members.iter().enumerate().map(face).collect(), face_of)
+}
+
+fn borders(contacts: &[Contact], face_of: &[usize], node: impl Fn(usize) -> Option<Node>) -> Vec<Border> {
+    let mut borders = BTreeMap::new();
+    for contact in contacts {
+        let [a, b] = contact.patches.map(|patch| face_of[patch]);
+        let (faces, is_smooth, sharp) = ([a.min(b), a.max(b)], contact.is_smooth(), contact.sharp);
+        let halfway = |&[own, other]: &[usize; 2]| {
+            let (own, other) = (node(own)?, node(other)?);
+            Some(Node { at: own.at.lerp(&other.at, 0.5), ..own })
+        };
+        if a != b {
+            let border = borders.entry(faces).or_insert(Border { faces, places: Vec::new(), is_smooth, sharp });
+            border.places.extend(contact.pairs.iter().filter_map(halfway));
+        }
+    }
+    let mut borders: Vec<Border> = borders.into_values().collect();
+    borders.sort_by_key(|border| Reverse(border.places.len()));
+    borders
+}
+
+impl Face {
+    /// Its surface's, or `freeform`.
+    pub fn kind(&self) -> &'static str {
+        self.surface.as_ref().map_or("freeform", Surface::kind)
+    }
+}
+
+impl Border {
+    /// The face across it from one of its two.
+    pub fn other(&self, face: usize) -> usize {
+        self.faces[0] + self.faces[1] - face
+    }
+}
+
+impl Segmentation {
+    fn find_features(&mut self, cloud: &KdTree) {
+        let setting = |number| Setting { number, faces: &self.faces, nodes: Vec::new(), borders: Vec::new() };
+        let mut settings: Vec<Setting> = (0..self.faces.len()).map(setting).collect();
+        self.nodes.iter().for_each(|node| settings[node.face].nodes.push(node));
+        for border in &self.borders {
+            border.faces.iter().for_each(|&face| settings[face].borders.push(border));
+        }
+        self.holes = settings.iter().filter_map(|setting| setting.hole(cloud)).collect();
+        self.fillets = settings.iter().filter_map(Setting::fillet).collect();
+    }
+}
