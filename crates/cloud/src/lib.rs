@@ -2,6 +2,7 @@
 
 mod bounds;
 mod cloud;
+mod coordinate_system;
 mod eigen;
 mod groups;
 mod kd_tree;
@@ -20,6 +21,7 @@ mod wireframe;
 
 pub use bounds::{Bounds, is_finite};
 pub use cloud::{Cloud, Field, Values};
+pub use coordinate_system::CoordinateSystem;
 pub use eigen::Eigen;
 pub use groups::Groups;
 pub use kd_tree::KdTree;

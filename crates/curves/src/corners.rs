@@ -14,7 +14,10 @@ const LONGEST_RUNG: f64 = 5.0;
 
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
 pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree) -> Vec<&'a Joint> {
-    let firmness = |piece: &Piece| piece.strength() * piece.length() / (piece.length() + 4.0);
+    let firmness = |piece: &Piece| match piece.error {
+        Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + sfd_faces::knob("FIRM", 20.0) * (error - 0.04)),
+        None => piece.strength() * piece.length() / (piece.length() + 4.0),
+    };
     let is_corner = |joint: &&Joint| {
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
         if let [tie] = joint.ties[..] {
@@ -39,10 +42,10 @@ pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece]) -> Vec<Curve> {
         let is_square = [a, b, c, d].iter().all(|crease| crease.dot(&way).abs() < 0.5 * way.norm());
         (own < other && nearest[other] == own && way.norm() < LONGEST_RUNG && is_square).then(|| Curve {
             shape: CurveShape::Line,
-            closed: false,
-            boundary: false,
             angle_deg: Some((a.angle(&-b) + c.angle(&-d)).to_degrees() / 2.0),
             points: vec![from.at.into(), to.at.into()],
+            residual: 0.5 * from.ties[0].spacing,
+            ..Curve::default()
         })
     };
     nearest.iter().enumerate().filter_map(rung).collect()

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use sfd_cloud::{Curve, CurveShape, Point};
 
 use crate::Vector;
+use crate::beside::Surroundings;
 use crate::joints::Joint;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
@@ -25,9 +26,9 @@ struct Stretch<'a> {
     votes: &'a [Vote],
 }
 
-pub(crate) fn curves(pieces: &[Piece], joints: &[Joint], tolerance: f64, boundary: bool) -> Vec<Curve> {
+pub(crate) fn curves(pieces: &[Piece], joints: &[Joint], tolerance: f64, boundary: bool, around: &Surroundings) -> Vec<Curve> {
     let stretches = stretches(pieces, joints);
-    let next = sequels(&stretches, pieces, joints, boundary);
+    let next = sequels(&stretches, pieces, joints, boundary, around);
     // Runs that have an end go first, so that what is left is loops.
     let starts = (0..stretches.len()).flat_map(|number| [(number, 0), (number, 1)]);
     let starts = starts.clone().filter(|&(number, end)| next[number][end].is_none()).chain(starts);
@@ -50,23 +51,42 @@ pub(crate) fn curves(pieces: &[Piece], joints: &[Joint], tolerance: f64, boundar
         let angle_deg = median(angles.collect()).or(run[0].0.piece.angle()).map(f64::to_degrees);
         if points.len() > 1 {
             let points = points.into_iter().map(Point::from).collect();
-            curves.push(Curve { shape, closed, boundary, angle_deg, points });
+            let named = run.iter().filter_map(|(stretch, _)| Some((stretch.votes.len(), stretch.piece.faces?))).max();
+            let faces = named.map_or(Vec::new(), |named| named.1.to_vec());
+            let residual = residual(&run, around);
+            curves.push(Curve { shape, closed, boundary, angle_deg, points, faces, residual, convex: None });
         }
     }
     curves
 }
 
+/// The root mean square distance of what fixes a run: its faces' points from them, or else its votes from it.
+fn residual(run: &[(&Stretch, usize)], around: &Surroundings) -> f64 {
+    let squares = |(Stretch { piece, votes, .. }, _): &(&Stretch, usize)| -> Vec<f64> {
+        match piece.faces.filter(|_| piece.is_exact()) {
+            Some(faces) => faces.map(|face| around.segmentation.faces[face].residual.powi(2)).to_vec(),
+            None => votes.iter().map(|vote| piece.primitive.distance(vote.at).powi(2)).collect(),
+        }
+    };
+    let squares: Vec<f64> = run.iter().flat_map(squares).collect();
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+}
+
 /// For each end of each stretch, the stretch and its end with which a free curve goes on.
-/// Only a firm line or a kink breaks one, and on a rim only the line.
+/// Only an intersection, a firm line or a kink breaks one, and on a rim only the line.
 fn sequels(
     stretches: &[Stretch],
     pieces: &[Piece],
     joints: &[Joint],
     boundary: bool,
+    around: &Surroundings,
 ) -> Vec<[Option<(usize, usize)>; 2]> {
     let mut ends = vec![Vec::new(); joints.len()];
     for (number, stretch) in stretches.iter().enumerate() {
-        if !stretch.piece.primitive.is_line() || stretch.piece.length() < FIRM_LINE {
+        let piece = stretch.piece;
+        let is_bent = |face: &usize| around.surface(*face).is_none_or(|surface| !surface.is_plane());
+        let is_line = piece.primitive.is_line() && !piece.faces.iter().flatten().any(is_bent);
+        if !(piece.is_exact() || (is_line && piece.length() >= FIRM_LINE)) {
             stretch.joints.iter().flatten().enumerate().for_each(|(end, &joint)| ends[joint].push((number, end)));
         }
     }
@@ -123,7 +143,7 @@ impl Stretch<'_> {
         // A real wall is never quite straight.
         let is_straight = |radius: f64| {
             let turn = (self.span[1] - self.span[0]) / radius;
-            turn < STRAIGHT && radius * turn * turn / 8.0 < 1.5 * tolerance * self.piece.spacing
+            !self.piece.is_exact() && turn < STRAIGHT && radius * turn * turn / 8.0 < 1.5 * tolerance * self.piece.spacing
         };
         if is_straight(radius) {
             return (CurveShape::Line, ends.to_vec());
@@ -160,14 +180,26 @@ impl Stretch<'_> {
         }
     }
 
-    /// A step whose chord strays by a hundredth of a spacing at most.
     fn step(&self) -> f64 {
-        let radius = self.piece.primitive.radius();
-        (ARC_STEP * radius).min((0.08 * self.piece.spacing * radius).sqrt())
+        arc_step(self.piece.primitive.radius(), self.piece.spacing)
     }
 }
 
-fn along(primitive: &Primitive, [start, end]: [f64; 2], [from, to]: [Vector; 2], step: f64) -> Vec<Vector> {
+/// A step whose chord strays by a hundredth of a spacing at most.
+pub(crate) fn arc_step(radius: f64, spacing: f64) -> f64 {
+    (ARC_STEP * radius).min((0.08 * spacing * radius).sqrt())
+}
+
+/// The arc through three points, or the line. `step` gives the distance between its points for a radius.
+pub(crate) fn arc_through([from, middle, to]: [Vector; 3], step: impl Fn(f64) -> f64) -> (CurveShape, Vec<Vector>) {
+    let Some(circle @ Primitive::Circle { centre, normal, radius, .. }) = Primitive::through(from, middle, to) else {
+        return (CurveShape::Line, vec![from, to]);
+    };
+    let span = [0.0, circle.place(to, circle.period() / 2.0)];
+    (CurveShape::Round { centre: centre.into(), normal: normal.into(), radius }, along(&circle, span, [from, to], step(radius)))
+}
+
+pub(crate) fn along(primitive: &Primitive, [start, end]: [f64; 2], [from, to]: [Vector; 2], step: f64) -> Vec<Vector> {
     let steps = ((end - start) / step).ceil().max(2.0);
     let (first, last) = (from - primitive.at(start), to - primitive.at(end));
     let shares = (1..steps as usize).map(|number| number as f64 / steps);

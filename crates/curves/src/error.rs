@@ -10,8 +10,10 @@ pub enum Error {
     Rows { name: &'static str, found: usize, expected: usize },
     #[error("the least angle must be from 0 to 180 degrees, but is {0}")]
     Angle(f64),
+    #[error("the greatest angle must be from the least to 180 degrees, but is {0}")]
+    GreatestAngle(f64),
     #[error("the least length must be zero or more, but is {0}")]
     Length(f64),
-    #[error("{}: curves are written as .json, .obj, .ply or .dxf", .0.display())]
+    #[error("{}: curves are written as .json, .geojson, .fgb, .obj, .ply or .dxf", .0.display())]
     Extension(PathBuf),
 }

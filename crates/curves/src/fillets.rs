@@ -36,7 +36,8 @@ pub(crate) fn rounded((mut pieces, joints): Joined, tolerance: f64) -> Vec<Piece
     for (middle, sides) in turns {
         let is_stale = |tie: &Tie| changed[tie.piece][tie.end.unwrap_or(0)];
         let is_stale = sides.iter().any(is_stale) || middle.is_some_and(|middle| changed[middle] != [false; 2]);
-        if is_stale || sides[0].piece == sides[1].piece {
+        let is_exact = sides.iter().map(|tie| tie.piece).chain(middle).any(|piece| pieces[piece].is_exact());
+        if is_stale || is_exact || sides[0].piece == sides[1].piece {
             continue;
         }
         let lenders = sides.map(|tie| (&pieces[tie.piece], tie.end == Some(1)));

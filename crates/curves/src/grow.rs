@@ -87,7 +87,7 @@ impl<'a> Grower<'a> {
             let vote = self.vote(other);
             let is_beside = self.reach(other)
                 && closeness(primitive, vote, SHADOW * votes.tolerance) > 0.0
-                && (piece.span[0]..=piece.span[1]).contains(&piece.place(vote.at));
+                && piece.spans(vote.at, 0.0);
             covered.extend(is_beside.then_some(other));
         }
         (piece, covered)

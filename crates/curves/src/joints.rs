@@ -10,7 +10,7 @@ use crate::Vector;
 use crate::piece::Piece;
 
 /// A crease that turns by more than this has a corner.
-const CORNER_TURN: f64 = 30f64.to_radians();
+pub(crate) const CORNER_TURN: f64 = 30f64.to_radians();
 /// The most strain that uniting two joints may add.
 const MOST_STRAIN: f64 = 8.0;
 
@@ -67,7 +67,10 @@ impl Joint {
 
     /// Whether one curve runs through without a kink.
     pub fn is_smooth(&self, pieces: &[Piece]) -> bool {
-        self.turn(pieces).is_some_and(|turn| turn <= CORNER_TURN)
+        // A free curve between two faces has kinks only because it was traced in pieces.
+        let is_one = matches!(self.ties[..], [a, b] if pieces[a.piece].faces.is_some()
+            && pieces[a.piece].faces == pieces[b.piece].faces);
+        self.turn(pieces).is_some_and(|turn| turn <= if is_one { 2.0 * CORNER_TURN } else { CORNER_TURN })
     }
 }
 
@@ -85,10 +88,11 @@ impl Tie {
         // Votes often stop short of a corner, but seldom pass it. A short piece is less sure of its direction.
         let lengthways = match self.end {
             None => f64::INFINITY,
+            Some(_) if stretch > 0.0 && piece.is_exact() => sfd_faces::knob("STRETCH", 2.0),
             Some(_) if stretch > 0.0 => (1.5 + 0.1 * length).min(3.0),
             Some(_) => 1.0,
         };
-        let sideways = 0.55 * tolerance * (1.0 + (2.0 + stretch.max(0.0)) / length);
+        let sideways = piece.error.unwrap_or(0.55 * tolerance) * (1.0 + (2.0 + stretch.max(0.0)) / length);
         let [lengthways, sideways] = [lengthways, sideways].map(|spread| (spread * self.spacing).powi(-2));
         let rest = piece.primitive.at(place) + tangent * (self.place - place);
         (rest, Matrix3::identity() * sideways + tangent * tangent.transpose() * (lengthways - sideways))

@@ -1,27 +1,34 @@
-//! From sharp points to corners and curves.
+//! From sharp points and faces to corners, curves and outlines.
 //!
-//! [`trace`] turns a detector's output into a [`Wireframe`], [`Format`] writes it, and [`Agreement`] compares it with
-//! the truth.
+//! [`reconstruct`] turns a detector's output into faces and a [`Wireframe`], and [`trace`] gives the wireframe alone.
+//! [`Format`] writes them, and [`Agreement`] compares curves with the truth.
 
+mod beside;
 mod corners;
 mod draw;
 mod error;
-mod faces;
 mod fillets;
+mod filter;
 mod grow;
+mod intersections;
 mod joints;
+mod outline;
 mod piece;
 mod primitive;
+mod rims;
 mod score;
 mod tidy;
 mod trace;
 mod votes;
+mod wedge;
 mod write;
 
 pub use error::Error;
+pub use filter::{Filter, Selection};
+pub use outline::Outline;
 pub use score::Agreement;
 pub use sfd_cloud::{Curve, CurveShape, Wireframe};
-pub use trace::{Evidence, Filter, trace};
-pub use write::{Format, to_json};
+pub use trace::{Evidence, Reconstruction, reconstruct, trace};
+pub use write::{Content, Drawing, Format, to_json};
 
 type Vector = nalgebra::Vector3<f64>;

@@ -1,5 +1,7 @@
 //! A stretch of a line or a circle, with the votes that it explains.
 
+use sfd_cloud::Point;
+
 use crate::Vector;
 use crate::primitive::Primitive;
 use crate::votes::{Vote, median};
@@ -15,6 +17,10 @@ pub(crate) struct Piece {
     pub votes: Vec<Vote>,
     /// The mean of theirs.
     pub spacing: f64,
+    /// The faces on either side, if they are known.
+    pub faces: Option<[usize; 2]>,
+    /// If it is the intersection of those: how far it may be from the truth, in spacings.
+    pub error: Option<f64>,
 }
 
 impl Piece {
@@ -28,7 +34,25 @@ impl Piece {
             closed,
             votes: places.iter().map(|&(_, number)| votes[number]).collect(),
             spacing: votes.iter().map(|vote| vote.spacing).sum::<f64>() / votes.len() as f64,
+            faces: None,
+            error: None,
         }
+    }
+
+    /// Whether it comes from fitted faces, and not from the detector's votes.
+    pub fn is_exact(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// Whether a point lies beside it, or within a `margin` of spacings beyond an end.
+    pub fn spans(&self, point: Vector, margin: f64) -> bool {
+        (self.span[0] - margin * self.spacing..=self.span[1] + margin * self.spacing).contains(&self.place(point))
+    }
+
+    /// Points along it, two to a spacing.
+    pub fn marks(&self) -> impl Iterator<Item = Point> + '_ {
+        let (steps, [start, end]) = ((2.0 * self.length()).ceil().max(1.0), self.span);
+        (0..=steps as usize).map(move |step| self.primitive.at(start + (end - start) * step as f64 / steps).into())
     }
 
     /// Makes a whole circle of an arc.

@@ -117,6 +117,12 @@ impl Primitive {
     }
 }
 
+/// Two unit vectors that make a right-handed frame with a unit `normal`.
+pub(crate) fn plane_axes(normal: Vector) -> [Vector; 2] {
+    let x = normal.cross(&Vector::ith(normal.abs().imin(), 1.0)).normalize();
+    [x, normal.cross(&x)]
+}
+
 /// The mean of weighted points and their covariance, unless they are all one.
 pub(crate) fn spread(points: impl Iterator<Item = (Vector, f64)> + Clone) -> Option<(Vector, Eigen)> {
     let origin = points.clone().next()?.0;

@@ -22,7 +22,7 @@ const DOUBT: f64 = 0.3;
 pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Piece> {
     let joined = |pieces| join(pieces, tolerance);
     // A short piece is more easily an accident.
-    pieces.retain(|piece| piece.strength() > 0.25 + 0.8 / piece.length());
+    pieces.retain(|piece| piece.is_exact() || piece.strength() > 0.25 + 0.8 / piece.length());
     for _ in 0..ROUNDS {
         let before = pieces.len();
         pieces = mended(joined(without_scraps(joined(without_spurs(joined(pieces))))), tolerance);
@@ -34,7 +34,7 @@ pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Pi
 }
 
 fn kept(pieces: Vec<Piece>, keep: &[bool]) -> Vec<Piece> {
-    pieces.into_iter().zip(keep).filter_map(|(piece, &keep)| keep.then_some(piece)).collect()
+    pieces.into_iter().zip(keep).filter_map(|(piece, &keep)| (keep || piece.is_exact()).then_some(piece)).collect()
 }
 
 /// Drops short pieces that lead nowhere.
@@ -91,13 +91,29 @@ fn mended((mut pieces, joints): Joined, tolerance: f64) -> Vec<Piece> {
             continue;
         }
         let (a, b) = (a.piece, b.piece);
-        if a == b {
+        if a != b && (pieces[a].is_exact() || pieces[b].is_exact()) {
+            // A traced piece that only goes on where a face ended early is given up for the intersection.
+            let (own, traced) = if pieces[a].is_exact() { (a, b) } else { (b, a) };
+            if let Some(both) = extended(&pieces[own], &pieces[traced], tolerance) {
+                (pieces[own], pieces[traced].error) = (both, None);
+                (keep[traced], changed[a], changed[b]) = (false, true, true);
+            }
+        } else if a == b {
             pieces[a].close();
         } else if let Some(both) = as_one(&pieces[a], &pieces[b], tolerance) {
             (pieces[a], keep[b], changed[a], changed[b]) = (both, false, true, true);
         }
     }
     kept(pieces, &keep)
+}
+
+fn extended(exact: &Piece, other: &Piece, tolerance: f64) -> Option<Piece> {
+    let is_on = other.mean(|vote| closeness(&exact.primitive, vote, 1.5 * tolerance)) > 0.6;
+    (is_on && (!other.is_exact() || other.faces == exact.faces)).then(|| Piece {
+        faces: exact.faces,
+        error: exact.error,
+        ..Piece::new(exact.primitive, &[&exact.votes[..], &other.votes].concat())
+    })
 }
 
 fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {

@@ -1,21 +1,21 @@
 //! The whole method, a step a line.
 
-use std::collections::HashSet;
-
 use rayon::prelude::*;
-use sfd_cloud::{Curve, KdTree, Point, Wireframe};
+use sfd_cloud::{KdTree, Point, Wireframe};
+use sfd_faces::{Labelled, Outside, Segmentation, knob};
 
+use crate::beside::Surroundings;
 use crate::joints::join;
+use crate::outline::{Outline, outlines};
+use crate::piece::Piece;
 use crate::tidy::tidy;
-use crate::votes::{self, Votes};
-use crate::{Error, corners, draw, faces, grow};
+use crate::votes::{self, Vote, Votes};
+use crate::{Error, Filter, Selection, corners, draw, grow, intersections, rims, wedge};
 
 /// Connected creases must be this many tolerances long together: more where there is more noise to make false ones.
 const LEAST_CREASE: f64 = 13.0;
-/// The same for rims.
-const LEAST_RIM: f64 = 25.0;
-/// Faces that turn by less than this are one face. It is well under 18°, since the angle is only an estimate.
-const FLAT: f64 = 8f64.to_radians();
+/// A vote within this many spacings of an intersection of faces is for that.
+const EXPLAINED: f64 = 1.3;
 
 /// A detector's output, with one entry an input row. Rows may be repeated, or not finite.
 #[derive(Clone, Copy, Debug)]
@@ -34,84 +34,83 @@ pub struct Evidence<'a> {
     pub spacing: Option<&'a [f32]>,
 }
 
-/// Which curves to leave out. The default keeps all.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Filter {
-    /// Creases across which the surface turns by less are left out. Open rims have no angle, and stay.
-    pub min_angle_deg: f64,
-    /// Shorter curves are left out. It is in the cloud's units.
-    pub min_length: f64,
+/// All that is found in a cloud.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reconstruction {
+    /// The faces, and each row's.
+    pub segmentation: Segmentation,
+    /// One a face. Only a plane's has loops.
+    pub outlines: Vec<Outline>,
+    /// The curves between the faces and around them.
+    pub wireframe: Wireframe,
 }
 
 /// Finds the corners, the creases between them, and the open rims.
 pub fn trace(evidence: &Evidence, filter: &Filter) -> Result<Wireframe, Error> {
     filter.check()?;
-    evidence.check()?;
-    let (cloud, _) = KdTree::distinct(evidence.points);
-    let rim_votes = Votes::for_rims(&cloud, evidence);
-    let Wireframe { mut corners, mut curves } = creases(&cloud, evidence, &votes::index(&rim_votes.all));
-    curves.extend(rims(&rim_votes));
-
-    curves.retain(|curve| filter.keeps(curve));
-    let ends = curves.iter().flat_map(|curve| [curve.points[0], curve.points[curve.points.len() - 1]]);
-    let ends: HashSet<_> = ends.map(|end| end.map(f64::to_bits)).collect();
-    corners.retain(|corner| ends.contains(&corner.map(f64::to_bits)));
-    Ok(Wireframe { corners, curves })
+    let mut wireframe = reconstruct(evidence, &Outside::default())?.wireframe;
+    Selection::from(*filter).apply(&mut wireframe);
+    Ok(wireframe)
 }
 
-fn creases(cloud: &KdTree, evidence: &Evidence, rims: &KdTree) -> Wireframe {
-    let votes = Votes::for_creases(cloud, evidence);
+/// Finds the faces, the curves where they meet or end, and the planes' outlines.
+pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruction, Error> {
+    evidence.check(outside)?;
+    let Evidence { points, sharp, boundary, spacing, .. } = *evidence;
+    let segmentation = sfd_faces::segment(&Labelled { points, sharp, boundary, spacing }, outside);
+    let (cloud, _) = KdTree::distinct(points);
+    let surroundings = Surroundings::new(&segmentation, &cloud);
+    let rim_votes = Votes::for_rims(&cloud, evidence);
+    let mut wireframe = creases(&surroundings, evidence, &votes::index(&rim_votes.all));
+    let outlines = outlines(&surroundings, boundary, &mut wireframe);
+    rims::add(rim_votes, &surroundings, &mut wireframe);
+    wireframe.drop_bare_corners();
+    Ok(Reconstruction { segmentation, outlines, wireframe })
+}
+
+/// The intersections of fitted faces, and what the detector's votes show besides.
+fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
+    let (cloud, exact) = (surroundings.cloud, intersections::pieces(surroundings.segmentation));
+    let votes = unexplained(Votes::for_creases(cloud, evidence), &exact, surroundings);
     let tolerance = votes.tolerance;
-    let mut pieces = tidy(grow::pieces(&votes), tolerance, LEAST_CREASE * tolerance);
-    pieces.par_iter_mut().for_each(|piece| {
-        faces::straighten(piece, cloud, tolerance);
-        faces::refine(piece, cloud, tolerance);
+    let mut pieces = tidy([exact, grow::pieces(&votes)].concat(), tolerance, LEAST_CREASE * tolerance);
+    pieces.par_iter_mut().filter(|piece| !piece.is_exact()).for_each(|piece| {
+        wedge::straighten(piece, cloud, tolerance);
+        wedge::refine(piece, cloud, tolerance);
+        surroundings.name_faces(piece);
     });
-    pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > FLAT));
+    pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > wedge::FLAT));
     let (pieces, joints) = join(pieces, tolerance);
     let corners = corners::corners(&joints, &pieces, rims);
-    Wireframe {
-        curves: [draw::curves(&pieces, &joints, tolerance, false), corners::rungs(&corners, &pieces)].concat(),
-        corners: corners.iter().map(|joint| joint.at.into()).collect(),
-    }
+    let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
+    let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
+    curves.par_iter_mut().for_each(|curve| surroundings.describe(curve));
+    Wireframe { curves, corners: corners.iter().map(|joint| joint.at.into()).collect(), boundary_corners: Vec::new() }
 }
 
-fn rims(votes: &Votes) -> Vec<Curve> {
-    let tolerance = votes.tolerance;
-    let (pieces, joints) = join(tidy(grow::pieces(votes), tolerance, LEAST_RIM * tolerance), tolerance);
-    draw::curves(&pieces, &joints, tolerance, true)
+/// Without the votes for `exact` pieces, and those where the faces show that there is no crease.
+fn unexplained(votes: Votes, exact: &[Piece], surroundings: &Surroundings) -> Votes {
+    let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
+    votes.changed(|vote: &Vote| {
+        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < knob("EXPL", EXPLAINED) * vote.spacing);
+        (!is_explained && !surroundings.is_smooth_at(vote.at)).then_some(*vote)
+    })
 }
 
 impl Evidence<'_> {
-    fn check(&self) -> Result<(), Error> {
+    fn check(&self, outside: &Outside) -> Result<(), Error> {
         let expected = self.points.len();
         let rows = [
             ("score", self.score.len()),
             ("sharp", self.sharp.len()),
             ("boundary", self.boundary.len()),
             ("spacing", self.spacing.map_or(expected, <[_]>::len)),
+            ("normals", outside.normals.map_or(expected, <[_]>::len)),
             ("offset", self.offset.map_or(expected, <[_]>::len)),
         ];
         match rows.into_iter().find(|&(_, found)| found != expected) {
             Some((name, found)) => Err(Error::Rows { name, found, expected }),
             None => Ok(()),
         }
-    }
-}
-
-impl Filter {
-    /// Refuses values that make no sense for any cloud.
-    pub fn check(&self) -> Result<(), Error> {
-        if !(0.0..=180.0).contains(&self.min_angle_deg) {
-            return Err(Error::Angle(self.min_angle_deg));
-        }
-        if !(0.0..f64::INFINITY).contains(&self.min_length) {
-            return Err(Error::Length(self.min_length));
-        }
-        Ok(())
-    }
-
-    fn keeps(&self, curve: &Curve) -> bool {
-        curve.angle_deg.is_none_or(|angle| angle >= self.min_angle_deg) && curve.length() >= self.min_length
     }
 }

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
+use rayon::prelude::*;
 use sfd_cloud::vector::distance;
 use sfd_cloud::{KdTree, Point};
 
@@ -95,12 +96,15 @@ impl Votes {
         Self::link(votes)
     }
 
+    /// With each vote moved or dropped.
+    pub fn changed(self, change: impl Fn(&Vote) -> Option<Vote> + Sync + Send) -> Self {
+        let all: Vec<Vote> = self.all.par_iter().filter_map(change).collect();
+        Self { links: links(&all), all, ..self }
+    }
+
     /// Also scales the weights to their neighbourhood, and sets the tolerance.
     fn link(mut all: Vec<Vote>) -> Self {
-        let links = index(&all).map_neighbours(LINKS, |own, near| {
-            let is_near = |other: &u32| (all[*other as usize].at - all[own].at).norm() <= LINK * all[own].spacing;
-            near.iter().copied().filter(is_near).collect::<Vec<_>>()
-        });
+        let links = links(&all);
         let usual: Vec<f64> = links.iter().map(|near| mean(near, |other| all[other].weight)).collect();
         all.iter_mut().zip(usual).for_each(|(vote, usual)| vote.weight /= usual);
 
@@ -113,6 +117,13 @@ impl Votes {
         let scatter = median(links.iter().filter_map(scatter).collect()).unwrap_or(0.0);
         Self { all, links, tolerance: (0.2 + 2.5 * scatter).min(1.2) }
     }
+}
+
+fn links(all: &[Vote]) -> Vec<Vec<u32>> {
+    index(all).map_neighbours(LINKS, |own, near| {
+        let is_near = |other: &u32| (all[*other as usize].at - all[own].at).norm() <= LINK * all[own].spacing;
+        near.iter().copied().filter(is_near).collect()
+    })
 }
 
 pub(crate) fn index(votes: &[Vote]) -> KdTree {

@@ -27,10 +27,6 @@ impl Contact {
     pub fn is_smooth(&self) -> bool {
         self.turn < CREASE_ANGLE && self.step < 0.5
     }
-
-    pub fn other(&self, patch: usize) -> Option<usize> {
-        self.patches.iter().position(|&own| own == patch).map(|side| self.patches[1 - side])
-    }
 }
 
 /// All of them, the longest first.

@@ -90,8 +90,8 @@ impl Setting<'_> {
         self.borders.iter().filter(|border| !border.is_smooth).find_map(|border| {
             let other = self.faces[border.other(self.number)].surface?;
             let cut = |place: &Node| (Surface::intersection(&[own, other], place.at) - point).dot(&axis);
-            let cut = quantile(border.places.iter().take(64).map(cut), 0.5)?;
-            ((cut - height).abs() < 2.0 * border.places[0].spacing).then_some(cut)
+            let cut = quantile(border.nodes.iter().take(64).map(cut), 0.5)?;
+            ((cut - height).abs() < 2.0 * border.nodes[0].spacing).then_some(cut)
         })
     }
 
@@ -108,9 +108,9 @@ impl Setting<'_> {
                 }
                 (_, normal) => normal,
             };
-            border.places.iter().map(across).sum::<Vector>() / border.places.len() as f64
+            border.nodes.iter().map(across).sum::<Vector>() / border.nodes.len() as f64
         };
-        let smooth = self.borders.iter().filter(|border| border.is_smooth && border.places.len() >= 6);
+        let smooth = self.borders.iter().filter(|border| border.is_smooth && border.nodes.len() >= 6);
         let sides: Vec<Vector> = smooth.map(direction).filter(|mean| mean.norm() > 0.95).collect();
         // Half a turn is the end of a slot.
         let is_edge = |a: &Vector| sides.iter().any(|b| (15.0..165.0).contains(&a.angle(b).to_degrees()));

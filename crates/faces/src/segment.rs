@@ -1,7 +1,7 @@
 //! The whole method, a step a line.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
@@ -66,8 +66,8 @@ pub struct Node {
 pub struct Border {
     /// The lower number first.
     pub faces: [usize; 2],
-    /// Places along it, in no order: each is halfway between two neighbours, with the rest from the one of a face.
-    pub places: Vec<Node>,
+    /// The nodes of either face that have a neighbour in the other.
+    pub nodes: Vec<Node>,
     /// Whether one face runs into the other with no crease and no step.
     pub is_smooth: bool,
     /// The share of it that the detector takes for a crease.
@@ -99,7 +99,9 @@ pub struct Segmentation {
 /// If a slice has not one entry a row.
 pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     let (cloud, places) = KdTree::distinct(labelled.points);
-    let Some((graph, owners)) = Graph::new(&cloud, labelled) else {
+    // A file of the sharp points alone shows no face.
+    let has_faces = 10 * cloud.rows().iter().filter(|&&row| labelled.sharp[row as usize]).count() < 9 * cloud.rows().len();
+    let Some((graph, owners)) = has_faces.then(|| Graph::new(&cloud, labelled)).flatten() else {
         return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
     };
     let mut patches = patches(&graph);
@@ -198,17 +200,14 @@ fn borders(contacts: &[Contact], face_of: &[usize], node: impl Fn(usize) -> Opti
     for contact in contacts {
         let [a, b] = contact.patches.map(|patch| face_of[patch]);
         let (faces, is_smooth, sharp) = ([a.min(b), a.max(b)], contact.is_smooth(), contact.sharp);
-        let halfway = |&[own, other]: &[usize; 2]| {
-            let (own, other) = (node(own)?, node(other)?);
-            Some(Node { at: own.at.lerp(&other.at, 0.5), ..own })
-        };
+        let mut seen = HashSet::new();
         if a != b {
-            let border = borders.entry(faces).or_insert(Border { faces, places: Vec::new(), is_smooth, sharp });
-            border.places.extend(contact.pairs.iter().filter_map(halfway));
+            let border = borders.entry(faces).or_insert(Border { faces, nodes: Vec::new(), is_smooth, sharp });
+            border.nodes.extend(contact.pairs.as_flattened().iter().filter(|&own| seen.insert(own)).filter_map(|&own| node(own)));
         }
     }
     let mut borders: Vec<Border> = borders.into_values().collect();
-    borders.sort_by_key(|border| Reverse(border.places.len()));
+    borders.sort_by_key(|border| Reverse(border.nodes.len()));
     borders
 }
 

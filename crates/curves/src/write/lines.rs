@@ -18,7 +18,12 @@ pub(super) fn obj(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> 
         }
     }
     writeln!(out, "g corners")?;
-    (1..=wireframe.corners.len()).try_for_each(|corner| writeln!(out, "p {corner}"))
+    let [creases, rims] = [&wireframe.corners, &wireframe.boundary_corners].map(Vec::len);
+    (1..=creases).try_for_each(|corner| writeln!(out, "p {corner}"))?;
+    if rims > 0 {
+        writeln!(out, "g boundary_corners")?;
+    }
+    (creases + 1..=creases + rims).try_for_each(|corner| writeln!(out, "p {corner}"))
 }
 
 pub(super) fn ply(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> {
@@ -42,7 +47,7 @@ pub(super) fn ply(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> 
 
 /// The distinct points, corners first, and each curve's numbers among them. A closed curve ends with its first.
 fn numbered(wireframe: &Wireframe) -> (Vec<Point>, Vec<Vec<usize>>) {
-    let mut vertices = wireframe.corners.clone();
+    let mut vertices = [&wireframe.corners[..], &wireframe.boundary_corners].concat();
     let mut numbers: HashMap<_, _> = vertices.iter().map(|corner| corner.map(f64::to_bits)).zip(0..).collect();
     let mut number = |point: &Point| {
         *numbers.entry(point.map(f64::to_bits)).or_insert_with(|| {

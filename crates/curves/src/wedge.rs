@@ -7,7 +7,7 @@ use sfd_cloud::KdTree;
 
 use crate::Vector;
 use crate::piece::Piece;
-use crate::primitive::Primitive;
+use crate::primitive::{Primitive, plane_axes};
 use crate::votes::median;
 
 /// A point in the section across a crease, in spacings.
@@ -17,6 +17,8 @@ type Flat = Vector2<f64>;
 const WINDOW: f64 = 10.0;
 /// A denser section is thinned to about this many points.
 const MOST_POINTS: usize = 600;
+/// Faces that turn by less than this are one face. It is well under 18°, since the angle is only an estimate.
+pub(crate) const FLAT: f64 = 8f64.to_radians();
 
 /// Makes a line of a short, shallow arc if the faces fit that as well. Near corners the detector's votes stray enough
 /// to bend one.
@@ -51,7 +53,7 @@ pub(crate) fn refine(piece: &mut Piece, cloud: &KdTree, tolerance: f64) {
             continue;
         };
         for vote in votes {
-            vote.angle = Some(wedge.turn);
+            vote.angle = Some(wedge.turn).filter(|&turn| wedge.is_plain || turn < FLAT);
             if let Some(apex) = wedge.apex {
                 let place = piece.place(vote.at);
                 let [x, y] = axes(piece, place);
@@ -77,11 +79,10 @@ pub(crate) fn refine(piece: &mut Piece, cloud: &KdTree, tolerance: f64) {
 /// Two directions across a piece, which turn with it. So a cylinder or a cone about a circle has a straight section.
 fn axes(piece: &Piece, place: f64) -> [Vector; 2] {
     let tangent = piece.primitive.tangent(place);
-    let x = match piece.primitive {
-        Primitive::Circle { normal, .. } => normal,
-        _ => tangent.cross(&Vector::ith(tangent.abs().imin(), 1.0)).normalize(),
-    };
-    [x, tangent.cross(&x)]
+    match piece.primitive {
+        Primitive::Circle { normal, .. } => [normal, tangent.cross(&normal)],
+        Primitive::Line { .. } => plane_axes(tangent),
+    }
 }
 
 /// The cloud beside a stretch of a piece, seen along it.
@@ -107,6 +108,8 @@ fn section(piece: &Piece, cloud: &KdTree, [start, end]: [f64; 2], spacing: f64, 
 struct Wedge {
     /// How far the surface turns, in radians.
     turn: f64,
+    /// Whether both faces are wide and flat enough for that to be right.
+    is_plain: bool,
     /// Where the faces meet, if both are flat and that is near.
     apex: Option<Flat>,
     /// The median distance of the points from the faces.
@@ -182,6 +185,7 @@ impl Wedge {
         let apex = a.middle + a.direction * ((b.middle - a.middle).perp(&b.direction) / sine);
         let is_sure = is_plain && misfit < 0.3 * sine.abs() && apex.norm() < tolerance;
         let [a, b] = if is_plain { faces } else { rays };
-        Some(Self { turn: PI - a.direction.angle(&b.direction), apex: is_sure.then_some(apex), misfit })
+        let turn = PI - a.direction.angle(&b.direction);
+        Some(Self { turn, is_plain: is_plain && misfit < 0.3 * sine.abs(), apex: is_sure.then_some(apex), misfit })
     }
 }

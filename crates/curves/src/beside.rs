@@ -1,0 +1,154 @@
+//! What the faces say about the curves that run between them.
+
+use std::collections::{BTreeMap, HashSet};
+use std::f64::consts::PI;
+
+use sfd_cloud::{Curve, CurveShape, KdTree, Point};
+use sfd_faces::{Node, Segmentation, Surface};
+
+use crate::Vector;
+use crate::piece::Piece;
+use crate::votes::median;
+
+/// The nodes around a place that show its faces.
+const AROUND: usize = 20;
+/// A curve is looked at in this many places at most.
+const PLACES: usize = 24;
+
+/// A segmentation, ready to be asked what lies near a place.
+pub(crate) struct Surroundings<'a> {
+    pub segmentation: &'a Segmentation,
+    pub cloud: &'a KdTree,
+    nodes: KdTree,
+    smooth: HashSet<[usize; 2]>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(segmentation: &'a Segmentation, cloud: &'a KdTree) -> Self {
+        let nodes = KdTree::new(&segmentation.nodes.iter().map(|node| node.at.into()).collect::<Vec<Point>>());
+        let smooth = segmentation.borders.iter().filter(|border| border.is_smooth).map(|border| border.faces).collect();
+        Self { segmentation, cloud, nodes, smooth }
+    }
+
+    pub fn surface(&self, face: usize) -> Option<Surface> {
+        self.segmentation.faces[face].surface
+    }
+
+    /// The face of the cloud's point at a place in its tree.
+    pub fn face_at(&self, place: u32) -> Option<usize> {
+        self.segmentation.labels[self.cloud.rows()[place as usize] as usize].try_into().ok()
+    }
+
+    /// The nearest nodes, nearest first.
+    pub fn nodes_near(&self, at: Vector) -> impl Iterator<Item = &'a Node> {
+        let nodes = &self.segmentation.nodes;
+        let near = self.nodes.nearest(at.into(), AROUND).into_iter();
+        near.filter_map(|(row, distance)| Some(&nodes[row as usize]).filter(|node| distance < 4.0 * node.spacing))
+    }
+
+    /// Whether the cloud is clean, and fitted faces with no crease between them hold all of it around a place.
+    pub fn is_smooth_at(&self, at: Vector) -> bool {
+        let is_fitted = |face: &usize| self.surface(*face).is_some();
+        let faces = || -> Option<Vec<usize>> {
+            let near = self.cloud.nearest_places(at.into(), 10);
+            near.into_iter().map(|place| self.face_at(place).filter(is_fitted)).collect()
+        };
+        let is_smooth = |faces: Vec<usize>| {
+            faces.iter().all(|&face| face == faces[0] || self.smooth.contains(&[face.min(faces[0]), face.max(faces[0])]))
+        };
+        self.segmentation.is_clean && faces().is_some_and(is_smooth)
+    }
+
+    /// The faces that pass through most of some places, the commonest first.
+    pub fn faces_through(&self, places: &[Vector]) -> Vec<usize> {
+        let (mut counts, stride) = (BTreeMap::<usize, usize>::new(), places.len().div_ceil(PLACES).max(1));
+        for &at in places.iter().step_by(stride) {
+            let mut seen = Vec::new();
+            for node in self.nodes_near(at) {
+                let reach = node.spacing + 2.0 * self.segmentation.faces[node.face].residual;
+                if !seen.contains(&node.face) && node.normal.dot(&(at - node.at)).abs() < reach {
+                    seen.push(node.face);
+                    *counts.entry(node.face).or_default() += 1;
+                }
+            }
+        }
+        let mut faces: Vec<_> = counts.into_iter().filter(|face| 5 * face.1 * stride >= 3 * places.len()).collect();
+        faces.sort_by_key(|face| std::cmp::Reverse(face.1));
+        faces.into_iter().map(|face| face.0).collect()
+    }
+
+    /// Gives a traced piece its two faces, if it has just two.
+    pub fn name_faces(&self, piece: &mut Piece) {
+        if piece.faces.is_none() {
+            let places: Vec<Vector> = piece.votes.iter().map(|vote| vote.at).collect();
+            piece.faces = <[usize; 2]>::try_from(self.faces_through(&places)).ok().map(|[a, b]| [a.min(b), a.max(b)]);
+        }
+    }
+
+    /// Measures a crease's angle and its convexity from its faces, and lays a polyline on those that are fitted.
+    pub fn describe(&self, curve: &mut Curve) {
+        let places = places_along(curve);
+        if curve.faces.is_empty() {
+            curve.faces = self.faces_through(&places.iter().map(|place| place.0).collect::<Vec<_>>());
+            curve.faces.truncate(2);
+            curve.faces.sort_unstable();
+            return;
+        }
+        let faces = [curve.faces[0], curve.faces[1]];
+        let sections: Vec<_> = places.iter().filter_map(|&(at, tangent)| self.section(faces, at, tangent)).collect();
+        let angle = median(sections.iter().map(|section| section.0.to_degrees()).collect());
+        // Faces that are nearly parallel do not meet here: a third lies between them, too narrow to be found.
+        if let Some(angle) = angle.filter(|angle| (15.0..165.0).contains(angle)) {
+            let votes = |convex| sections.iter().filter(|section| section.1 == Some(convex)).count();
+            curve.convex = [true, false].into_iter().find(|&convex| 4 * votes(convex) >= 3 * sections.len());
+            curve.angle_deg = Some(angle);
+            self.lay_on_faces(curve);
+        }
+    }
+
+    fn lay_on_faces(&self, curve: &mut Curve) {
+        let surfaces: Vec<Surface> = curve.faces.iter().filter_map(|&face| self.surface(face)).collect();
+        let ends = usize::from(!curve.closed);
+        let inner = ends..curve.points.len() - ends;
+        for point in curve.points[inner].iter_mut().filter(|_| curve.shape == CurveShape::Polyline) {
+            let (from, to) = (Vector::from(*point), Surface::intersection(&surfaces, Vector::from(*point)));
+            if self.nodes_near(from).next().is_some_and(|node| (to - from).norm() < node.spacing) {
+                *point = to.into();
+            }
+        }
+    }
+
+    /// How far the surface turns across a crease at one place, and whether it is convex there.
+    fn section(&self, faces: [usize; 2], at: Vector, tangent: Vector) -> Option<(f64, Option<bool>)> {
+        let near: Vec<&Node> = self.nodes_near(at).collect();
+        // A face's normal, the way into it from the crease, and whether the normal points outwards.
+        let side = |face: usize| {
+            let own = || near.iter().filter(|node| node.face == face);
+            let nearest = own().next()?;
+            let normal = self.surface(face).map_or(nearest.normal, |surface| surface.normal(at));
+            let normal = normal * normal.dot(&nearest.normal).signum();
+            let across = normal.cross(&tangent).try_normalize(0.5)?;
+            let lean: f64 = own().map(|node| across.dot(&(node.at - at))).sum();
+            Some((normal, across * lean.signum(), nearest.is_oriented))
+        };
+        let [(normal, into_own, is_oriented), (other, into_other, is_other_oriented)] = [side(faces[0])?, side(faces[1])?];
+        let is_behind = [normal.dot(&into_other) < 0.0, other.dot(&into_own) < 0.0];
+        let is_known = is_oriented && is_other_oriented && is_behind[0] == is_behind[1];
+        Some((PI - into_own.angle(&into_other), is_known.then_some(is_behind[0])))
+    }
+}
+
+/// Places at even steps along a curve, each with its direction.
+fn places_along(curve: &Curve) -> Vec<(Vector, Vector)> {
+    let step = curve.length() / PLACES as f64;
+    let (mut places, mut next) = (Vec::new(), step / 2.0);
+    for [from, to] in curve.segments().map(|ends| ends.map(Vector::from)) {
+        let length = (to - from).norm();
+        while next < length && places.len() < PLACES {
+            places.push((from.lerp(&to, next / length), (to - from) / length));
+            next += step;
+        }
+        next -= length;
+    }
+    places
+}

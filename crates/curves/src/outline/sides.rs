@@ -1,0 +1,177 @@
+//! A ring as a cycle of sides: parts of creases, and lines and arcs of its own.
+
+use sfd_cloud::{Curve, KdTree, Point};
+use sfd_faces::{Node, knob};
+
+use super::stretches::{Stretch, stretches};
+use crate::Vector;
+
+/// A ring's node is on a crease within this many spacings.
+const ON_CREASE: f64 = 2.0;
+/// Sides meet within this many spacings of their last nodes.
+pub(super) const MEETING: f64 = 5.0;
+
+#[derive(Clone)]
+pub(super) enum Side {
+    /// A crease's number, and the part of it between two places. A place counts its points, with fractions between.
+    Crease { curve: usize, span: [f64; 2], spacing: f64 },
+    /// An open rim, or the seam to a face that goes on smoothly.
+    Own(Stretch),
+}
+
+/// A face's creases, ready to be searched.
+pub(super) struct Creases<'a> {
+    curves: &'a [Curve],
+    tree: KdTree,
+    /// The curve and the place of each row in the tree.
+    places: Vec<(usize, f64)>,
+}
+
+impl<'a> Creases<'a> {
+    pub fn new(curves: &'a [Curve], own: &[usize], spacing: f64) -> Self {
+        let mut places = Vec::new();
+        for &curve in own {
+            for (number, [from, to]) in curves[curve].segments().enumerate() {
+                let steps = (2.0 * sfd_cloud::vector::distance(from, to) / spacing).ceil().clamp(1.0, 1e5);
+                places.extend((0..=steps as usize).map(|step| (curve, number as f64 + step as f64 / steps)));
+            }
+        }
+        let points: Vec<Point> = places.iter().map(|&(curve, place)| at(&curves[curve], place).into()).collect();
+        Self { curves, tree: KdTree::new(&points), places }
+    }
+
+    fn nearest(&self, node: &Node) -> Option<(usize, f64)> {
+        let &(row, distance) = self.tree.nearest(node.at.into(), 1).first()?;
+        (distance < knob("ON", ON_CREASE) * node.spacing).then(|| self.places[row as usize])
+    }
+
+    /// In the ring's order.
+    pub fn sides(&self, ring: &[Node], normal: Vector) -> Vec<Side> {
+        let mut marked: Vec<(Node, Option<(usize, f64)>)> = ring.iter().map(|node| (*node, self.nearest(node))).collect();
+        let curve = |marked: &(Node, Option<(usize, f64)>)| marked.1.map(|on| on.0);
+        let change = marked.windows(2).position(|pair| curve(&pair[0]) != curve(&pair[1]));
+        let middle = ring.iter().map(|node| node.at - ring[0].at).sum::<Vector>() / ring.len() as f64 + ring[0].at;
+        let away = |number: &usize| (ring[*number].at - middle).norm().to_bits();
+        marked.rotate_left(change.map(|last| last + 1).or((0..ring.len()).max_by_key(away)).unwrap_or(0));
+
+        let (mut sides, mut done) = (Vec::<Side>::new(), 0);
+        for run in marked.chunk_by(|a, b| curve(a) == curve(b)) {
+            let nodes: Vec<Node> = run.iter().map(|marked| marked.0).collect();
+            let [before, after] = [done + ring.len() - 1, done + run.len()].map(|at| marked[at % ring.len()].0.at);
+            done += run.len();
+            let Some((curve, first)) = run[0].1 else {
+                let own = (nodes.len() > 1).then(|| stretches(&nodes, change.is_none(), normal));
+                sides.extend(own.into_iter().flatten().map(Side::Own));
+                continue;
+            };
+            let crease = &self.curves[curve];
+            let period = if crease.closed { crease.points.len() as f64 } else { f64::MAX };
+            let unwound = |last: f64, place: f64| place + ((last - place) / period).round() * period;
+            let mut last = run.iter().filter_map(|marked| marked.1).fold(first, |last, on| unwound(last, on.1));
+            if change.is_none() && crease.closed {
+                last = first + period.copysign(last - first);
+            } else if run.len() < 3 {
+                // Too few to tell which way the crease is passed.
+                last = first + 1e-6f64.copysign(tangent(crease, first).dot(&(after - before)));
+            }
+            sides.push(Side::Crease { curve, span: [first, last], spacing: nodes[0].spacing });
+        }
+        self.tidied(sides)
+    }
+
+    /// Without the short sides that cut a corner or dent a straight run, and with a crease's parts made one.
+    fn tidied(&self, mut sides: Vec<Side>) -> Vec<Side> {
+        let is_scrap = |sides: &[Side], number: usize| {
+            let Side::Own(own) = &sides[number] else { return false };
+            let [before, after] = [sides.len() - 1, 1].map(|step| &sides[(number + step) % sides.len()]);
+            let ([from, _], [to, _]) = (before.end(1, self.curves), after.end(0, self.curves));
+            let is_between_creases = matches!((before, after), (Side::Crease { .. }, Side::Crease { .. }));
+            let meet = crossing(before, after, self.curves);
+            let is_near = |meet: Vector| own.primitive.distance(meet) < knob("CUT", 2.2) * own.spacing();
+            let goes_on = before.end(1, self.curves)[1].cross(&(to - from)).norm() < 1.2 * own.spacing();
+            own.is_short() && (sides.len() > 3 || is_between_creases) && meet.map_or(goes_on, is_near)
+        };
+        let count = |side: &Side| if let Side::Own(own) = side { own.nodes.len() } else { 0 };
+        while let Some(scrap) = (0..sides.len()).filter(|&n| is_scrap(&sides, n)).min_by_key(|&n| count(&sides[n])) {
+            sides.remove(scrap);
+        }
+        for number in (0..sides.len()).rev() {
+            let next = (number + 1) % sides.len();
+            if let Some(both) = sides[number].joined(&sides[next], self.curves).filter(|_| next != number) {
+                sides[number] = both;
+                sides.remove(next);
+            }
+        }
+        sides
+    }
+}
+
+impl Side {
+    pub fn spacing(&self) -> f64 {
+        match self {
+            Self::Crease { spacing, .. } => *spacing,
+            Self::Own(own) => own.spacing(),
+        }
+    }
+
+    /// Its first (0) or last (1) point, and the ring's direction there.
+    pub fn end(&self, end: usize, curves: &[Curve]) -> [Vector; 2] {
+        let (span, point, direction) = match self {
+            Self::Crease { curve, span, .. } => (*span, at(&curves[*curve], span[end]), tangent(&curves[*curve], span[end])),
+            Self::Own(own) => (own.span(), own.primitive.at(own.span()[end]), own.primitive.tangent(own.span()[end])),
+        };
+        [point, direction * (span[1] - span[0]).signum()]
+    }
+
+    /// The end of its crease that lies just beyond its own first (0) or last (1) point, as a number of a point.
+    pub fn crease_end(&self, end: usize, curves: &[Curve]) -> Option<(usize, usize)> {
+        let Self::Crease { curve, span, spacing } = *self else { return None };
+        let crease = &curves[curve];
+        let point = if (span[1] > span[0]) == (end == 1) { crease.points.len() - 1 } else { 0 };
+        let is_near = (Vector::from(crease.points[point]) - at(crease, span[end])).norm() < 1.5 * MEETING * spacing;
+        (is_near && !crease.closed).then_some((curve, point))
+    }
+
+    /// One side for two in a row that are the same crease or the same line.
+    fn joined(&self, next: &Self, curves: &[Curve]) -> Option<Self> {
+        match (self, next) {
+            (&Self::Crease { curve, span, spacing }, &Self::Crease { curve: other, span: more, .. }) if curve == other => {
+                let period = if curves[curve].closed { curves[curve].points.len() as f64 } else { f64::MAX };
+                let turns = ((span[1] - more[0]) / period).round() * period;
+                Some(Self::Crease { curve, span: [span[0], more[1] + turns], spacing })
+            }
+            (Self::Own(own), Self::Own(more)) if own.primitive.is_line() && more.primitive.is_line() => {
+                let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat())?;
+                (both.misfit() < own.misfit() + more.misfit() + super::stretches::PRICE).then_some(Self::Own(both))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Where the end of one side and the start of the next cross, if they do so near both.
+pub(super) fn crossing(before: &Side, after: &Side, curves: &[Curve]) -> Option<Vector> {
+    let ([from, arriving], [to, leaving]) = (before.end(1, curves), after.end(0, curves));
+    let across = arriving.cross(&leaving);
+    let meet = from + arriving * ((to - from).cross(&leaving).dot(&across) / across.norm_squared());
+    let reach = MEETING * before.spacing().max(after.spacing()) + (to - from).norm();
+    ((meet - from).norm() < reach && (meet - to).norm() < reach && across.norm() > 0.15).then_some(meet)
+}
+
+/// The segment of a curve that a place is on, and how far along that.
+fn segment(curve: &Curve, place: f64) -> ([Vector; 2], f64) {
+    let count = curve.points.len();
+    let place = if curve.closed { place.rem_euclid(count as f64) } else { place.clamp(0.0, count as f64 - 1.0) };
+    let first = (place as usize).min(count - if curve.closed { 1 } else { 2 });
+    ([first, (first + 1) % count].map(|point| curve.points[point].into()), place - first as f64)
+}
+
+pub(super) fn at(curve: &Curve, place: f64) -> Vector {
+    let ([from, to], share) = segment(curve, place);
+    from.lerp(&to, share)
+}
+
+fn tangent(curve: &Curve, place: f64) -> Vector {
+    let ([from, to], _) = segment(curve, place);
+    (to - from).try_normalize(0.0).unwrap_or_default()
+}

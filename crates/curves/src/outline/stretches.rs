@@ -1,0 +1,153 @@
+//! Cutting a run of a ring into lines and arcs, and laying those on the true rim.
+
+use std::ops::Range;
+
+use nalgebra::{Matrix2, Vector2};
+use sfd_faces::{Node, knob};
+
+use crate::Vector;
+use crate::beside::Surroundings;
+use crate::primitive::{Primitive, plane_axes};
+
+/// What one more line must save, in squared spacings. A ring's nodes scatter by a third of a spacing.
+pub(super) const PRICE: f64 = 1.6;
+/// A side under this many spacings long only cuts a corner, if its neighbours meet near it.
+const SHORT: f64 = 5.0;
+
+/// A line or an arc through some nodes of a ring.
+#[derive(Clone)]
+pub(super) struct Stretch {
+    pub primitive: Primitive,
+    /// In the ring's order.
+    pub nodes: Vec<Node>,
+}
+
+/// The stretches of a run of two nodes or more. A `closed` one starts at a corner if it has any.
+pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector) -> Vec<Stretch> {
+    let (line, arc) = (Stretch::line, Stretch::arc);
+    let lines: Vec<Stretch> = partition(run, normal).into_iter().filter_map(|range| line(&run[range])).collect();
+    let price = knob("PRICE", PRICE);
+    let cost = |all: &[Stretch]| all.iter().map(|own| own.misfit() + price).sum::<f64>();
+    let nodes = |all: &[Stretch]| all.iter().flat_map(|own| own.nodes.iter().copied()).collect::<Vec<_>>();
+    if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + knob("ROUND", 2.5) * price < cost(&lines)) {
+        return vec![circle];
+    }
+    // Two or more lines in a row give way to an arc that fits as well.
+    let (mut found, mut rest) = (Vec::new(), &lines[..]);
+    while !rest.is_empty() {
+        let is_better = |count: usize| {
+            arc(&nodes(&rest[..count])).filter(|arc| arc.misfit() + 2.2 * price < cost(&rest[..count])).map(|arc| (arc, count))
+        };
+        let (next, count) = (2..=rest.len().min(40)).rev().find_map(is_better).unwrap_or((rest[0].clone(), 1));
+        found.push(next);
+        rest = &rest[count..];
+    }
+    found
+}
+
+fn weighted(nodes: &[Node]) -> impl Iterator<Item = (Vector, f64)> + Clone + '_ {
+    nodes.iter().map(|node| (node.at, node.spacing.powi(-2)))
+}
+
+/// The ranges whose lines leave the least sum of squares and prices, by dynamic programming with pruning.
+fn partition(run: &[Node], normal: Vector) -> Vec<Range<usize>> {
+    let axes = plane_axes(normal);
+    let mut sums = vec![(0.0, Vector2::zeros(), Matrix2::zeros())];
+    for (at, weight) in weighted(run) {
+        let flat = Vector2::from(axes.map(|axis| axis.dot(&(at - run[0].at))));
+        let (total, sum, squares) = sums[sums.len() - 1];
+        sums.push((total + weight, sum + flat * weight, squares + flat * flat.transpose() * weight));
+    }
+    let misfit = |start: usize, end: usize| {
+        let (total, sum) = (sums[end].0 - sums[start].0, sums[end].1 - sums[start].1);
+        let scatter: Matrix2<f64> = sums[end].2 - sums[start].2 - sum * sum.transpose() / total;
+        (scatter.trace() - (scatter.m11 - scatter.m22).hypot(2.0 * scatter.m12)) / 2.0
+    };
+    let price = knob("PRICE", PRICE);
+    let (mut best, mut starts) = (vec![(0.0, 0), (f64::INFINITY, 0)], vec![0]);
+    for end in 2..=run.len() {
+        let costs: Vec<(f64, usize)> = starts.iter().map(|&start| (best[start].0 + misfit(start, end), start)).collect();
+        let (least, start) = costs.iter().copied().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        best.push((least + price, start));
+        starts = costs.into_iter().filter(|cost| cost.0 <= least + 2.0 * price).map(|cost| cost.1).collect();
+        starts.push(end - 1);
+    }
+    let ends = std::iter::successors(Some(run.len()), |&end| Some(best[end].1).filter(|&start| start > 0));
+    let mut ranges: Vec<_> = ends.map(|end| best[end].1..end).collect();
+    ranges.reverse();
+    ranges
+}
+
+impl Stretch {
+    pub fn line(nodes: &[Node]) -> Option<Self> {
+        Some(Self { primitive: Primitive::line(weighted(nodes))?, nodes: nodes.to_vec() })
+    }
+
+    fn arc(nodes: &[Node]) -> Option<Self> {
+        Some(Self { primitive: Primitive::circle(weighted(nodes))?, nodes: nodes.to_vec() })
+    }
+
+    /// The sum of its nodes' squared distances, in spacings.
+    pub fn misfit(&self) -> f64 {
+        self.nodes.iter().map(|node| (self.primitive.distance(node.at) / node.spacing).powi(2)).sum()
+    }
+
+    pub fn spacing(&self) -> f64 {
+        self.nodes.iter().map(|node| node.spacing).sum::<f64>() / self.nodes.len() as f64
+    }
+
+    /// The places of its first and its last node. They fall if it runs against its primitive.
+    pub fn span(&self) -> [f64; 2] {
+        let first = self.primitive.place(self.nodes[0].at, 0.0);
+        [first, self.nodes.iter().fold(first, |last, node| self.primitive.place(node.at, last))]
+    }
+
+    pub fn is_short(&self) -> bool {
+        let [first, last] = self.span();
+        (last - first).abs() < knob("SHORT", SHORT) * self.spacing()
+    }
+
+    /// A ring's nodes lie inside the rim. This moves the stretch out to where the face's points end.
+    pub fn move_to_rim(&mut self, surroundings: &Surroundings, normal: Vector) {
+        let ([first, last], spacing, primitive) = (self.span(), self.spacing(), self.primitive);
+        let (face, middle, length) = (self.nodes[0].face, (first + last) / 2.0, (last - first).abs());
+        let outward = |place: f64| primitive.tangent(place).cross(&normal) * (last - first).signum();
+        // Each point near it: how far along from the middle, and how far out.
+        let (steps, mut points) = ((length / (2.0 * spacing)).ceil().max(1.0), Vec::new());
+        for step in (0..steps as usize).map(|step| first + (last - first) * (step as f64 + 0.5) / steps) {
+            surroundings.cloud.each_within(primitive.at(step).into(), 3.0 * spacing, |place, _| {
+                let point = Vector::from(surroundings.cloud.points()[place as usize]);
+                let along = primitive.place(point, step);
+                let out = outward(along).dot(&(point - primitive.at(along)));
+                let is_beside = (along - step).abs() < length / steps / 2.0 && (-2.0..1.2).contains(&(out / spacing));
+                points.extend((is_beside && surroundings.face_at(place) == Some(face)).then_some((along - middle, out)));
+            });
+        }
+        // Points to a unit of depth. Noise carries some over the rim, so that the outermost few say little.
+        let density = points.len() as f64 / (2.35 * spacing);
+        let noise = surroundings.segmentation.faces[face].residual.min(0.5 * spacing);
+        let rank = (2.0 + density * noise).round() as usize;
+        if points.len() < 2 * rank + 4 {
+            return;
+        }
+        // The outermost points from a line of this slope: the sum of their distances, and the last one's.
+        let outermost = |slope: f64| {
+            let mut outs: Vec<f64> = points.iter().map(|(along, out)| out - slope * along).collect();
+            let (before, &mut last, _) = outs.select_nth_unstable_by(rank - 1, |a, b| b.total_cmp(a));
+            (before.iter().sum::<f64>() + last, last)
+        };
+        let slopes = (-40..=40).map(|step| f64::from(step) / 40.0 * spacing / length);
+        let slopes = slopes.filter(|&slope| primitive.is_line() || slope == 0.0).map(|slope| (outermost(slope), slope));
+        let Some(((_, out), slope)) = slopes.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else { return };
+        let shift = outward(middle) * (out + rank as f64 / density);
+        self.primitive = match primitive {
+            Primitive::Line { direction, .. } => Primitive::Line {
+                start: primitive.at(middle) + shift,
+                direction: (direction + outward(middle) * slope).normalize(),
+            },
+            Primitive::Circle { centre, normal, spoke, .. } => {
+                Primitive::Circle { centre, normal, spoke, radius: (primitive.at(middle) + shift - centre).norm() }
+            }
+        };
+    }
+}

@@ -1,0 +1,59 @@
+//! The open rims of round and free-form faces, and of points that lie on no face.
+
+use sfd_cloud::{Curve, CurveShape, KdTree, Point, Wireframe};
+
+use crate::beside::Surroundings;
+use crate::joints::join;
+use crate::tidy::tidy;
+use crate::votes::{Vote, Votes};
+use crate::{Vector, corners, draw, grow};
+
+/// Connected rims must be this many tolerances long together.
+const LEAST_RIM: f64 = 25.0;
+/// The detector's band is a spacing wide, so its middle is half of that inside the rim.
+const INSET: f64 = 0.5;
+/// A loose end is drawn to another curve's end within this many spacings.
+const MEETING: f64 = 4.0;
+
+/// Traces the `votes` that no plane's outline answers for.
+pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wireframe) {
+    let cloud = surroundings.cloud;
+    let on_plane = |place: &u32| surroundings.face_at(*place).and_then(|face| surroundings.surface(face)).is_some_and(|own| own.is_plane());
+    let on_rim = |vote: &Vote| {
+        if cloud.nearest_places(vote.at.into(), 3).iter().any(on_plane) {
+            return None;
+        }
+        let mut inward = Vector::zeros();
+        cloud.each_within(vote.at.into(), 3.0 * vote.spacing, |place, _| inward += Vector::from(cloud.points()[place as usize]) - vote.at);
+        Some(Vote { at: vote.at - inward.try_normalize(0.0)? * (INSET * vote.spacing), ..*vote })
+    };
+    let votes = votes.changed(on_rim);
+    let tolerance = votes.tolerance;
+    let (pieces, joints) = join(tidy(grow::pieces(&votes), tolerance, LEAST_RIM * tolerance), tolerance);
+    let mut rims = draw::curves(&pieces, &joints, tolerance, true, surroundings);
+    let turns = corners::corners(&joints, &pieces, &KdTree::new(&[]));
+    wireframe.boundary_corners.extend(turns.iter().map(|joint| Point::from(joint.at)));
+
+    let others = KdTree::new(&wireframe.curves.iter().flat_map(Curve::ends).collect::<Vec<_>>());
+    for joint in joints.iter().filter(|joint| joint.ties.len() == 1) {
+        let near = others.nearest_places(joint.at.into(), 1).into_iter().map(|place| others.points()[place as usize]);
+        for end in near.filter(|&end| (Vector::from(end) - joint.at).norm() < MEETING * joint.ties[0].spacing) {
+            rims.iter_mut().for_each(|rim| draw_to(rim, joint.at.into(), end));
+        }
+    }
+    rims.iter_mut().for_each(|rim| surroundings.describe(rim));
+    wireframe.curves.extend(rims.into_iter().filter(|rim| rim.length() > 0.0));
+}
+
+/// Moves a curve's end, if it has one at `from`. An arc stays an arc.
+fn draw_to(curve: &mut Curve, from: Point, to: Point) {
+    let Some(end) = curve.ends().position(|end| end == from) else { return };
+    let last = curve.points.len() - 1;
+    curve.points[end * last] = to;
+    if let CurveShape::Round { .. } = curve.shape {
+        let [first, middle, last] = [0, last / 2, last].map(|point| Vector::from(curve.points[point]));
+        let step = curve.length() / curve.points.len() as f64;
+        let (shape, points) = draw::arc_through([first, middle, last], |_| step);
+        (curve.shape, curve.points) = (shape, points.into_iter().map(Point::from).collect());
+    }
+}

@@ -1,0 +1,96 @@
+//! Features with flat attributes, as a GIS wants them, and GeoJSON.
+
+use std::io::{self, Write};
+
+use serde_json::{Map, Value, json};
+use sfd_cloud::Point;
+use sfd_faces::Surface;
+
+use super::json::{self, merged};
+use super::{Content, Drawing};
+
+pub(super) enum Geometry {
+    Point(Point),
+    Line(Vec<Point>),
+    /// Each ring ends with its first point.
+    Polygon(Vec<Vec<Point>>),
+}
+
+pub(super) struct Feature {
+    pub geometry: Geometry,
+    /// Text, numbers and truth values. What is not known is left out.
+    pub attributes: Map<String, Value>,
+}
+
+impl Feature {
+    /// A vector `v` becomes `v_x`, `v_y` and `v_z`, and `faces` becomes `face_1` and `face_2`.
+    fn new(geometry: Geometry, fields: Value) -> Self {
+        let mut attributes = Map::new();
+        for (name, value) in fields.as_object().into_iter().flatten() {
+            match value {
+                Value::Null => {}
+                Value::Array(faces) if name == "faces" => {
+                    attributes.extend(faces.iter().zip(1..).map(|(face, side)| (format!("face_{side}"), face.clone())));
+                }
+                Value::Array(parts) => attributes
+                    .extend(parts.iter().zip(["x", "y", "z"]).map(|(part, axis)| (format!("{name}_{axis}"), part.clone()))),
+                _ => _ = attributes.insert(name.clone(), value.clone()),
+            }
+        }
+        Self { geometry, attributes }
+    }
+}
+
+pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature> {
+    let closed = |points: &[Point]| points.iter().chain(points.first()).copied().collect::<Vec<_>>();
+    let (wireframe, segmentation, mut features) = (&found.wireframe, &found.segmentation, Vec::new());
+    if *content == Content::Curves {
+        for (number, curve) in wireframe.curves.iter().enumerate() {
+            let line = if curve.closed { closed(&curve.points) } else { curve.points.clone() };
+            let more = json!({ "curve": number, "length": curve.length() });
+            features.push(Feature::new(Geometry::Line(line), merged(json::curve(curve), more)));
+        }
+        for (corners, boundary) in [(&wireframe.corners, false), (&wireframe.boundary_corners, true)] {
+            let fields = json!({ "kind": "corner", "boundary": boundary });
+            features.extend(corners.iter().map(|&corner| Feature::new(Geometry::Point(corner), fields.clone())));
+        }
+        return features;
+    }
+    // A face without a polygon is marked by one of its points.
+    let mut marks = vec![None; segmentation.faces.len()];
+    segmentation.nodes.iter().for_each(|node| _ = marks[node.face].get_or_insert(node.at));
+    for (number, (face, outline)) in segmentation.faces.iter().zip(&found.outlines).enumerate() {
+        let mut fields = merged(json::face(face), json!({ "face": number }));
+        if let Some(Surface::Plane { normal, .. }) = face.surface {
+            let area: f64 = outline.iter().map(|ring| crate::outline::area(ring, normal)).sum();
+            fields = merged(fields, json!({ "area": area }));
+        }
+        if let Some(fillet) = segmentation.fillets.iter().find(|fillet| fillet.face == number) {
+            fields = merged(fields, json!({ "fillet_radius": fillet.radius }));
+        }
+        let polygon = (!outline.is_empty()).then(|| Geometry::Polygon(outline.iter().map(|ring| closed(ring)).collect()));
+        let geometry = polygon.or(marks[number].map(|mark| Geometry::Point(mark.into())));
+        features.extend(geometry.map(|geometry| Feature::new(geometry, fields)));
+    }
+    let hole = |hole| merged(json::hole(hole), json!({ "kind": "hole" }));
+    features.extend(segmentation.holes.iter().map(|own| Feature::new(Geometry::Point(own.centre.into()), hole(own))));
+    features
+}
+
+/// The coordinates stay the input's, and the `crs` member of GeoJSON's 2008 version says what they are.
+pub(super) fn geojson(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
+    let feature = |Feature { geometry, attributes }| {
+        let (kind, coordinates) = match geometry {
+            Geometry::Point(point) => ("Point", json!(point)),
+            Geometry::Line(points) => ("LineString", json!(points)),
+            Geometry::Polygon(rings) => ("Polygon", json!(rings)),
+        };
+        json!({ "type": "Feature", "geometry": { "type": kind, "coordinates": coordinates }, "properties": attributes })
+    };
+    let mut file = json!({ "type": "FeatureCollection", "features": Value::from_iter(features(drawing).into_iter().map(feature)) });
+    let code = drawing.system.epsg().map(|code| format!("urn:ogc:def:crs:EPSG::{code}"));
+    if let Some(name) = code.or(drawing.system.wkt.clone()) {
+        file["crs"] = json!({ "type": "name", "properties": { "name": name } });
+    }
+    writeln!(out, "{file}")
+}
