@@ -1,11 +1,12 @@
 """Turn STEP files into fine, even OBJ meshes for `sfd prepare meshes`. `sfd prepare step` runs this.
 
-Needs Gmsh: pip install gmsh
+Needs Gmsh, and NumPy for --faces: pip install gmsh numpy
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import math
 import sys
 from pathlib import Path
@@ -34,15 +35,23 @@ def mesh(step: Path, vertices: int) -> str:
 
     tags, coordinates, _ = gmsh.model.mesh.getNodes()
     rows = {tag: row for row, tag in enumerate(tags, start=1)}
-    corners = [rows[tag] for tag in gmsh.model.mesh.getElementsByType(TRIANGLE)[1]]
+    faces = gmsh.model.getEntities(2)
+    ends = [rows[tag] for _, face in faces for tag in gmsh.model.mesh.getElementsByType(TRIANGLE, face)[1]]
     lines = ["v {} {} {}\n".format(*coordinates[at : at + 3]) for at in range(0, len(coordinates), 3)]
-    lines += ["f {} {} {}\n".format(*corners[at : at + 3]) for at in range(0, len(corners), 3)]
+    lines += ["f {} {} {}\n".format(*ends[at : at + 3]) for at in range(0, len(ends), 3)]
     return "".join(lines)
 
 
-def convert(step: Path, target: Path, vertices: int) -> None:
+def convert(step: Path, target: Path, vertices: int, with_faces: bool) -> None:
     """Write the mesh whole, or not at all."""
     text = mesh(step, vertices)
+    if with_faces:
+        try:
+            from step_faces import truth
+
+            target.with_suffix(".json").write_text(json.dumps(truth()))
+        except Exception as error:  # noqa: BLE001 (the mesh is of use without them)
+            print(f"{step}: no true faces: {error}", file=sys.stderr)
     partial = target.with_name(f".{target.name}.partial")
     partial.write_text(text)
     partial.replace(target)
@@ -54,6 +63,7 @@ def main() -> int:
     parser.add_argument("input", type=Path, help="a STEP file, or a folder of them")
     parser.add_argument("--out", type=Path, required=True, help="the folder for the meshes; those in it are kept")
     parser.add_argument("--vertices", type=int, default=16_000, help="the least a mesh has, roughly (%(default)s)")
+    parser.add_argument("--faces", action="store_true", help="also write each triangle's face and the corners, as JSON")
     arguments = parser.parse_args()
 
     source: Path = arguments.input
@@ -79,7 +89,7 @@ def main() -> int:
             print(f"{target}: already there")
             continue
         try:
-            convert(step, target, arguments.vertices)
+            convert(step, target, arguments.vertices, arguments.faces)
             print(target)
         except Exception as error:  # noqa: BLE001 (Gmsh raises nothing narrower)
             print(f"{step}: {error}", file=sys.stderr)

@@ -25,11 +25,25 @@ pub struct Files {
 
 /// What was done to one file.
 #[derive(Serialize)]
-struct Done<T> {
+pub struct Done<T> {
     input: String,
     output: String,
     #[serde(flatten)]
     summary: T,
+}
+
+impl<T: Serialize + ToString> Done<T> {
+    pub fn new(input: &Path, output: &Path, summary: T) -> Self {
+        Self { input: input.display().to_string(), output: output.display().to_string(), summary }
+    }
+
+    pub fn report(&self, context: &Context) -> Result<()> {
+        context.console.result(self, [self.line()])
+    }
+
+    fn line(&self) -> String {
+        format!("{}: {}", self.output, self.summary.to_string())
+    }
 }
 
 impl Files {
@@ -48,7 +62,7 @@ impl Files {
         context: &Context,
         mut change: impl FnMut(usize, &mut Document) -> Result<T>,
     ) -> Result<()> {
-        let mut convert = |index: usize, input: &Path, output: &Path| -> Result<Done<T>> {
+        let mut convert = |index: usize, input: &Path, output: &Path| -> Result<T> {
             sfd_io::check_output(input, output)?;
             let mut document = read(context, input)?;
             sfd_io::check_fits(output, &document)?;
@@ -57,33 +71,16 @@ impl Files {
                 .iter()
                 .for_each(|note| context.console.warn(format!("{}: {note}", output.display())));
             sfd_io::write(output, &document)?;
-            Ok(Done { input: input.display().to_string(), output: output.display().to_string(), summary })
+            Ok(summary)
         };
-        let line = |done: &Done<T>| format!("{}: {}", done.output, done.summary.to_string());
         if !self.input.is_dir() {
             ensure!(
                 self.format.is_none(),
                 "--format is for folders; a file is written in the format of --out's extension"
             );
-            let done = convert(0, &self.input, &self.out)?;
-            return context.console.result(&done, [line(&done)]);
+            return Done::new(&self.input, &self.out, convert(0, &self.input, &self.out)?).report(context);
         }
-
-        let (jobs, mut done, mut failed) = (self.jobs()?, Vec::new(), Vec::new());
-        for (index, (input, output)) in jobs.iter().enumerate() {
-            context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
-            match convert(index, input, output) {
-                Ok(file) => done.push(file),
-                Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
-                Err(error) => failed
-                    .push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") })),
-            }
-        }
-        context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(line))?;
-        failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
-        ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
-        ensure!(!done.is_empty(), "{}: {Outside}", self.input.display());
-        Ok(())
+        each_file(context, &self.input, &self.jobs()?, convert)
     }
 
     /// Each file of the input folder, with an output of its own.
@@ -91,6 +88,30 @@ impl Files {
         Ok(sfd_io::outputs_for(&self.input, &self.out, self.format.as_deref())?)
     }
 }
+
+/// Converts each input of a `folder` to its output, and reports on all. A bad file does not stop the rest.
+pub fn each_file<T: Serialize + ToString>(
+    context: &Context,
+    folder: &Path,
+    jobs: &[(PathBuf, PathBuf)],
+    mut convert: impl FnMut(usize, &Path, &Path) -> Result<T>,
+) -> Result<()> {
+        let (mut done, mut failed) = (Vec::new(), Vec::new());
+        for (index, (input, output)) in jobs.iter().enumerate() {
+            context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
+            match convert(index, input, output) {
+                Ok(summary) => done.push(Done::new(input, output, summary)),
+                Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
+                Err(error) => failed
+                    .push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") })),
+            }
+        }
+        context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(Done::line))?;
+        failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
+        ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
+        ensure!(!done.is_empty(), "{}: {Outside}", folder.display());
+        Ok(())
+    }
 
 /// Reads a file, and passes on what the reader has to say about it.
 pub fn read(context: &Context, path: &Path) -> Result<Document> {

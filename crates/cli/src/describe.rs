@@ -51,7 +51,7 @@ enum Method {
     Vfh,
 }
 
-fn parse_point(text: &str) -> Result<Point> {
+pub fn parse_point(text: &str) -> Result<Point> {
     let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
     numbers.and_then(|numbers| numbers.try_into().ok()).context("give three numbers, as in 0,0,1.5")
 }

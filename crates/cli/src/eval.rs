@@ -45,6 +45,9 @@ pub struct Eval {
     /// For a prepared set: score the curves and corners of `sfd curves`, in place of the points
     #[arg(long, conflicts_with_all = ["out", "area", "neighbours"])]
     curves: bool,
+    /// For a set from STEP files: score the faces of `sfd faces` too
+    #[arg(long, conflicts_with_all = ["out", "area", "neighbours", "curves"])]
+    faces: bool,
 }
 
 enum Data {
@@ -75,7 +78,7 @@ impl Eval {
     }
 
     fn open(&self, context: &Context) -> Result<Data> {
-        let (name, is_whole) = (self.data.display(), self.split.is_none() && self.noise.is_empty() && !self.curves);
+        let (name, is_whole) = (self.data.display(), self.split.is_none() && self.noise.is_empty() && !self.curves && !self.faces);
         if s3dis::recognise(&self.data) {
             ensure!(is_whole, "{name}: S3DIS has areas, not splits, noise levels or curves; use --area");
             ensure!(!self.stored, "{name}: S3DIS holds no predictions; name their folder with --predictions");
@@ -105,6 +108,11 @@ impl Eval {
         let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise.clone() };
         let split = self.split.or(dataset.has_split().then_some(Split::Test));
         let empty = format!("{}: that split holds no cloud; choose another with --split", self.data.display());
+        if self.faces {
+            let rows = evaluator.faces(dataset, &levels, split)?;
+            ensure!(rows.iter().all(|row| row.clouds > 0), empty);
+            return console.result(&rows, table::faces(&rows));
+        }
         if self.curves {
             let rows = evaluator.curves(dataset, &levels, split)?;
             ensure!(rows.iter().all(|row| row.clouds > 0), empty);

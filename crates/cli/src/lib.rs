@@ -10,6 +10,7 @@ mod eval;
 mod experiment;
 mod export;
 mod first_run;
+mod faces;
 mod info;
 mod keypoints;
 mod lgd;
@@ -17,6 +18,7 @@ mod locate;
 mod poses;
 mod prepare;
 mod reading;
+mod reconstruct;
 mod register;
 mod selection;
 #[cfg(unix)]
@@ -53,8 +55,10 @@ struct Cli {
 enum Command {
     /// Label the sharp points of a cloud, a mesh, or a folder of them
     Detect(detect::Detect),
-    /// Trace corners, lines, arcs and circles, for CAD
+    /// Trace corners, lines, arcs and circles, for CAD and GIS
     Curves(curves::Curves),
+    /// Fit planes, cylinders, cones, spheres and tori, and measure bores and fillets
+    Faces(faces::Faces),
     /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
     View(view::View),
     /// Say what a file holds
@@ -144,6 +148,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
     match command {
         Command::Detect(command) => command.run(context),
         Command::Curves(command) => command.run(context),
+        Command::Faces(command) => command.run(context),
         Command::View(command) => command.run(context),
         Command::Info(command) => command.run(context),
         Command::Lgd(command) => command.run(context),

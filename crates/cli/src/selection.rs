@@ -43,6 +43,17 @@ impl Selection {
         Ok(())
     }
 
+    /// Thins and crops adjacent documents, of which only one needs a point in the box.
+    pub fn apply_to_all(&self, documents: &mut [Document]) -> Result<()> {
+        for document in &mut *documents {
+            self.thin(document)?;
+            let is_inside = |&point: &Point| self.crop.is_none_or(|bounds| bounds.holds(point));
+            document.retain(&document.cloud.points.iter().map(is_inside).collect::<Vec<_>>());
+        }
+        ensure!(documents.iter().any(|document| !document.cloud.is_empty()), Outside);
+        Ok(())
+    }
+
     /// Thins and crops. Returns the points that bear on what is left: of those cut off, and of the file's `margin`.
     pub fn apply(&self, document: &mut Document, mut margin: Vec<Point>, scale: Option<f64>) -> Result<Vec<Point>> {
         self.thin(document)?;

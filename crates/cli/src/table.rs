@@ -1,6 +1,6 @@
 //! The tables of an evaluation.
 
-use sfd_train::{CurveRow, Row, ScanRow};
+use sfd_train::{CurveRow, FaceRow, Row, ScanRow};
 
 use crate::console::plain;
 
@@ -51,6 +51,14 @@ pub fn curves(rows: &[CurveRow]) -> Vec<String> {
         [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain([model.clone()]).collect()
     };
     aligned(header, rows.iter().map(cells))
+}
+
+pub fn faces(rows: &[FaceRow]) -> Vec<String> {
+    let cells = |FaceRow { name, model, clouds, iou, right_kind, curves, corners }: &FaceRow| {
+        let figures = [*iou, *right_kind, *curves, *corners].map(percent);
+        [name.clone(), clouds.to_string()].into_iter().chain(figures).chain([model.clone()]).collect()
+    };
+    aligned(["noise", "clouds", "face IoU", "right kind", "curves F", "corners F", "model"], rows.iter().map(cells))
 }
 
 pub fn scans(rows: &[ScanRow]) -> Vec<String> {

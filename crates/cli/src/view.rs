@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use sfd_cloud::{Cloud, Wireframe};
+use sfd_cloud::{Cloud};
 use sfd_io::Document;
 use sfd_view::{Mark, Page, Picture, threshold_between};
-use sfdnet::{Detection, Lgd, Variant};
+use sfdnet::{Detection, Lgd, Reconstruction, Variant};
 
 use crate::Context;
 use crate::batch::read;
@@ -93,7 +93,7 @@ impl View {
 
     fn picture(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Vec<u8>> {
         if self.curves {
-            let wireframe = self.trace(context, cloud, detection)?;
+            let wireframe = self.trace(context, cloud, detection)?.wireframe;
             return Ok(self.view().render_with(&cloud.points, &vec![Mark::Plain; cloud.len()], &wireframe));
         }
         Ok(self.view().render(&cloud.points, &marks(detection)))
@@ -107,6 +107,7 @@ impl View {
             truth.inspect_err(|error| context.console.warn(format!("{error}; so the page shows no truth"))).ok()
         });
         let lgd = descriptor(context, cloud).inspect_err(|error| self.warn(context, "the page shows no LGD", error));
+        let found = self.trace(context, cloud, detection)?;
         let page = Page {
             name: &self.input.file_name().unwrap_or_default().to_string_lossy(),
             points: &cloud.points,
@@ -115,16 +116,17 @@ impl View {
             boundary: &detection.boundary,
             truth: truth.as_deref(),
             lgd: lgd.as_deref().ok(),
-            wireframe: &self.trace(context, cloud, detection)?,
+            faces: Some(&found.segmentation.labels),
+            wireframe: &found.wireframe,
             view: self.view(),
             max_points: self.max_points as usize,
         };
         Ok(page.html())
     }
 
-    fn trace(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Wireframe> {
+    fn trace(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Reconstruction> {
         context.console.status("tracing curves");
-        detection.curves(&cloud.points, &Default::default()).with_context(|| self.input.display().to_string())
+        detection.reconstruct(&cloud.points, &Default::default()).with_context(|| self.input.display().to_string())
     }
 
     fn view(&self) -> Picture {

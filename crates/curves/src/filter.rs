@@ -55,6 +55,13 @@ impl Selection {
         }
     }
 
+    /// A warning, if a side is asked for and no crease's is known.
+    pub fn note(&self, wireframe: &Wireframe) -> Option<&'static str> {
+        let mut creases = wireframe.curves.iter().filter(|curve| !curve.boundary).peekable();
+        let is_blind = self.convex.is_some() && creases.peek().is_some() && creases.all(|curve| curve.convex.is_none());
+        is_blind.then_some("nothing tells the material's side, so no crease is known to be convex or concave")
+    }
+
     /// Drops the other curves, and the corners that they leave bare.
     pub fn apply(&self, wireframe: &mut Wireframe) {
         wireframe.curves.retain(|curve| self.keeps(curve));

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point, Wireframe};
-use sfd_faces::{Labelled, Outside, Segmentation, knob};
+use sfd_faces::{Labelled, Outside, knob};
 
 use crate::beside::Surroundings;
 use crate::joints::join;
-use crate::outline::{Outline, outlines};
+use crate::outline::outlines;
 use crate::piece::Piece;
 use crate::tidy::tidy;
 use crate::votes::{self, Vote, Votes};
-use crate::{Error, Filter, Selection, corners, draw, grow, intersections, rims, wedge};
+use crate::{Error, Filter, Reconstruction, Selection, corners, draw, grow, intersections, rims, wedge};
 
 /// Connected creases must be this many tolerances long together: more where there is more noise to make false ones.
 const LEAST_CREASE: f64 = 13.0;
@@ -32,17 +32,6 @@ pub struct Evidence<'a> {
     pub offset: Option<&'a [[f32; 3]]>,
     /// The spacing that the model looked at each row with, if that can be coarser than the cloud's own.
     pub spacing: Option<&'a [f32]>,
-}
-
-/// All that is found in a cloud.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reconstruction {
-    /// The faces, and each row's.
-    pub segmentation: Segmentation,
-    /// One a face. Only a plane's has loops.
-    pub outlines: Vec<Outline>,
-    /// The curves between the faces and around them.
-    pub wireframe: Wireframe,
 }
 
 /// Finds the corners, the creases between them, and the open rims.

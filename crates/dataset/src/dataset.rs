@@ -132,14 +132,30 @@ impl Dataset {
 
     /// The true creases and corners of a cloud. Only a prepared set has them.
     pub fn creases(&self, id: &str) -> Result<Creases> {
+        let path = store::creases_path(&self.prepared_root()?, id);
+        let creases: Creases = store::read_json(&path)?;
+        if creases.diagonal > 0.0 { Ok(creases) } else { Err(Error::at(&path, "it is damaged (no diagonal)")) }
+    }
+
+    /// The true faces of a part whose cloud has so many `rows`.
+    pub fn faces(&self, id: &str, rows: usize) -> Result<crate::Faces> {
+        let path = store::faces_path(&self.prepared_root()?, id);
+        if !path.is_file() {
+            let cure = "`sfd prepare step --sampling surface` writes them into a new folder, if its Python has NumPy";
+            return Err(Error::at(&self.path, format!("has no true faces for {id}; {cure}")));
+        }
+        let faces: crate::Faces = store::read_json(&path)?;
+        let is_whole = faces.labels.len() == rows && faces.labels.iter().all(|&face| (face as usize) < faces.kinds.len());
+        if is_whole { Ok(faces) } else { Err(Error::at(&path, "it is damaged (its rows are not those of its cloud)")) }
+    }
+
+    fn prepared_root(&self) -> Result<PathBuf> {
         let whole = self.path.canonicalize().at(&self.path)?;
         let root = whole.ancestors().find(|folder| folder.join(store::MANIFEST).is_file());
         let (Some(root), Layout::Prepared(_)) = (root, self.layout) else {
             return Err(Error::at(&self.path, "has labels but no true curves; a set from `sfd prepare` has both"));
         };
-        let path = store::creases_path(root, id);
-        let creases: Creases = store::read_json(&path)?;
-        if creases.diagonal > 0.0 { Ok(creases) } else { Err(Error::at(&path, "it is damaged (no diagonal)")) }
+        Ok(root.to_owned())
     }
 
     /// In the authors' layout, refuses stored descriptors that `lgd` does not give, judging by the level's first cloud.

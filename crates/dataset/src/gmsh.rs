@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use sfd_cloud::Mesh;
+use sfd_simulate::Shape;
 use tempfile::TempDir;
 
 use crate::error::At;
 use crate::{Error, Result, store};
 
 const SCRIPT: &str = include_str!("../../../scripts/step_to_mesh.py");
+const FACES: &str = include_str!("../../../scripts/step_faces.py");
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 pub(crate) struct Gmsh {
     python: PathBuf,
-    /// Holds the script.
+    /// Holds the scripts.
     folder: TempDir,
     vertices: usize,
 }
@@ -26,17 +27,19 @@ impl Gmsh {
     pub fn new(python: &Path, vertices: usize) -> Result<Self> {
         let gmsh = Self { python: python.to_owned(), folder: tempfile::tempdir().at(&std::env::temp_dir())?, vertices };
         fs::write(gmsh.script(), SCRIPT).at(&gmsh.script())?;
-        let cure = "STEP files need Python with Gmsh: run `pip install gmsh`, or name another with --python";
+        fs::write(gmsh.script().with_file_name("step_faces.py"), FACES).at(gmsh.folder.path())?;
+        let cure = "STEP files need Python with Gmsh: run `pip install gmsh numpy`, or name another with --python";
         gmsh.run(|command, _| command.arg("--help")).map_err(|cause| Error::at(python, format!("{cause}. {cure}")))?;
         Ok(gmsh)
     }
 
-    /// The surface of a STEP file, or why there is none.
-    pub fn mesh(&self, step: &Path) -> std::result::Result<Mesh, String> {
+    /// The surface of a STEP file with its faces and corners if Python has NumPy, or why there is none.
+    pub fn shape(&self, step: &Path) -> std::result::Result<Shape, String> {
         let vertices = format!("--vertices={}", self.vertices);
-        let out = self.run(|command, out| command.arg(vertices).arg("--out").arg(out).arg("--").arg(step))?;
+        let out = self.run(|command, out| command.args([&vertices, "--faces", "--out"]).arg(out).arg("--").arg(step))?;
         let text = fs::read(out.path().join(store::stem(step) + ".obj")).map_err(|cause| cause.to_string())?;
-        sfd_io::parse_obj(&text).map_err(|cause| cause.to_string())
+        let brep = store::read_json(&out.path().join(store::stem(step) + ".json")).ok();
+        Shape::from_cad(sfd_io::parse_obj(&text).map_err(|cause| cause.to_string())?, brep)
     }
 
     fn script(&self) -> PathBuf {

@@ -20,5 +20,5 @@ pub use labelled::read_labelled;
 pub use noise::Noise;
 pub use prepare::{Progress, Report};
 pub use recipe::Recipe;
-pub use sfd_simulate::{Creases, Resolution, Sample, Sampling};
+pub use sfd_simulate::{Creases, Faces, Resolution, Sample, Sampling};
 pub use split::Split;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::is_finite;
 
 use crate::error::At;
-use crate::{Creases, Error, Noise, Recipe, Resolution, Result, Sample};
+use crate::{Creases, Error, Faces, Noise, Recipe, Resolution, Result, Sample};
 
 pub(crate) const FORMAT: u64 = 1;
 pub(crate) const MANIFEST: &str = "sfd-dataset.json";
@@ -59,6 +59,16 @@ pub(crate) fn cloud_path(root: &Path, noise: Noise, id: &str) -> PathBuf {
 
 pub(crate) fn creases_path(root: &Path, id: &str) -> PathBuf {
     root.join(CREASES).join(format!("{id}.json"))
+}
+
+pub(crate) fn faces_path(root: &Path, id: &str) -> PathBuf {
+    root.join("faces").join(format!("{id}.json"))
+}
+
+pub(crate) fn write_faces(root: &Path, id: &str, faces: &Faces) -> Result<()> {
+    let path = faces_path(root, id);
+    path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
+    write(&path, &serde_json::to_vec(faces).at(&path)?)
 }
 
 pub(crate) fn write_creases(path: &Path, creases: &Creases) -> Result<()> {

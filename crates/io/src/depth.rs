@@ -53,6 +53,7 @@ pub(crate) fn unproject(depths: &Values, width: usize, options: &ReadOptions) ->
     };
     let mut document = Document::new(Cloud::new(depths.numbers().enumerate().map(point).collect()));
     document.pcd.grid = [width, depths.len() / width.max(1)];
+    document.scanners = vec![Some([0.0; 3])];
     document.degrees = Some(false);
     Ok(document)
 }

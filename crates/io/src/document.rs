@@ -33,6 +33,8 @@ pub struct Document {
     pub(crate) elements: Vec<Element>,
     /// The coordinate system of a file that is not LAS.
     pub(crate) wkt: Option<String>,
+    /// Where the scanner stood for each scan, as far as the file says.
+    pub(crate) scanners: Vec<Option<Point>>,
     pub(crate) ply: ply::Source,
     pub(crate) pcd: pcd::Source,
     pub(crate) las: Option<las::Source>,
@@ -78,7 +80,16 @@ impl Document {
 
     /// A document of points on this one's surface, in its units.
     pub fn with_samples(&self, samples: Vec<Point>) -> Self {
-        Self { degrees: self.degrees, units: self.units, ..Self::new(Cloud::new(samples)) }
+        Self { degrees: self.degrees, units: self.units, wkt: self.wkt.clone(), ..Self::new(Cloud::new(samples)) }
+    }
+
+    /// Sets the field `face`: the number of the surface's face that each row lies on, or -1.
+    ///
+    /// # Panics
+    /// If there is not one label a row.
+    pub fn set_faces(&mut self, labels: Vec<i32>) {
+        self.cloud.set_field("face", labels.into());
+        self.headerless = false;
     }
 
     /// Replaces the colours: grey at a score of 0, through yellow, to red at 1.

@@ -54,6 +54,12 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     }
     let fields = merged.columns.into_iter().map(|(name, column)| Field::new(name, narrowest(&column))).collect();
     let mut document = Document::new(Cloud { points: merged.points, fields });
+    // A scan that was merged or exported has a pose too, but no longer its rows and columns or its ranges.
+    let scanner = |scan: &e57::PointCloud| {
+        let place = scan.transform.as_ref().map(|pose| &pose.translation);
+        (scan.has_spherical() || scan.has_row_column()).then(|| place.map_or([0.0; 3], |at| [at.x, at.y, at.z]))
+    };
+    document.scanners = scans.iter().map(scanner).collect();
     if let Some(system) = reader.coordinate_metadata().filter(|system| !system.trim().is_empty()) {
         document.wkt = crs::as_wkt(system).map(str::to_owned);
         match &document.wkt {

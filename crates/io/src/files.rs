@@ -174,8 +174,7 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
             left_out(&format!("the {} data", quoted(name)), Format::Ply);
         }
     }
-    let located = document.wkt.is_some() || document.las.as_ref().is_some_and(las::Source::has_coordinate_system);
-    if located && !matches!(format, Format::Las | Format::Laz) {
+    if document.coordinate_system().is_stated && !matches!(format, Format::Las | Format::Laz) {
         left_out("the coordinate system", Format::Las);
     }
     notes.extend((format == Format::Pcd).then(|| pcd::note_on_precision(&document.cloud.points)).flatten());

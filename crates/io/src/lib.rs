@@ -32,6 +32,7 @@ mod npz;
 mod obj;
 mod off;
 mod pcd;
+mod place;
 mod ply;
 mod ptx;
 mod stl;

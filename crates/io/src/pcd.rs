@@ -79,7 +79,9 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let view = &meta.viewpoint;
     let viewpoint = Some([view.tx, view.ty, view.tz, view.qw, view.qx, view.qy, view.qz]);
     let pcd = Source { grid: [meta.width as usize, meta.height as usize], viewpoint, arrays };
-    Ok(Document { pcd, ..names::into_document(fields)? })
+    // Writers put the origin there when they know nothing, so only a camera's image is believed in that.
+    let scanner = Some([view.tx, view.ty, view.tz]).filter(|&place| place != [0.0; 3] || meta.height > 1);
+    Ok(Document { pcd, scanners: vec![scanner], ..names::into_document(fields)? })
 }
 
 fn kind(kind: ValueKind) -> Kind {

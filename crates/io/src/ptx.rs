@@ -13,6 +13,7 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let mut lines = statements(&text).peekable();
     let (mut points, mut scans, mut attributes) = (Vec::new(), Vec::new(), [const { Vec::new() }; 4]);
     let (mut row, mut widest, mut missed, mut scan) = (Vec::new(), 0, 0usize, 0);
+    let mut scanners = Vec::new();
     while lines.peek().is_some() {
         let mut next = |widths: &[usize], row: &mut Vec<f64>| parse(lines.next(), widths, row);
         let mut header = Vec::new();
@@ -22,6 +23,7 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
             header.push(row.clone());
         }
         let (rays, pose) = ((header[0][0] * header[1][0]) as usize, &header[6..]);
+        scanners.push(Some([0, 1, 2].map(|axis| pose[3][axis])));
         check_promise(rays, 6, text.len())?;
         for _ in 0..rays {
             next(&[3, 4, 7], &mut row)?;
@@ -43,7 +45,7 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let columns = columns.chain((scan > 1).then_some(("scan", &scans)));
     let fields = columns.map(|(name, column)| Field::new(name, narrowest(column))).collect();
     let notes = Vec::from_iter((missed > 0).then(|| format!("{missed} rays that met nothing are no points")));
-    Ok(Document { notes, ..Document::new(Cloud { points, fields }) })
+    Ok(Document { notes, scanners, ..Document::new(Cloud { points, fields }) })
 }
 
 /// Replaces `row` with a line's numbers, of which there must be one of these counts.

@@ -2,7 +2,8 @@
 
 import atexit
 
-from ._detector import Curve, Detection, Detector, Wireframe, curves, detect, lgd
+from ._detector import Detection, Detector, curves, detect, faces, lgd
+from ._faces import Curve, Face, Fillet, Hole, Segmentation, Wireframe
 from ._features import (
     AmbiguousPoseError,
     Keypoints,
@@ -32,10 +33,14 @@ __all__ = [
     "Dataset",
     "Detection",
     "Detector",
+    "Face",
+    "Fillet",
+    "Hole",
     "Keypoints",
     "Metrics",
     "Pose",
     "Registration",
+    "Segmentation",
     "Wireframe",
     "__version__",
     "curves",
@@ -43,6 +48,7 @@ __all__ = [
     "detect",
     "detect_tiles",
     "evaluate",
+    "faces",
     "harris",
     "iss",
     "lgd",

@@ -1,6 +1,5 @@
 """Sharp points, curves and the descriptor."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Doubles, Singles, rows
-from ._files import AnyPath, Cloud, geometry, height_scale, samples_if_coarse, surface
+from ._arrays import Singles, rows
+from ._faces import Segmentation, Wireframe, reconstruct
+from ._files import AnyPath, Cloud, geometry, height_scale, samples_if_coarse
 
 Device = Literal["auto", "cpu", "wgpu", "cuda"]
 
@@ -36,26 +36,6 @@ class Detection:
     def fields(self) -> dict[str, NDArray[Any]]:
         """What `sfd detect` adds to a file, for `write`."""
         return {"sharp_score": self.score, "sharp": self.sharp, "boundary": self.boundary}
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A crease or an open rim. Only circles and arcs have a centre, a normal and a radius."""
-
-    kind: Literal["line", "circle", "arc", "polyline"]
-    closed: bool
-    boundary: bool
-    angle_deg: float | None
-    points: Doubles
-    centre: Doubles | None = None
-    normal: Doubles | None = None
-    radius: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Wireframe:
-    corners: Doubles
-    curves: list[Curve]
 
 
 class Detector:
@@ -105,19 +85,38 @@ class Detector:
         points: ArrayLike,
         *,
         min_angle: float = 0,
+        max_angle: float | None = None,
         min_length: float = 0,
+        convex: bool | None = None,
+        boundaries: bool = True,
+        viewpoint: ArrayLike | None = None,
         out: AnyPath | None = None,
         threshold: float | None = None,
         scale: float | None = None,
         threads: int | None = None,
     ) -> Wireframe:
-        """Finds corners and curves, and with `out` also writes them to a .json, .obj, .ply or .dxf file."""
-        path = None if out is None else Path(out)
-        traced = surface(points), height_scale(points)
-        found = json.loads(self._model.curves(traced, (threshold, scale, 0), (min_angle, min_length), path, threads))
-        for curve in found["curves"]:
-            curve.update({key: np.array(value) for key, value in curve.items() if isinstance(value, list)})
-        return Wireframe(np.array(found["corners"]).reshape(-1, 3), [Curve(**curve) for curve in found["curves"]])
+        """Finds corners and curves. With `out`, also writes a .json, .geojson, .fgb, .obj, .ply or .dxf file.
+
+        `convex` keeps only the convex creases, or only the concave ones. `viewpoint` is a place outside the material.
+        """
+        selection = min_angle, max_angle, min_length, convex, not boundaries
+        request = {"choices": (threshold, scale, 0), "selection": selection, "faces": False, "threads": threads}
+        return reconstruct(self._model, points, viewpoint, out, **request).wireframe
+
+    def faces(
+        self,
+        points: ArrayLike,
+        *,
+        viewpoint: ArrayLike | None = None,
+        out: AnyPath | None = None,
+        threshold: float | None = None,
+        scale: float | None = None,
+        threads: int | None = None,
+    ) -> Segmentation:
+        """Finds faces, bores and fillets. With `out`, also writes a .json, .geojson, .fgb, .obj or .dxf file."""
+        everything = 0, None, 0, None, False
+        request = {"choices": (threshold, scale, 0), "selection": everything, "faces": True, "threads": threads}
+        return reconstruct(self._model, points, viewpoint, out, **request)
 
 
 def detect(
@@ -137,15 +136,32 @@ def curves(
     model: AnyPath = "scan",
     *,
     min_angle: float = 0,
+    max_angle: float | None = None,
     min_length: float = 0,
+    convex: bool | None = None,
+    boundaries: bool = True,
+    viewpoint: ArrayLike | None = None,
     out: AnyPath | None = None,
     scale: float | None = None,
     threads: int | None = None,
 ) -> Wireframe:
     """`Detector(model).curves`."""
     return Detector(model).curves(
-        points, min_angle=min_angle, min_length=min_length, out=out, scale=scale, threads=threads
+        points, min_angle=min_angle, max_angle=max_angle, min_length=min_length, convex=convex, boundaries=boundaries, viewpoint=viewpoint, out=out, scale=scale, threads=threads
     )
+
+
+def faces(
+    points: ArrayLike,
+    model: AnyPath = "scan",
+    *,
+    viewpoint: ArrayLike | None = None,
+    out: AnyPath | None = None,
+    scale: float | None = None,
+    threads: int | None = None,
+) -> Segmentation:
+    """`Detector(model).faces`."""
+    return Detector(model).faces(points, viewpoint=viewpoint, out=out, scale=scale, threads=threads)
 
 
 def lgd(

@@ -6,9 +6,9 @@ use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sfd_model::{Checkpoint, Precision};
-use sfdnet::{Backend, Detector, Device, DeviceError, Filter, Lgd, Options, Variant, load_model};
+use sfdnet::{Backend, Detector, Device, DeviceError, Lgd, Options, Variant, load_model};
 
-use crate::work::{Bytes, Progress, Triples, bytes, invalid, json, run};
+use crate::work::{Bytes, Progress, Triples, bytes, invalid, run};
 
 #[pyclass(frozen)]
 pub struct Model {
@@ -18,9 +18,9 @@ pub struct Model {
 }
 
 /// The threshold, the scale and the seed.
-type Choices = (Option<f32>, Option<f64>, u64);
+pub type Choices = (Option<f32>, Option<f64>, u64);
 
-fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
+pub fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
     Options { threshold, scale, seed, progress: Some(progress), ..Options::default() }
 }
 
@@ -85,30 +85,6 @@ impl Model {
             found.threshold,
             found.noise,
         ))
-    }
-
-    /// As JSON, with z divided by the number that comes with the points. With a `path`, the curves are written there too.
-    fn curves(
-        &self,
-        py: Python,
-        points: (Triples, f64),
-        choices: Choices,
-        least: (f64, f64),
-        path: Option<PathBuf>,
-        threads: Option<usize>,
-    ) -> PyResult<String> {
-        let (detector, filter) = (self.detector.clone(), Filter { min_angle_deg: least.0, min_length: least.1 });
-        let format = path.as_deref().map(sfd_curves::Format::of).transpose().map_err(invalid)?;
-        let wireframe = run(py, threads, move |progress| {
-            let (Triples(points), height_scale) = points;
-            let detection = detector.detect_with(&points, &options(choices, progress));
-            let wireframe = detection.and_then(|detection| detection.curves(&points, &filter)).map_err(exception)?;
-            Ok(wireframe.with_heights_over(height_scale))
-        })?;
-        if let Some((path, format)) = path.zip(format) {
-            py.detach(|| sfd_io::replace(&path, |file| format.write(&wireframe, file)))?;
-        }
-        Ok(json(&sfd_curves::to_json(&wireframe)))
     }
 }
 

@@ -135,6 +135,19 @@ pub fn check_not_degrees(points: Triples, known: Option<bool>) -> PyResult<()> {
     sfd_io::check_not_degrees(&points.0, known).map_err(invalid)
 }
 
+/// Python's cloud, with all that its file said.
+pub fn document(
+    points: Triples,
+    fields: Vec<(String, Incoming)>,
+    source: Option<PyRef<Source>>,
+    same_rows: bool,
+) -> PyResult<Document> {
+    let fields =
+        fields.into_iter().map(|(name, values)| Ok(Field::new(name, incoming(values)?))).collect::<PyResult<_>>()?;
+    let source = source.map(|source| source.0.clone()).unwrap_or_default();
+    Ok(source.with_cloud(Cloud { points: points.0, fields }, same_rows))
+}
+
 /// Returns notes on what the format had no place for.
 #[pyfunction]
 pub fn write(
@@ -145,12 +158,8 @@ pub fn write(
     source: Option<PyRef<Source>>,
     same_rows: bool,
 ) -> PyResult<Vec<String>> {
-    let fields =
-        fields.into_iter().map(|(name, values)| Ok(Field::new(name, incoming(values)?))).collect::<PyResult<_>>()?;
-    let (cloud, source) =
-        (Cloud { points: points.0, fields }, source.map(|source| source.0.clone()).unwrap_or_default());
+    let document = document(points, fields, source, same_rows)?;
     run(py, None, move |_| {
-        let document = source.with_cloud(cloud, same_rows);
         let notes = sfd_io::check_fits(&path, &document).map_err(invalid)?;
         sfd_io::write(&path, &document).map_err(|error| PyOSError::new_err(error.to_string()))?;
         Ok(notes)

@@ -1,6 +1,7 @@
 //! The native half of the Python package. Arrays come in through the buffer protocol, and go out as their bytes.
 
 mod detector;
+mod faces;
 mod features;
 mod files;
 mod research;
@@ -18,6 +19,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::detector::{Model, lgd};
+    #[pymodule_export]
+    use crate::faces::reconstruct;
     #[pymodule_export]
     use crate::features::{describe, harris, iss, locate, normals, recognise, register};
     #[pymodule_export]

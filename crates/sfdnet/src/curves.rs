@@ -1,7 +1,7 @@
 //! From labels to corners and curves.
 
 use sfd_cloud::{Point, Wireframe};
-use sfd_curves::{Evidence, Filter};
+use sfd_curves::Filter;
 
 use crate::{Detection, Detector, Error};
 
@@ -15,8 +15,6 @@ impl Detector {
 impl Detection {
     /// Traces corners and curves through the `points` that were labelled.
     pub fn curves(&self, points: &[Point], filter: &Filter) -> Result<Wireframe, Error> {
-        let Self { score, sharp, boundary, offset, spacing, .. } = self;
-        let (offset, spacing) = (offset.as_deref(), spacing.as_deref());
-        Ok(sfd_curves::trace(&Evidence { points, score, sharp, boundary, offset, spacing }, filter)?)
+        Ok(sfd_curves::trace(&self.evidence(points), filter)?)
     }
 }

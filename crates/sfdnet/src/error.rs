@@ -26,6 +26,8 @@ pub enum Error {
     NeedsWhole(String),
     #[error("{}: it is a mesh, and tiles must be clouds; `sfd detect --adjacent` takes both", .0.display())]
     MeshInSurvey(PathBuf),
+    #[error("the files state different coordinate systems or units, and cannot be one cloud")]
+    MixedSystems,
     #[error("the threshold must be from 0 to 1, but is {0}")]
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]

@@ -13,6 +13,17 @@ impl Detection {
         cloud.set_field("boundary", bytes(&self.boundary).into());
     }
 
+    /// The labels of several clouds that were [stored](Self::stored_in), as those of their rows one after another.
+    pub fn joined(parts: &[Self]) -> Self {
+        Self {
+            score: parts.iter().flat_map(|part| part.score.clone()).collect(),
+            sharp: parts.iter().flat_map(|part| part.sharp.clone()).collect(),
+            boundary: parts.iter().flat_map(|part| part.boundary.clone()).collect(),
+            threshold: parts.first().map_or(0.5, |part| part.threshold),
+            ..Self::default()
+        }
+    }
+
     /// What those fields hold, if there is a `sharp` or a `sharp_score`. The scores decide where there is a `threshold`,
     /// and at a half where there is no `sharp`.
     pub fn stored_in(cloud: &Cloud, threshold: Option<f32>) -> Option<Self> {

@@ -57,10 +57,12 @@ impl Creases {
         let corners = neighbours.keys().filter(|vertex| turn(vertex) > CORNER_TURN);
         let is_step = |vertex: &[u64; 3]| FACET_TURN.contains(&turn(vertex));
         let is_facet = |vertex: &[u64; 3]| is_step(vertex) && neighbours[vertex].iter().any(is_step);
+        let designed = || shape.brep.as_ref().map(|brep| brep.corners.clone());
         Self {
             diagonal: shape.extent().1,
-            corners: corners.clone().copied().map(point).collect(),
-            corners_without_facets: corners.filter(|vertex| !is_facet(vertex)).copied().map(point).collect(),
+            corners: designed().unwrap_or_else(|| corners.clone().copied().map(point).collect()),
+            corners_without_facets: designed()
+                .unwrap_or_else(|| corners.filter(|vertex| !is_facet(vertex)).copied().map(point).collect()),
             segments: segments.into_iter().map(|ends| ends.map(point)).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use sfd_cloud::Random;
 
-use crate::{Creases, Sample};
+use crate::{Creases, Faces, Sample};
 
 /// Gives a cloud noise of a standard deviation, in its units.
 type AddNoise = dyn Fn(&Sample, f64, &mut Random) -> Sample;
@@ -13,6 +13,8 @@ pub struct Draft {
     pub clean: Sample,
     /// What the cloud shows of its shape's creases.
     pub creases: Creases,
+    /// Each row's true face, for surface samples of a CAD model.
+    pub faces: Option<Faces>,
     /// What a noise level is a fraction of.
     pub(crate) length: f64,
     pub(crate) add_noise: Box<AddNoise>,
@@ -21,7 +23,7 @@ pub struct Draft {
 impl Draft {
     /// One whose noise is Gaussian, and the same on each axis.
     pub(crate) fn new(clean: Sample, creases: Creases, length: f64) -> Self {
-        Self { clean, creases, length, add_noise: Box::new(Sample::with_noise) }
+        Self { clean, creases, faces: None, length, add_noise: Box::new(Sample::with_noise) }
     }
 
     /// The cloud at a noise level. For a part, that is a `fraction` of its diagonal.

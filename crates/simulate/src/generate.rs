@@ -16,6 +16,11 @@ pub fn version(sampling: Sampling) -> u32 {
 
 /// At most `count` points of a part, or why it cannot be sampled so.
 pub fn sample(shape: &Shape, sampling: Sampling, count: usize, random: &mut Random) -> Result<Draft, String> {
+    // The same random numbers give the same points, here with their triangles.
+    let brep = shape.brep.as_ref().filter(|_| sampling == Sampling::Surface);
+    let faces = brep.map(|brep| {
+        brep.faces.select(shape.mesh.sample_triangles(count, &mut random.clone()).into_iter().map(|sample| sample.1))
+    });
     let clean = match sampling {
         Sampling::Vertices => mesh_points::vertices(shape, count, random),
         Sampling::Surface => mesh_points::surface(shape, count, random),
@@ -25,7 +30,7 @@ pub fn sample(shape: &Shape, sampling: Sampling, count: usize, random: &mut Rand
         }
         sensor => return Err(format!("{sensor} sampling is for generated scenes only")),
     };
-    Ok(Draft::new(clean, Creases::of(shape), shape.extent().1))
+    Ok(Draft { faces, ..Draft::new(clean, Creases::of(shape), shape.extent().1) })
 }
 
 /// At most `count` points of a random part or scene.

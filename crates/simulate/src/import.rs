@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use sfd_cloud::Mesh;
 
-use crate::Vector;
+use crate::{Brep, Vector};
 use crate::bvh::span;
 use crate::shape::{Edge, Shape, ordered};
 
@@ -14,7 +14,21 @@ const FEWEST_VERTICES: usize = 2_000;
 impl Shape {
     /// With creases where triangles meet at over 18°, or why the mesh cannot be sampled.
     pub fn from_mesh(mesh: Mesh) -> Result<Self, String> {
-        let mut shape = Self::by_angle(weld(&placed(mesh)?));
+        Self::from_cad(mesh, None)
+    }
+
+    /// The same, with the faces and corners of the model that was meshed.
+    pub fn from_cad(mesh: Mesh, brep: Option<Brep>) -> Result<Self, String> {
+        if brep.as_ref().is_some_and(|brep| brep.faces.labels.len() != mesh.triangles.len()) {
+            return Err("its faces do not match its mesh".into());
+        }
+        let (first, mesh) = (mesh.vertices.first().copied().unwrap_or_default(), placed(mesh)?);
+        let (shift, (mesh, kept)) = (Vector::from(mesh.vertices[0]) - Vector::from(first), weld(&mesh));
+        let mut shape = Self::by_angle(mesh);
+        shape.brep = brep.map(|Brep { faces, corners }| Brep {
+            faces: faces.select(kept),
+            corners: corners.into_iter().map(|corner| (Vector::from(corner) + shift).into()).collect(),
+        });
         if shape.mesh.triangles.is_empty() {
             return Err("it has no area".into());
         }
@@ -69,8 +83,9 @@ fn is_fine_and_even(shape: &Shape) -> bool {
 }
 
 /// Joins vertices that coincide, as STL's do, and drops unused ones and collapsed or repeated triangles.
-fn weld(mesh: &Mesh) -> Mesh {
-    let mut welded = Mesh::default();
+/// Also gives the numbers of the triangles that stay.
+fn weld(mesh: &Mesh) -> (Mesh, Vec<usize>) {
+    let (mut welded, mut kept) = (Mesh::default(), Vec::new());
     let (mut rows, mut seen) = (HashMap::new(), HashSet::new());
     // Exporters work a shared vertex out once for each face, so that its copies differ by rounding.
     let (low, high) = span(mesh.vertices.iter().map(|&vertex| vertex.into()));
@@ -87,7 +102,8 @@ fn weld(mesh: &Mesh) -> Mesh {
         sorted.sort_unstable();
         if sorted[0] != sorted[1] && sorted[1] != sorted[2] && seen.insert(sorted) {
             welded.triangles.push(corners);
+            kept.push(triangle);
         }
     }
-    welded
+    (welded, kept)
 }

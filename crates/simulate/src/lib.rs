@@ -2,6 +2,7 @@
 //!
 //! [`generate()`] makes a cloud from random numbers, and [`sample()`] from a [`Shape`] of your own.
 
+mod brep;
 mod bvh;
 mod clutter;
 mod creases;
@@ -27,6 +28,7 @@ mod subject;
 mod tests;
 mod vector;
 
+pub use brep::{Brep, Faces};
 pub use creases::Creases;
 pub use draft::Draft;
 pub use generate::{generate, sample, version};

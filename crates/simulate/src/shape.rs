@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use sfd_cloud::Mesh;
 
-use crate::Vector;
+use crate::{Brep, Vector};
 use crate::bvh::{Segments, span};
 
 /// Faces that meet at more than this make a crease.
@@ -44,6 +44,8 @@ pub struct Shape {
     pub(crate) edges: Vec<Edge>,
     /// Which vertices are sharp, where the mesh's own vertices serve as a cloud.
     pub(crate) sharp_vertices: Option<Vec<bool>>,
+    /// The CAD model's own faces and corners, if it came from one.
+    pub(crate) brep: Option<Brep>,
 }
 
 impl Shape {
@@ -76,7 +78,7 @@ impl Shape {
     fn connect(mesh: Mesh, crowded: Edge) -> Self {
         let sides = 3 * mesh.triangles.len();
         let (twins, edges) = (vec![None; sides], vec![Edge::Rim; sides]);
-        let mut shape = Self { mesh, normals: Vec::new(), twins, edges, sharp_vertices: None };
+        let mut shape = Self { mesh, normals: Vec::new(), twins, edges, sharp_vertices: None, brep: None };
         let mut sorted: Vec<_> = (0..sides).map(|side| (ordered(shape.vertices(side)), side)).collect();
         sorted.sort_unstable();
         for shared in sorted.chunk_by(|a, b| a.0 == b.0) {

@@ -67,6 +67,7 @@ class Drawing {
       level: [Uint8Array, points.level, 1],
       rim: [Uint8Array, points.rim, 1],
       ...(points.truth && { truth: [Uint8Array, points.truth, 1] }),
+      ...(points.face && { face: [Uint8Array, points.face, 1] }),
       ...(points.lgd && { lgd: [Uint8Array, points.lgd, 3, true] }),
     });
     const adding = { blending: THREE.CustomBlending, blendSrc: THREE.OneFactor, blendDst: THREE.OneFactor };

@@ -12,6 +12,7 @@ const LEGENDS = {
   LGD: cloud.points.lgd && { w0: "w0, fine", w1: "w1", w2: "w2, coarse" },
   Truth: cloud.points.truth && { sharp: "sharp in the file's labels" },
   Errors: cloud.points.truth && { hit: "hit", miss: "miss", alarm: "false alarm" },
+  Face: cloud.points.face && { plain: "on no face" },
 };
 
 function element(tag, properties, ...children) {

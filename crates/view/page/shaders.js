@@ -7,7 +7,7 @@ const COLOURS = {
   w0: "#00bfe6", w1: "#e633bf", w2: "#ffd91a",
   creases: "#141a24", rims: "#0a3fa8", corners: "#ffc61a",
 };
-const MODES = ["Label", "Score", "LGD", "Truth", "Errors"];
+const MODES = ["Label", "Score", "LGD", "Truth", "Errors", "Face"];
 
 const vec3 = (hex) => `vec3(${[1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16))}) / 255.0`;
 
@@ -25,7 +25,7 @@ const COMMON = /* glsl */ `
 `;
 
 const POINT = /* glsl */ `${COMMON}
-  attribute float radius, level, rim, truth;
+  attribute float radius, level, rim, truth, face;
   attribute vec3 lgd;
   uniform int mode;
   uniform float stop, lastStop, size, top;
@@ -68,6 +68,10 @@ const DISC_VERTEX = /* glsl */ `${POINT}
     tilt = normalize(facing + toCamera * max(0.3 - dot(facing, toCamera), 0.0));
 
     colour = mode == BY_SCORE ? scoreColour() : PLAIN;
+    // Hues a golden angle apart, so that faces of similar size differ most.
+    if (mode == BY_FACE && face > 0.0) {
+      colour = 0.62 + 0.1 * mod(face, 3.0) + 0.32 * cos(2.39996 * face + vec3(0.0, 2.0944, 4.1888));
+    }
     // Three inks, each as strong as its share of the largest LGD, 2/3.
     if (mode == BY_LGD) colour *= mix(vec3(1), W0, lgd.x) * mix(vec3(1), W1, lgd.y) * mix(vec3(1), W2, lgd.z);
     colour *= 0.62 + 0.4 * max(dot(facing, vec3(-0.4, 0.56, 0.72)), 0.0);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use sfd_cloud::Mesh;
 use sfd_io::ReadOptions;
 use sfd_simulate::{Shape, sample};
 
@@ -33,7 +32,7 @@ pub fn step(
     let parts = Parts::list(folder, &["step", "stp"], "holds no .step or .stp file", split)?;
     // Curved faces are meshed finely anyway. Flat ones need it only where their vertices are the cloud.
     let gmsh = Gmsh::new(python, if recipe.sampling == Sampling::Vertices { 16_000 } else { 2_000 })?;
-    parts.prepare("STEP files", |path| gmsh.mesh(path), recipe, out, progress)
+    parts.prepare("STEP files", |path| gmsh.shape(path), recipe, out, progress)
 }
 
 /// The files of a folder, and the lists that choose among them.
@@ -56,7 +55,7 @@ impl Parts {
     fn prepare(
         self,
         kind: &str,
-        mesh: impl Fn(&Path) -> std::result::Result<Mesh, String> + Sync,
+        shape: impl Fn(&Path) -> std::result::Result<Shape, String> + Sync,
         recipe: &Recipe,
         out: &Path,
         progress: Progress,
@@ -80,13 +79,13 @@ impl Parts {
             }
         }
         output.add(&models, models.len(), |path, random| {
-            sample(&Shape::from_mesh(mesh(path)?)?, recipe.sampling, recipe.count(), random)
+            sample(&shape(path)?, recipe.sampling, recipe.count(), random)
         })?;
         output.finish(lists, SHARES)
     }
 }
 
-fn read(path: &Path) -> std::result::Result<Mesh, String> {
+fn read(path: &Path) -> std::result::Result<Shape, String> {
     let document = sfd_io::read(path, &ReadOptions::default()).map_err(|cause| cause.to_string())?;
-    document.mesh().ok_or_else(|| "it has no faces".into())
+    Shape::from_mesh(document.mesh().ok_or("it has no faces")?)
 }

@@ -99,6 +99,7 @@ impl<'a> Output<'a> {
                     let mut random = seeded(*seed, &format!("{id}/{noise}"));
                     store::write_cloud(&path(noise), &draft.at(noise.fraction(), &mut random))?;
                 }
+                draft.faces.iter().try_for_each(|faces| store::write_faces(&self.root, id, faces))?;
                 store::write_creases(&store::creases_path(&self.root, id), &draft.creases)?;
                 Ok(Ok((Tally::of(&draft.clean), false)))
             };

@@ -38,6 +38,10 @@ impl Source {
     pub fn has_coordinate_system(&self) -> bool {
         self.records.iter().any(|record| is(record, WKT) || is(record, GEO_KEYS))
     }
+
+    pub fn wkt(&self) -> Option<String> {
+        units::wkt(&self.records)
+    }
 }
 
 fn is(record: &Vlr, (user, number): RecordId) -> bool {

@@ -1,4 +1,4 @@
-//! The units that a LAS file states, in WKT or in GeoTIFF's keys.
+//! The coordinate system and the units that a LAS file states, in WKT or in GeoTIFF's keys.
 
 use las::raw::Vlr;
 
@@ -24,9 +24,35 @@ pub(super) fn of(records: &[Vlr]) -> Units {
     }
 }
 
-fn of_keys(data: &[u8]) -> Units {
+/// The file's own text, or else that of the keys' EPSG codes.
+pub(super) fn wkt(records: &[Vlr]) -> Option<String> {
+    let find = |id| records.iter().find(|record| is(record, id)).map(|record| &record.data);
+    if let Some(wkt) = find(WKT).map(|wkt| text(wkt)).filter(|wkt| wkt.contains('[')) {
+        return Some(wkt);
+    }
+    let keys = find(GEO_KEYS)?;
+    let (flat, units) = (crs::wkt_of(key(keys, PROJECTED_SYSTEM)?)?, of_keys(keys));
+    // Keys may give a code and overrule its unit, and then the code's text would be wrong.
+    if units.horizontal.zip(Units::of_wkt(flat).horizontal).is_some_and(|(a, b)| (a / b - 1.0).abs() > 1e-4) {
+        return None;
+    }
+    let code = key(keys, VERTICAL_SYSTEM).filter(|code| (1024..32767).contains(code));
+    let authority = code.map(|code| format!(r#",AUTHORITY["EPSG","{code}"]"#)).unwrap_or_default();
+    Some(match units.vertical.or(code.and(units.horizontal)) {
+        Some(unit) => format!(
+            r#"COMPD_CS["unnamed",{flat},VERT_CS["unnamed",VERT_DATUM["unknown",2005],UNIT["unnamed",{unit}]{authority}]]"#
+        ),
+        None => flat.into(),
+    })
+}
+
+fn key(data: &[u8], key: u16) -> Option<u16> {
     let numbers: Vec<u16> = data.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
-    let value = |key| numbers.as_chunks::<4>().0.iter().find(|entry| entry[0] == key).map(|entry| entry[3]);
+    numbers.as_chunks::<4>().0.iter().find(|entry| entry[0] == key).map(|entry| entry[3])
+}
+
+fn of_keys(data: &[u8]) -> Units {
+    let value = |number| key(data, number);
     let unit = |key| match value(key)? {
         9001 => Some(1.0),
         9002 => Some(FOOT),

@@ -60,6 +60,7 @@ pub(crate) fn simulate(
         Some(Draft {
             clean,
             creases,
+            faces: None,
             length,
             add_noise: Box::new(move |clean, sigma, random| errors.apply(clean, sigma, random)),
         })

@@ -1,6 +1,7 @@
 //! Scoring a method against the truth.
 
 mod curves;
+mod faces;
 mod points;
 mod scans;
 mod stored;
@@ -8,6 +9,7 @@ mod stored;
 use std::path::Path;
 
 pub use curves::{CurveFigures, CurveRow};
+pub use faces::FaceRow;
 pub use points::Row;
 pub use scans::{ScanRow, scans_in};
 use sfd_cloud::{Cloud, Point};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{Bounds, Curve, CurveShape, Point, Wireframe, is_finite};
+use sfd_cloud::{Bounds, Curve, Point, Wireframe, is_finite};
 use sfd_io::ReadOptions;
 use sfdnet::Detection;
 
@@ -87,12 +87,11 @@ impl Stored {
         let text = std::fs::read_to_string(&path).at(&path)?;
         let Traced { corners, curves } = serde_json::from_str(text.trim_start_matches('\u{feff}')).at(&path)?;
         let curve = |Polyline { points, closed, boundary }| Curve {
-            shape: CurveShape::Polyline,
             closed,
             boundary,
-            angle_deg: None,
             points,
+            ..Curve::default()
         };
-        Ok(Some(Wireframe { corners, curves: curves.into_iter().map(curve).collect() }))
+        Ok(Some(Wireframe { corners, curves: curves.into_iter().map(curve).collect(), ..Wireframe::default() }))
     }
 }

@@ -30,6 +30,8 @@ pub struct Page<'a> {
     pub truth: Option<&'a [bool]>,
     /// The descriptor, from 0 to 2/3.
     pub lgd: Option<&'a [[f32; 3]]>,
+    /// The number of each point's face, or -1.
+    pub faces: Option<&'a [i32]>,
     /// The curves and corners.
     pub wireframe: &'a Wireframe,
     /// The first view: the camera's angles, and whether the room is cut open.
@@ -54,7 +56,7 @@ impl Page<'_> {
     /// If a slice has not one value a point.
     pub fn html(&self) -> (String, usize) {
         let lengths =
-            [Some(self.score.len()), Some(self.boundary.len()), self.truth.map(<[_]>::len), self.lgd.map(<[_]>::len)];
+            [Some(self.score.len()), Some(self.boundary.len()), self.truth.map(<[_]>::len), self.lgd.map(<[_]>::len), self.faces.map(<[_]>::len)];
         assert!(lengths.into_iter().flatten().all(|length| length == self.points.len()), "one value a point");
         let (cloud, shown) = self.cloud();
         let html = format!(
@@ -91,6 +93,8 @@ impl Page<'_> {
         let cut = if self.view.cutaway { (high[2] - room.top()) / (high[2] - low[2]).max(f64::EPSILON) } else { 0.0 };
         let flags = |flags: &[bool]| bytes(shown.iter().map(|&row| flags[row].into()));
         let inks = |lgd: &[[f32; 3]]| bytes(shown.iter().flat_map(|&row| lgd[row]).map(|w| (1.5 * 255.0 * w) as u8));
+        // Faces take 255 colours in turn, and 0 is for none.
+        let tints = |faces: &[i32]| bytes(shown.iter().map(|&row| (faces[row] % 255 + 1) as u8));
         let cloud = json!({
             "name": self.name,
             "rows": points.len(),
@@ -114,6 +118,7 @@ impl Page<'_> {
                 "rim": flags(self.boundary),
                 "truth": self.truth.map(flags),
                 "lgd": self.lgd.map(inks),
+                "face": self.faces.map(tints),
             },
             "wireframe": self.traced(&local),
         });
@@ -121,7 +126,8 @@ impl Page<'_> {
     }
 
     fn traced(&self, local: &Local) -> Value {
-        let Wireframe { corners, curves } = self.wireframe;
+        let Wireframe { corners, curves, boundary_corners } = self.wireframe;
+        let corners = [&corners[..], boundary_corners].concat();
         let lines = |boundary: bool| {
             let curves = curves.iter().filter(|curve| curve.boundary == boundary);
             let ends = curves.clone().flat_map(|curve| curve.segments()).flatten();

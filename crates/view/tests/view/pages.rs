@@ -29,6 +29,7 @@ fn html(name: &str, points: &[Point], max_points: usize) -> String {
         boundary: &vec![false; points.len()],
         truth: Some(&truth),
         lgd: None,
+        faces: None,
         wireframe: &Wireframe::default(),
         view: Picture::default(),
         max_points,

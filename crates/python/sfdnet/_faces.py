@@ -1,0 +1,126 @@
+"""Faces, and the curves between them."""
+
+import json
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Doubles, triples
+from ._files import AnyPath, Cloud, _column, height_scale, surface
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A crease or an open rim. Only circles and arcs have a centre, a normal and a radius."""
+
+    kind: Literal["line", "circle", "arc", "polyline"]
+    closed: bool
+    boundary: bool
+    angle_deg: float | None
+    points: Doubles
+    centre: Doubles | None = None
+    normal: Doubles | None = None
+    radius: float | None = None
+    faces: tuple[int, ...] = ()
+    """The numbers of the faces beside it, as `faces` gives them."""
+    residual: float = 0.0
+    convex: bool | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Wireframe:
+    corners: Doubles
+    curves: list[Curve]
+    boundary_corners: Doubles = field(default_factory=lambda: np.empty((0, 3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A smooth part of the surface, with the parameters that its kind has."""
+
+    kind: Literal["plane", "cylinder", "cone", "sphere", "torus", "freeform"]
+    count: int
+    residual: float
+    convex: bool | None
+    """Whether the material is inside a round face, if that is known."""
+    point: Doubles | None = None
+    normal: Doubles | None = None
+    centre: Doubles | None = None
+    axis: Doubles | None = None
+    radius: float | None = None
+    major_radius: float | None = None
+    half_angle_deg: float | None = None
+    outline: list[Doubles] | None = None
+    """A plane's closed loops, the outer one first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    face: int
+    centre: Doubles
+    axis: Doubles
+    diameter: float
+    depth: float
+    through: bool
+
+
+@dataclass(frozen=True)
+class Fillet:
+    face: int
+    radius: float
+    convex: bool | None
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    labels: NDArray[np.int32]
+    """Each row's number in `faces`, or -1. For a coarse mesh the rows are samples of its surface."""
+    faces: list[Face]
+    holes: list[Hole]
+    fillets: list[Fillet]
+    wireframe: Wireframe
+
+    @property
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """What `sfd faces` adds to a cloud, for `write`."""
+        return {"face": self.labels}
+
+
+def reconstruct(
+    model: _native.Model, points: ArrayLike, viewpoint: ArrayLike | None, out: AnyPath | None, **request: object
+) -> Segmentation:
+    cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
+    columns = [(name, _column(name, values, len(cloud))) for name, values in cloud.fields.items()]
+    request |= {
+        "points": surface(points),
+        "height_scale": height_scale(points),
+        "cloud": (triples(cloud), columns, cloud._origin.open() if cloud._origin else None),
+        "viewpoint": None if viewpoint is None else np.asarray_chkfinite(viewpoint, float).tolist(),
+        "out": None if out is None else Path(out),
+    }
+    text, labels, notes = _native.reconstruct(model, request)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    found = json.loads(text)
+    corners, boundary_corners = (np.array(found[name]).reshape(-1, 3) for name in ("corners", "boundary_corners"))
+    return Segmentation(
+        labels=np.frombuffer(labels, np.int32),
+        faces=[Face(**_with_arrays(face)) for face in found["faces"]],
+        holes=[Hole(**_with_arrays(hole)) for hole in found["holes"]],
+        fillets=[Fillet(**fillet) for fillet in found["fillets"]],
+        wireframe=Wireframe(corners, [Curve(**_with_arrays(curve)) for curve in found["curves"]], boundary_corners),
+    )
+
+
+def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    def converted(name: str, values: list[Any]) -> object:
+        if name == "outline":
+            return [np.array(loop) for loop in values]
+        return tuple(values) if name == "faces" else np.array(values)
+
+    return {name: converted(name, value) if isinstance(value, list) else value for name, value in fields.items()}
