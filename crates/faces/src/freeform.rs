@@ -1,11 +1,13 @@
 //! Patches that only approximate their surface: a real wall's, or a free-form face's.
 
+use std::collections::BTreeMap;
+
 use sfd_cloud::Groups;
 
-use crate::contacts::contacts;
-use crate::fit::{Fit, spread};
+use crate::contacts::Contact;
+use crate::fit::{Fit, Sample, spread, spread_over};
 use crate::graph::Graph;
-use crate::knob;
+use crate::{CREASE_ANGLE, Vector, knob};
 use crate::merge::merge_by;
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
@@ -36,58 +38,82 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
     if graph.is_clean {
         return;
     }
-    let flat = |nodes: &[u32]| {
-        let samples = graph.samples(nodes, FITTED_TO);
-        let (plane, extent) = (Fit::plane(&samples), spread(samples.iter().map(|sample| sample.at)).1);
-        let (width, thickness) = ((12.0 * extent.values[1]).sqrt(), extent.values[0].sqrt());
-        (plane.misfit < knob("FM", 0.45) || (thickness < knob("WARP", WARP) * width && plane.misfit < 3.0)).then_some(plane)
-    };
-    let is_rough = rough(graph, patches);
-    if 2 * (0..graph.len()).filter(|&node| patches.of(node).is_some_and(|patch| is_rough[patch])).count() < graph.len() / 2 {
+    let (is_rough, members) = (rough(graph, patches), patches.members(graph));
+    let on_rough: usize = members.iter().zip(&is_rough).filter(|patch| *patch.1).map(|patch| patch.0.len()).sum();
+    if 4 * on_rough < graph.len() {
         return;
     }
-    let members = patches.members(graph);
-    for ((fit, nodes), is_rough) in patches.fits.iter_mut().zip(members).zip(is_rough) {
-        if is_rough && !fit.surface.is_plane() {
-            *fit = flat(&nodes).unwrap_or(*fit);
-        }
-    }
-    merge_by(graph, patches, |sides| {
-        let plane = flat(&[sides[0].1, sides[1].1].concat())?;
-        let agrees = |(own, nodes): &(Fit, &[u32])| {
-            let samples = graph.samples(nodes, 50);
-            let tilt = |at| angle_between(own.surface.normal(at), plane.surface.normal(at));
-            let mean_tilt = samples.iter().map(|sample| tilt(sample.at)).sum::<f64>() / samples.len() as f64;
-            mean_tilt < knob("TILT", 10.0).to_radians() && Fit::of(plane.surface, &samples).misfit < 3.0
+    // How far some nodes stray from a plane, in the detector's spacings, and how far it is tilted from their own fit.
+    let strays = |plane: &Fit, (own, nodes): (Fit, &[u32])| {
+        let nodes = spread_over(nodes, 64);
+        let mean = |value: &dyn Fn(Vector, f64) -> f64| {
+            nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>() / nodes.len() as f64
         };
-        sides.iter().all(agrees).then_some(plane)
-    });
+        mean(&|at, scale| plane.surface.distance(at).abs() / scale) > knob("STRAY", 1.5)
+            || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at))) > knob("TILT", 14.0).to_radians()
+    };
+    let flat = |sides: &[(Fit, &[u32])]| {
+        let count: usize = sides.iter().map(|side| side.1.len()).sum();
+        let shares = sides.iter().flat_map(|side| graph.samples(side.1, (FITTED_TO * side.1.len()).div_ceil(count)));
+        let samples: Vec<Sample> = shares.collect();
+        let (plane, extent) = (Fit::plane(&samples), spread(samples.iter().map(|sample| sample.at)).1);
+        let (width, thickness) = ((12.0 * extent.values[1]).sqrt(), extent.values[0].sqrt());
+        let is_flat = plane.misfit < knob("FM", 0.6) || thickness < knob("WARP", WARP) * width;
+        (is_flat && !sides.iter().any(|&side| strays(&plane, side))).then_some(plane)
+    };
+    for (fit, nodes) in patches.fits.iter_mut().zip(&members).filter(|(fit, _)| !fit.surface.is_plane()) {
+        *fit = flat(&[(*fit, nodes)]).unwrap_or(*fit);
+    }
+    for _ in 0..2 {
+        merge_by(graph, patches, |contact| contact.sharp < 0.5, |sides| flat(&sides));
+    }
 }
 
 /// Each patch's group, and whether that is free-form: rough patches that run smoothly into each other.
-pub(crate) fn groups(graph: &Graph, patches: &Patches) -> Vec<(usize, bool)> {
+pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Vec<(usize, bool)> {
     let (members, is_rough) = (patches.members(graph), rough(graph, patches));
-    // A small patch fits anything, and on a free-form face a plane cannot grow wide.
+    // On a free-form face a plane cannot grow wide, and a small patch fits anywhere.
+    let is_wide_plane = |patch: usize| patches.fits[patch].surface.is_plane() && members[patch].len() > 300;
     let is_loose = |patch: usize| {
         let (fit, count) = (patches.fits[patch], members[patch].len());
         let is_small = count < knob("SMALL", 50.0) as usize && !fit.is_exact();
-        is_small || (is_rough[patch] && !(fit.surface.is_plane() && count > 300))
+        is_small || (is_rough[patch] && !is_wide_plane(patch))
     };
-    let (mut groups, mut is_freeform) = (Groups::new(members.len()), vec![false; members.len()]);
-    for contact in contacts(graph, patches) {
-        let [a, b] = contact.patches;
-        if contact.is_smooth() && contact.sharp < 0.7 && contact.pairs.len() >= 8 && is_loose(a) && is_loose(b) {
-            groups.unite(a, b);
+    // Rough surfaces may meet at an angle where the points do not.
+    let is_smooth = |contact: &&Contact| match graph.is_clean {
+        true => contact.is_smooth(),
+        false => (contact.is_smooth() && contact.sharp < 0.7) || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5),
+    };
+    let mut groups = Groups::new(members.len());
+    for contact in contacts.iter().filter(is_smooth).filter(|contact| contact.pairs.len() >= 8) {
+        if contact.patches.into_iter().all(is_loose) {
+            groups.unite(contact.patches[0], contact.patches[1]);
         }
     }
     // One patch that holds nearly all of its group has only scraps beside it.
-    let mut totals = vec![0; members.len()];
-    (0..members.len()).for_each(|patch| totals[groups.of(patch)] += members[patch].len());
-    let mut largest = vec![0; members.len()];
-    (0..members.len()).for_each(|patch| largest[groups.of(patch)] = largest[groups.of(patch)].max(members[patch].len()));
-    for patch in 0..members.len() {
-        let group = groups.of(patch);
-        is_freeform[patch] = (largest[group] as f64) < knob("DOM", 0.85) * totals[group] as f64;
+    let (mut totals, mut largest) = (vec![0; members.len()], vec![0; members.len()]);
+    for (patch, nodes) in members.iter().enumerate() {
+        totals[groups.of(patch)] += nodes.len();
+        largest[groups.of(patch)] = largest[groups.of(patch)].max(nodes.len());
     }
-    (0..members.len()).map(|patch| (groups.of(patch), is_freeform[patch])).collect()
+    let is_freeform: Vec<bool> = (0..members.len()).map(|group| 20 * largest[group] < 17 * totals[group]).collect();
+
+    // Under noise some parts of a free-form face fit well by chance. They are small beside it, and it surrounds them.
+    for _ in 0..if graph.is_clean { 0 } else { 3 } {
+        let (mut borders, mut around) = (vec![0; members.len()], BTreeMap::<[usize; 2], usize>::new());
+        for contact in contacts.iter().filter(is_smooth) {
+            let [a, b] = contact.patches.map(|patch| groups.of(patch));
+            for [own, other] in [[a, b], [b, a]].into_iter().filter(|_| a != b) {
+                borders[own] += contact.pairs.len();
+                *around.entry([own, other]).or_default() += contact.pairs.len();
+            }
+        }
+        for ([own, other], length) in around {
+            let is_slight = is_freeform[own] || (8 * totals[own] < totals[other] && !is_wide_plane(own));
+            if is_freeform[other] && is_slight && 3 * length > borders[own] && totals[own] <= totals[other] {
+                groups.unite(other, own);
+            }
+        }
+    }
+    (0..members.len()).map(|patch| (groups.of(patch), is_freeform[groups.of(patch)])).collect()
 }

@@ -10,10 +10,10 @@ use crate::{Labelled, Vector, knob, noise};
 
 /// The neighbours of a node.
 pub(crate) const LINKS: usize = 20;
-/// A cloud is thinned where more points than this lie within the detector's spacing: where that is about thrice its own.
-const CROWD: usize = 28;
+/// A cloud is thinned where more points than this lie within the detector's spacing: where that is about twice its own.
+const CROWD: usize = 11;
 /// Thinned points are this share of the detector's spacing apart at least.
-const APART: f64 = 0.4;
+const APART: f64 = 0.55;
 
 /// A node's neighbours, nearest first, and the plane through them.
 #[derive(Clone, Copy)]

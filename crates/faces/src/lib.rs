@@ -2,6 +2,7 @@
 //!
 //! [`segment`] splits a cloud into faces, and finds its bores and fillets. [`Overlap`] compares faces with the truth.
 
+mod clutter;
 mod contacts;
 mod facets;
 mod features;

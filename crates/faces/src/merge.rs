@@ -2,7 +2,7 @@
 
 use sfd_cloud::Groups;
 
-use crate::contacts::contacts;
+use crate::contacts::{Contact, contacts};
 use crate::fit::{Fit, spread_over};
 use crate::graph::Graph;
 use crate::knob;
@@ -14,10 +14,10 @@ const JUDGED: usize = 100;
 const MOST_TURN: f64 = 35f64.to_radians();
 
 /// Offers each pair of patches that touch to `joint`, which gives their common surface if they are one.
-pub(crate) fn merge_by(graph: &Graph, patches: &mut Patches, joint: impl Fn([(Fit, &[u32]); 2]) -> Option<Fit>) {
+pub(crate) fn merge_by(graph: &Graph, patches: &mut Patches, is_tried: impl Fn(&Contact) -> bool, joint: impl Fn([(Fit, &[u32]); 2]) -> Option<Fit>) {
     let (mut members, mut groups) = (patches.members(graph), Groups::new(patches.fits.len()));
     let mut refused = std::collections::HashSet::new();
-    for contact in contacts(graph, patches).iter().filter(|contact| contact.turn < MOST_TURN && contact.step < 1.0) {
+    for contact in contacts(graph, patches).iter().filter(|contact| contact.turn < MOST_TURN && contact.step < 1.0 && is_tried(contact)) {
         let mut sides = contact.patches.map(|patch| groups.of(patch));
         sides.sort_by_key(|&side| std::cmp::Reverse(members[side].len()));
         let [large, small] = sides;
@@ -36,7 +36,7 @@ pub(crate) fn merge_by(graph: &Graph, patches: &mut Patches, joint: impl Fn([(Fi
 
 /// Merges where one surface fits both sides about as well as their own do.
 pub(crate) fn merge(graph: &Graph, patches: &mut Patches) {
-    merge_by(graph, patches, |sides| {
+    merge_by(graph, patches, |_| true, |sides| {
         if sides.iter().all(|side| side.0.is_exact()) {
             // Exact planes are one or are not, and need no search.
             let both = Fit::plane(&sides.map(|side| graph.samples(side.1, sides[1].1.len().min(JUDGED))).concat());

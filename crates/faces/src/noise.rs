@@ -29,13 +29,15 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     let nodes: Vec<usize> = tree.rows().iter().map(|&row| probes[row as usize] as usize).collect();
     let measured: Vec<f64> = nodes.par_iter().map(|&node| roughness(graph, node) / graph.spacing[node]).collect();
 
-    // The two sides of a thin wall look like noise, but some neighbours then lie exactly in a plane.
+    // The two sides of a thin wall look like noise, but some neighbours then lie exactly in a plane. So does a laser's
+    // scan line, but that plane stands across the surface.
     let is_exact = |&(&node, &roughness): &(&usize, &f64)| {
-        let tolerance = 0.002 * graph.spacing[node];
-        let is_coplanar = || consensus(graph, node, &graph.near[node].links, tolerance).is_some_and(|plane| plane.1 >= 8);
-        graph.scale[node] < 1.7 * graph.spacing[node] && (roughness < 0.01 || is_coplanar())
+        let (near, tolerance) = (&graph.near[node], 0.002 * graph.spacing[node]);
+        let is_layer = |(plane, count): (Surface, usize)| count >= 8 && plane.normal(Vector::zeros()).dot(&near.normal).abs() > 0.9;
+        let is_coarsened = graph.scale[node] > 1.3 * graph.spacing[node];
+        !is_coarsened && (roughness < 0.01 || consensus(graph, node, &near.links, tolerance).is_some_and(is_layer))
     };
-    let is_clean = 4 * nodes.par_iter().zip(&measured).filter(is_exact).count() > nodes.len();
+    let is_clean = 5 * nodes.par_iter().zip(&measured).filter(is_exact).count() > 2 * nodes.len();
 
     // The factor undoes the quantile's bias.
     let regional = tree.map_nearest(tree.points(), REGION, |_, near| {
@@ -44,7 +46,7 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     let points: Vec<Point> = graph.points.iter().map(|&point| point.into()).collect();
     let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
         let (noise, spacing) = (if is_clean { 0.0 } else { regional[nearest[0] as usize] }, graph.spacing[node]);
-        let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - 1.3 * spacing);
+        let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - spacing);
         let tolerance = ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
         if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() { tolerance } else { 0.0 }
     });

@@ -7,9 +7,12 @@ use crate::fit::{EXACT, Fit, parameters};
 use crate::graph::{Graph, LINKS};
 use crate::knob;
 use crate::patches::{FREE, Patches};
+use crate::surface::angle_between;
 
 /// What it costs a node to differ from all its neighbours, against a negative log-likelihood.
 const COHESION: f64 = 3.0;
+/// What it costs to lie beyond the line where a face touches the next.
+const TANGENCY: f64 = 3.0;
 
 impl Fit {
     /// The negative log-likelihood of a point, if it lies within `slack` times the reach.
@@ -30,7 +33,35 @@ pub(crate) fn likeliest(graph: &Graph, patches: &Patches, node: usize, at: Vecto
         let surprise = patches.fits.get(same[0] as usize)?.surprise(at, graph.tolerance[node], slack)?;
         Some((surprise - knob("COH", COHESION) * same.len() as f64 / LINKS as f64, same[0]))
     };
-    labels.chunk_by(|a, b| a == b).filter_map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(FREE, |best| best.1)
+    let (mut best, mut second) = ((f64::INFINITY, FREE), (f64::INFINITY, FREE));
+    for choice in labels.chunk_by(|a, b| a == b).filter_map(cost) {
+        if choice.0 < best.0 {
+            (best, second) = (choice, best);
+        } else if choice.0 < second.0 {
+            second = choice;
+        }
+    }
+    let is_close = second.0 - best.0 < knob("TAN", TANGENCY) && !graph.is_clean;
+    if is_close && is_past_tangent(graph, patches, node, at, [best.1, second.1]) { second.1 } else { best.1 }
+}
+
+/// Whether two patches are tangent near a point, and it lies on the second one's side of the line where they touch.
+/// Distances cannot tell, since the surfaces part only slowly, but the angle between them is least on that line.
+fn is_past_tangent(graph: &Graph, patches: &Patches, node: usize, at: Vector, pair: [u32; 2]) -> bool {
+    let [a, b] = pair.map(|patch| patches.fits[patch as usize].surface);
+    let turn = |at: Vector| angle_between(a.normal(at), b.normal(at));
+    let [from, to] = pair.map(|patch| {
+        let own = graph.links(node).chain([node]).filter(|&other| patches.labels[other] == patch);
+        own.clone().map(|other| graph.points[other] - at).sum::<Vector>() / own.count() as f64
+    });
+    let (on, step) = (a.project(at), 0.3 * graph.spacing[node]);
+    let (normal, other) = (a.normal(on), b.normal(on));
+    // The normals differ across the line only.
+    let Some(across) = (other - normal * normal.dot(&other)).try_normalize(1e-6) else { return false };
+    let across = across * (step * across.dot(&(to - from)).signum());
+    let bend = (turn(on + across) - turn(on - across)) / (2.0 * step);
+    let gap = b.distance(on).abs() - turn(on).powi(2) / (2.0 * bend.abs());
+    bend > 0.0 && turn(on) < knob("TT", 0.7) && gap.abs() < knob("TG", 0.5) * graph.tolerance[node]
 }
 
 /// Lets every node choose, so many times over. All choose at once, so their order does not matter.

@@ -13,7 +13,7 @@ use crate::graph::Graph;
 use crate::merge::merge;
 use crate::patches::Patches;
 use crate::relabel::{dissolve, likeliest, relabel};
-use crate::{Fillet, Hole, Outside, Surface, Vector, facets, freeform, grow, knob, orient};
+use crate::{Fillet, Hole, Outside, Surface, Vector, clutter, facets, freeform, grow, knob, orient};
 
 /// In the end a point belongs to a face within this many times its reach.
 const SLACK: f64 = 2.0;
@@ -105,7 +105,8 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
         return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
     };
     let mut patches = patches(&graph);
-    let (groups, contacts) = (freeform::groups(&graph, &patches), contacts(&graph, &patches));
+    let contacts = contacts(&graph, &patches);
+    let groups = freeform::groups(&graph, &patches, &contacts);
     let (labels, squares) = fit_to_cloud(&cloud, &owners, &graph, &mut patches);
     let sides = orient::sides(&graph, &patches, &contacts, outside);
     let (faces, face_of) = faces(&patches, &groups, &squares, &sides);
@@ -141,8 +142,11 @@ fn patches(graph: &Graph) -> Patches {
     }
     facets::unite(graph, &mut patches);
     freeform::flatten(graph, &mut patches);
-    relabel(graph, &mut patches, knob("LAST", 4.0) as usize, SLACK);
-    patches.refit(graph, false);
+    clutter::clear(graph, &mut patches);
+    for _ in 0..2 {
+        relabel(graph, &mut patches, knob("LAST", 2.0) as usize, SLACK);
+        patches.refit(graph, false);
+    }
     patches
 }
 

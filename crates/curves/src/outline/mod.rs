@@ -9,11 +9,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
-use sfd_faces::Surface;
+use sfd_faces::{Surface, knob};
 
 use self::sides::{Creases, MEETING, Side, crossing};
+use self::stretches::Stretch;
 use crate::Vector;
 use crate::beside::Surroundings;
+
+/// A face of fewer square spacings shows no shape.
+const TINY: f64 = 25.0;
 
 /// Closed loops whose last point joins the first. The outer one is first, and runs anticlockwise about the normal.
 pub type Outline = Vec<Vec<Point>>;
@@ -41,13 +45,22 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
         let Some(Surface::Plane { point, normal }) = surroundings.surface(face) else { return Vec::new() };
         let rings = alpha::rings(&nodes[face], point, normal);
         let finest = nodes[face].iter().map(|node| node.spacing).fold(f64::INFINITY, f64::min);
+        let own = creases[face].iter().map(|&number| &wireframe.curves[number]);
         let creases = Creases::new(&wireframe.curves, &creases[face], finest);
+        let outer = rings.first().map(|ring| creases.sides(&ring.nodes, normal, &[])).unwrap_or_default();
+        let usual = usual_directions(own, &outer, normal);
         let cycle = |ring: &alpha::Ring| {
-            let mut sides = creases.sides(&ring.nodes, normal);
-            for side in &mut sides {
-                let Side::Own(own) = side else { continue };
-                own.move_to_rim(surroundings, normal);
-            }
+            let is_tiny = (0.0..knob("TINY", TINY)).contains(&(ring.area / ring.nodes[0].spacing.powi(2))) && !creases.touch(&ring.nodes);
+            let sides: Vec<Side> = if is_tiny {
+                Stretch::rectangle(&ring.nodes, normal, &usual).into_iter().map(Side::Own).collect()
+            } else {
+                let mut sides = creases.sides(&ring.nodes, normal, &usual);
+                for side in &mut sides {
+                    let Side::Own(own) = side else { continue };
+                    own.move_to_rim(surroundings, normal);
+                }
+                sides
+            };
             let is_open = rims::open_sides(&sides, ring, surroundings, boundary)?;
             Some(Cycle { face, normal, sides, is_open, is_main: ring.island == rings[0].island })
         };
@@ -72,6 +85,24 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
     wireframe.curves.extend(rims.curves);
     wireframe.boundary_corners.extend(rims.boundary_corners);
     outlines
+}
+
+/// Along and across a plane's three longest straight creases and its longest rim: built things are mostly square.
+fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, sides: &[Side], normal: Vector) -> Vec<Vector> {
+    let lines = creases.filter(|curve| curve.shape == CurveShape::Line);
+    let mut ways: Vec<Vector> = lines.map(|line| Vector::from(line.points[1]) - Vector::from(line.points[0])).collect();
+    ways.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
+    ways.truncate(3);
+    let own = sides.iter().filter_map(|side| if let Side::Own(own) = side { Some(own) } else { None });
+    let longest = own.filter(|own| own.primitive.is_line() && own.length() > 8.0).max_by(|a, b| a.length().total_cmp(&b.length()));
+    ways.extend(longest.map(|own| own.primitive.tangent(0.0)));
+    let mut usual = Vec::<Vector>::new();
+    for across in ways.iter().filter_map(|way| normal.cross(way).try_normalize(0.0)) {
+        if usual.iter().all(|known| known.dot(&across).abs() < 0.995) {
+            usual.extend([across, across.cross(&normal)]);
+        }
+    }
+    usual
 }
 
 /// Moves each loose end of a straight crease to where the rims beside it arrive, and makes it a corner.

@@ -45,8 +45,13 @@ impl<'a> Creases<'a> {
         (distance < knob("ON", ON_CREASE) * node.spacing).then(|| self.places[row as usize])
     }
 
+    /// Whether any node of a ring lies on one.
+    pub fn touch(&self, ring: &[Node]) -> bool {
+        ring.iter().any(|node| self.nearest(node).is_some())
+    }
+
     /// In the ring's order.
-    pub fn sides(&self, ring: &[Node], normal: Vector) -> Vec<Side> {
+    pub fn sides(&self, ring: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Side> {
         let mut marked: Vec<(Node, Option<(usize, f64)>)> = ring.iter().map(|node| (*node, self.nearest(node))).collect();
         let curve = |marked: &(Node, Option<(usize, f64)>)| marked.1.map(|on| on.0);
         let change = marked.windows(2).position(|pair| curve(&pair[0]) != curve(&pair[1]));
@@ -60,7 +65,7 @@ impl<'a> Creases<'a> {
             let [before, after] = [done + ring.len() - 1, done + run.len()].map(|at| marked[at % ring.len()].0.at);
             done += run.len();
             let Some((curve, first)) = run[0].1 else {
-                let own = (nodes.len() > 1).then(|| stretches(&nodes, change.is_none(), normal));
+                let own = (nodes.len() > 1).then(|| stretches(&nodes, change.is_none(), normal, usual));
                 sides.extend(own.into_iter().flatten().map(Side::Own));
                 continue;
             };
@@ -76,11 +81,11 @@ impl<'a> Creases<'a> {
             }
             sides.push(Side::Crease { curve, span: [first, last], spacing: nodes[0].spacing });
         }
-        self.tidied(sides)
+        self.tidied(sides, usual)
     }
 
     /// Without the short sides that cut a corner or dent a straight run, and with a crease's parts made one.
-    fn tidied(&self, mut sides: Vec<Side>) -> Vec<Side> {
+    fn tidied(&self, mut sides: Vec<Side>, usual: &[Vector]) -> Vec<Side> {
         let is_scrap = |sides: &[Side], number: usize| {
             let Side::Own(own) = &sides[number] else { return false };
             let [before, after] = [sides.len() - 1, 1].map(|step| &sides[(number + step) % sides.len()]);
@@ -97,7 +102,7 @@ impl<'a> Creases<'a> {
         }
         for number in (0..sides.len()).rev() {
             let next = (number + 1) % sides.len();
-            if let Some(both) = sides[number].joined(&sides[next], self.curves).filter(|_| next != number) {
+            if let Some(both) = sides[number].joined(&sides[next], self.curves, usual).filter(|_| next != number) {
                 sides[number] = both;
                 sides.remove(next);
             }
@@ -133,7 +138,7 @@ impl Side {
     }
 
     /// One side for two in a row that are the same crease or the same line.
-    fn joined(&self, next: &Self, curves: &[Curve]) -> Option<Self> {
+    fn joined(&self, next: &Self, curves: &[Curve], usual: &[Vector]) -> Option<Self> {
         match (self, next) {
             (&Self::Crease { curve, span, spacing }, &Self::Crease { curve: other, span: more, .. }) if curve == other => {
                 let period = if curves[curve].closed { curves[curve].points.len() as f64 } else { f64::MAX };
@@ -141,8 +146,8 @@ impl Side {
                 Some(Self::Crease { curve, span: [span[0], more[1] + turns], spacing })
             }
             (Self::Own(own), Self::Own(more)) if own.primitive.is_line() && more.primitive.is_line() => {
-                let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat())?;
-                (both.misfit() < own.misfit() + more.misfit() + super::stretches::PRICE).then_some(Self::Own(both))
+                let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat(), usual)?;
+                (both.cost() < own.cost() + more.cost()).then_some(Self::Own(both))
             }
             _ => None,
         }
@@ -154,8 +159,9 @@ pub(super) fn crossing(before: &Side, after: &Side, curves: &[Curve]) -> Option<
     let ([from, arriving], [to, leaving]) = (before.end(1, curves), after.end(0, curves));
     let across = arriving.cross(&leaving);
     let meet = from + arriving * ((to - from).cross(&leaving).dot(&across) / across.norm_squared());
-    let reach = MEETING * before.spacing().max(after.spacing()) + (to - from).norm();
-    ((meet - from).norm() < reach && (meet - to).norm() < reach && across.norm() > 0.15).then_some(meet)
+    let [near, far] = [knob("NEAR", 3.5), MEETING + 2.0].map(|reach| reach * before.spacing().max(after.spacing()));
+    let gaps = [(meet - from).norm(), (meet - to).norm()];
+    (gaps[0].min(gaps[1]) < near && gaps[0].max(gaps[1]) < far + (to - from).norm() && across.norm() > 0.15).then_some(meet)
 }
 
 /// The segment of a curve that a place is on, and how far along that.

@@ -10,7 +10,11 @@ use crate::beside::Surroundings;
 use crate::primitive::{Primitive, plane_axes};
 
 /// What one more line must save, in squared spacings. A ring's nodes scatter by a third of a spacing.
-pub(super) const PRICE: f64 = 1.6;
+const PRICE: f64 = 1.6;
+/// A line in a usual direction costs this share less.
+const DISCOUNT: f64 = 0.55;
+/// A line this many spacings long shows its own direction well enough.
+const LONG: f64 = 30.0;
 /// A side under this many spacings long only cuts a corner, if its neighbours meet near it.
 const SHORT: f64 = 5.0;
 
@@ -20,14 +24,17 @@ pub(super) struct Stretch {
     pub primitive: Primitive,
     /// In the ring's order.
     pub nodes: Vec<Node>,
+    /// Whether it takes its direction from a longer side.
+    pub is_squared: bool,
 }
 
 /// The stretches of a run of two nodes or more. A `closed` one starts at a corner if it has any.
-pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector) -> Vec<Stretch> {
-    let (line, arc) = (Stretch::line, Stretch::arc);
-    let lines: Vec<Stretch> = partition(run, normal).into_iter().filter_map(|range| line(&run[range])).collect();
+/// A line runs along one of the `usual` directions, if the nodes allow that.
+pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector, usual: &[Vector]) -> Vec<Stretch> {
+    let (line, arc) = (|nodes| Stretch::line(nodes, usual), Stretch::arc);
+    let lines: Vec<Stretch> = partition(run, normal, usual).into_iter().filter_map(|range| line(&run[range])).collect();
     let price = knob("PRICE", PRICE);
-    let cost = |all: &[Stretch]| all.iter().map(|own| own.misfit() + price).sum::<f64>();
+    let cost = |all: &[Stretch]| all.iter().map(Stretch::cost).sum::<f64>();
     let nodes = |all: &[Stretch]| all.iter().flat_map(|own| own.nodes.iter().copied()).collect::<Vec<_>>();
     if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + knob("ROUND", 2.5) * price < cost(&lines)) {
         return vec![circle];
@@ -50,7 +57,7 @@ fn weighted(nodes: &[Node]) -> impl Iterator<Item = (Vector, f64)> + Clone + '_ 
 }
 
 /// The ranges whose lines leave the least sum of squares and prices, by dynamic programming with pruning.
-fn partition(run: &[Node], normal: Vector) -> Vec<Range<usize>> {
+fn partition(run: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Range<usize>> {
     let axes = plane_axes(normal);
     let mut sums = vec![(0.0, Vector2::zeros(), Matrix2::zeros())];
     for (at, weight) in weighted(run) {
@@ -58,12 +65,14 @@ fn partition(run: &[Node], normal: Vector) -> Vec<Range<usize>> {
         let (total, sum, squares) = sums[sums.len() - 1];
         sums.push((total + weight, sum + flat * weight, squares + flat * flat.transpose() * weight));
     }
+    let price = knob("PRICE", PRICE);
+    let across: Vec<_> = usual.iter().map(|way| Vector2::from(axes.map(|axis| axis.dot(&way.cross(&normal))))).collect();
     let misfit = |start: usize, end: usize| {
         let (total, sum) = (sums[end].0 - sums[start].0, sums[end].1 - sums[start].1);
         let scatter: Matrix2<f64> = sums[end].2 - sums[start].2 - sum * sum.transpose() / total;
-        (scatter.trace() - (scatter.m11 - scatter.m22).hypot(2.0 * scatter.m12)) / 2.0
+        let free = (scatter.trace() - (scatter.m11 - scatter.m22).hypot(2.0 * scatter.m12)) / 2.0;
+        across.iter().map(|across| across.dot(&(scatter * across)) - knob("DISC", DISCOUNT) * price).fold(free, f64::min)
     };
-    let price = knob("PRICE", PRICE);
     let (mut best, mut starts) = (vec![(0.0, 0), (f64::INFINITY, 0)], vec![0]);
     for end in 2..=run.len() {
         let costs: Vec<(f64, usize)> = starts.iter().map(|&start| (best[start].0 + misfit(start, end), start)).collect();
@@ -79,12 +88,36 @@ fn partition(run: &[Node], normal: Vector) -> Vec<Range<usize>> {
 }
 
 impl Stretch {
-    pub fn line(nodes: &[Node]) -> Option<Self> {
-        Some(Self { primitive: Primitive::line(weighted(nodes))?, nodes: nodes.to_vec() })
+    pub fn line(nodes: &[Node], usual: &[Vector]) -> Option<Self> {
+        let free = Self { primitive: Primitive::line(weighted(nodes))?, nodes: nodes.to_vec(), is_squared: false };
+        let start = free.primitive.at(0.0);
+        let squared = |&direction| Self { primitive: Primitive::Line { start, direction }, is_squared: true, ..free.clone() };
+        let choices: Vec<Self> = usual.iter().filter(|_| free.length() < LONG).map(squared).collect();
+        choices.into_iter().chain([free]).min_by(|a, b| a.cost().total_cmp(&b.cost()))
+    }
+
+    /// The smallest rectangle around a ring that is too small to show its shape, along a `usual` direction if it can.
+    pub fn rectangle(ring: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Self> {
+        let (origin, margin) = (ring[0].at, 0.3 * ring[0].spacing);
+        let reach = |way: Vector| ring.iter().map(|node| way.dot(&(node.at - origin))).fold(0.0, f64::max) + margin;
+        let ways = |x: Vector| [x, normal.cross(&x), -x, x.cross(&normal)];
+        let area = |x: Vector| ways(x).map(reach).chunks(2).fold([0.0; 2], |sum, half| [sum[0] + half[0], sum[1] + half[1]]).iter().product::<f64>();
+        let edges = ring.windows(2).filter_map(|pair| (pair[1].at - pair[0].at).try_normalize(0.0));
+        let choices = edges.map(|x| (area(x), x)).chain(usual.iter().map(|&x| (0.75 * area(x), x)));
+        let Some((_, x)) = choices.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Vec::new() };
+        let corner = |number: usize| {
+            let [a, b] = [number, number + 1].map(|way| ways(x)[way % 4]);
+            Node { at: origin + a * reach(a) + b * reach(b), ..ring[0] }
+        };
+        (0..4).filter_map(|side| Self::line(&[corner(side), corner(side + 1)], &[])).collect()
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.misfit() + knob("PRICE", PRICE) * if self.is_squared { 1.0 - knob("DISC", DISCOUNT) } else { 1.0 }
     }
 
     fn arc(nodes: &[Node]) -> Option<Self> {
-        Some(Self { primitive: Primitive::circle(weighted(nodes))?, nodes: nodes.to_vec() })
+        Some(Self { primitive: Primitive::circle(weighted(nodes))?, nodes: nodes.to_vec(), is_squared: false })
     }
 
     /// The sum of its nodes' squared distances, in spacings.
@@ -102,9 +135,14 @@ impl Stretch {
         [first, self.nodes.iter().fold(first, |last, node| self.primitive.place(node.at, last))]
     }
 
-    pub fn is_short(&self) -> bool {
+    /// In spacings.
+    pub fn length(&self) -> f64 {
         let [first, last] = self.span();
-        (last - first).abs() < knob("SHORT", SHORT) * self.spacing()
+        (last - first).abs() / self.spacing()
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.length() < if self.is_squared { knob("SHORT2", 2.0) } else { knob("SHORT", SHORT) }
     }
 
     /// A ring's nodes lie inside the rim. This moves the stretch out to where the face's points end.
@@ -137,7 +175,7 @@ impl Stretch {
             (before.iter().sum::<f64>() + last, last)
         };
         let slopes = (-40..=40).map(|step| f64::from(step) / 40.0 * spacing / length);
-        let slopes = slopes.filter(|&slope| primitive.is_line() || slope == 0.0).map(|slope| (outermost(slope), slope));
+        let slopes = slopes.filter(|&slope| (primitive.is_line() && !self.is_squared) || slope == 0.0).map(|slope| (outermost(slope), slope));
         let Some(((_, out), slope)) = slopes.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else { return };
         let shift = outward(middle) * (out + rank as f64 / density);
         self.primitive = match primitive {

@@ -1,0 +1,30 @@
+//! Small patches that lie among nothing but others like them are leaves, wires or mixed pixels.
+
+use crate::graph::{Graph, LINKS};
+use crate::knob;
+use crate::patches::Patches;
+
+/// A patch is firm if it has this many nodes, and most of their neighbours are its own.
+const FIRM: usize = 60;
+/// Any patch must have this share of its neighbours in itself or in firm ones.
+const SUPPORT: f64 = 0.65;
+
+pub(crate) fn clear(graph: &Graph, patches: &mut Patches) {
+    if graph.is_clean {
+        return;
+    }
+    let mut members = patches.members(graph);
+    let share = |nodes: &[u32], counts: &dyn Fn(usize) -> bool| {
+        let judged = &nodes[..nodes.len().min(100)];
+        let links = judged.iter().flat_map(|&node| graph.links(node as usize));
+        links.filter(|&other| patches.of(other).is_some_and(counts)).count() as f64 / (judged.len() * LINKS) as f64
+    };
+    let is_firm = |(patch, nodes): (usize, &Vec<u32>)| nodes.len() >= FIRM && share(nodes, &|other| other == patch) > knob("FIRM2", 0.6);
+    let is_firm: Vec<bool> = members.iter().enumerate().map(is_firm).collect();
+    for (patch, nodes) in members.iter_mut().enumerate() {
+        if share(nodes, &|other| other == patch || is_firm[other]) < knob("SUP", SUPPORT) {
+            nodes.clear();
+        }
+    }
+    patches.set_members(&members);
+}
