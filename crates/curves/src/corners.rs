@@ -2,6 +2,7 @@
 
 use sfd_cloud::{Curve, CurveShape, KdTree, Point};
 
+use crate::beside::Surroundings;
 use crate::joints::Joint;
 use crate::piece::Piece;
 
@@ -13,7 +14,7 @@ const CLEAR_TURN: f64 = 70f64.to_radians();
 const LONGEST_RUNG: f64 = 5.0;
 
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
-pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree) -> Vec<&'a Joint> {
+pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree, around: &Surroundings) -> Vec<&'a Joint> {
     let firmness = |piece: &Piece| match piece.error {
         Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + sfd_faces::knob("FIRM", 20.0) * (error - 0.04)),
         None => piece.strength() * piece.length() / (piece.length() + 4.0),
@@ -21,9 +22,12 @@ pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree) 
     let is_corner = |joint: &&Joint| {
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
         if let [tie] = joint.ties[..] {
-            // A crease that stops anywhere else has nearly always been lost, and has not ended.
+            // A crease that stops anywhere else has nearly always been lost, unless the faces show that it has ended.
             let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
-            return is_at_rim && firmness > LEAST_FIRMNESS / 2.0;
+            let piece = &pieces[tie.piece];
+            let beyond = piece.primitive.at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
+            let fades = piece.is_exact() && piece.length() > 5.0 && sfd_faces::knob("FADE", 1.0) > 0.0 && around.is_smooth_at(beyond);
+            return (is_at_rim || fades) && firmness > LEAST_FIRMNESS / 2.0;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
         !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::Groups;
-use sfd_faces::{Border, CREASE_ANGLE, Node, Segmentation, Surface, knob};
+use sfd_faces::{Border, CREASE_ANGLE, Face, Node, Segmentation, Surface, knob};
 
 use crate::Vector;
 use crate::piece::Piece;
@@ -54,6 +54,9 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
         None => branches(&feet).into_iter().filter_map(|own| Some((primitive(&own, &surfaces, slack)?, own))).collect(),
     };
 
+    // A round surface through few points is unsure even without noise.
+    let doubt = |face: &Face| if face.kind() == "plane" { 0.0 } else { knob("DOUBT", 4.0) / face.count as f64 };
+    let error = 0.04 + 0.3 * noise / spacing + doubt(a) + doubt(b);
     let mut pieces = Vec::new();
     for (primitive, feet) in branches {
         for (run, closed) in runs(&primitive, &feet, spacing) {
@@ -70,8 +73,7 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
                 distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + knob("ARR", 2.5) / (piece.length() + 1.0))
             };
             if arrives(0) && arrives(1) && (segmentation.is_clean || piece.length() > knob("SHORTEST", 1.5)) {
-                let firmness = if segmentation.is_clean { 0.0 } else { noise / spacing };
-                pieces.push(Piece { faces: Some(border.faces), error: Some(0.04 + 0.3 * firmness), ..piece });
+                pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
             }
         }
     }

@@ -31,7 +31,7 @@ pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wir
     let tolerance = votes.tolerance;
     let (pieces, joints) = join(tidy(grow::pieces(&votes), tolerance, LEAST_RIM * tolerance), tolerance);
     let mut rims = draw::curves(&pieces, &joints, tolerance, true, surroundings);
-    let turns = corners::corners(&joints, &pieces, &KdTree::new(&[]));
+    let turns = corners::corners(&joints, &pieces, &KdTree::new(&[]), surroundings);
     wireframe.boundary_corners.extend(turns.iter().map(|joint| Point::from(joint.at)));
 
     let others = KdTree::new(&wireframe.curves.iter().flat_map(Curve::ends).collect::<Vec<_>>());

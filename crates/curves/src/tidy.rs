@@ -34,7 +34,7 @@ pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Pi
 }
 
 fn kept(pieces: Vec<Piece>, keep: &[bool]) -> Vec<Piece> {
-    pieces.into_iter().zip(keep).filter_map(|(piece, &keep)| (keep || piece.is_exact()).then_some(piece)).collect()
+    pieces.into_iter().zip(keep).filter_map(|(piece, &keep)| keep.then_some(piece)).collect()
 }
 
 /// Drops short pieces that lead nowhere.
@@ -42,7 +42,7 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
     let mut keep = vec![true; pieces.len()];
     for joint in joints {
         if let [tie] = joint.ties[..] {
-            keep[tie.piece] = pieces[tie.piece].length() > SPUR;
+            keep[tie.piece] = pieces[tie.piece].length() > if pieces[tie.piece].is_exact() { sfd_faces::knob("SPUR", 2.5) } else { SPUR };
         }
     }
     kept(pieces, &keep)
@@ -58,7 +58,7 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
                 let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
                 short.length() < 2.0 * SCRAP
                     && long.length() > SCRAP.max(3.0 * short.length())
-                    && aside() < (2.0 - short.length() / SCRAP).min(1.0)
+                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { sfd_faces::knob("ASIDE", 0.3) } else { 1.0 })
             };
             keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }
@@ -78,7 +78,7 @@ fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
         let bonus = if piece.closed { 2.0 } else { 1.0 };
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
-    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > least).collect();
+    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > least || pieces[number].is_exact()).collect();
     kept(pieces, &keep)
 }
 
@@ -95,7 +95,7 @@ fn mended((mut pieces, joints): Joined, tolerance: f64) -> Vec<Piece> {
             // A traced piece that only goes on where a face ended early is given up for the intersection.
             let (own, traced) = if pieces[a].is_exact() { (a, b) } else { (b, a) };
             if let Some(both) = extended(&pieces[own], &pieces[traced], tolerance) {
-                (pieces[own], pieces[traced].error) = (both, None);
+                pieces[own] = both;
                 (keep[traced], changed[a], changed[b]) = (false, true, true);
             }
         } else if a == b {

@@ -70,7 +70,7 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     });
     pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > wedge::FLAT));
     let (pieces, joints) = join(pieces, tolerance);
-    let corners = corners::corners(&joints, &pieces, rims);
+    let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
     let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
     curves.par_iter_mut().for_each(|curve| surroundings.describe(curve));

@@ -28,6 +28,13 @@ pub(crate) struct Sample {
     pub tolerance: f64,
 }
 
+impl Sample {
+    /// Whether a point lies within the tolerance of its tangent plane.
+    pub fn is_level_with(&self, point: Vector) -> bool {
+        self.normal.dot(&(point - self.at)).abs() < self.tolerance
+    }
+}
+
 /// A surface, and how well it fits.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fit {
@@ -61,7 +68,7 @@ impl Fit {
         guesses.dedup_by_key(|guess| guess.surface.kind());
         for guess in guesses {
             let could_win = Self { misfit: 0.0, ..guess }.cost(samples.len()) < best.cost(samples.len());
-            if !could_win {
+            if !could_win || guess.misfit > knob("HOPE", 2.0) * best.misfit {
                 continue;
             }
             let rough = Self::refined(guess.surface, &few, 6);

@@ -61,10 +61,11 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
         let is_flat = plane.misfit < knob("FM", 0.6) || thickness < knob("WARP", WARP) * width;
         (is_flat && !sides.iter().any(|&side| strays(&plane, side))).then_some(plane)
     };
-    for (fit, nodes) in patches.fits.iter_mut().zip(&members).filter(|(fit, _)| !fit.surface.is_plane()) {
-        *fit = flat(&[(*fit, nodes)]).unwrap_or(*fit);
-    }
     for _ in 0..2 {
+        let members = patches.members(graph);
+        for (fit, nodes) in patches.fits.iter_mut().zip(&members).filter(|(fit, _)| !fit.surface.is_plane()) {
+            *fit = flat(&[(*fit, nodes)]).unwrap_or(*fit);
+        }
         merge_by(graph, patches, |contact| contact.sharp < 0.5, |sides| flat(&sides));
     }
 }
@@ -109,7 +110,7 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
             }
         }
         for ([own, other], length) in around {
-            let is_slight = is_freeform[own] || (8 * totals[own] < totals[other] && !is_wide_plane(own));
+            let is_slight = is_freeform[own] || totals[own] * (if is_wide_plane(own) { 25 } else { 8 }) < totals[other];
             if is_freeform[other] && is_slight && 3 * length > borders[own] && totals[own] <= totals[other] {
                 groups.unite(other, own);
             }

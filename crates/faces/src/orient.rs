@@ -41,6 +41,8 @@ pub(crate) fn sides(graph: &Graph, patches: &Patches, contacts: &[Contact], outs
         let share = (1 + graph.links(node).filter(|&other| patches.of(other) == Some(patch)).count()) as f64;
         let area = graph.spacing[node].powi(2) / share;
         let normal = patches.fits[patch].surface.normal(graph.points[node]) * sign;
+        let is_foreign = |other: usize| patches.of(other).is_none_or(|other| shells[other].0 != shell);
+        tallies[shell].seams += f64::from(graph.links(node).take(6).any(is_foreign));
         tallies[shell].add(graph, node, normal, area, outside);
     }
     if knob("DBG",0.0)>0.0 { for t in tallies.iter().filter(|t| t.nodes>100.0) { eprintln!("nodes {} rims {} flux {:.3}", t.nodes, t.rims, t.flux.norm()/t.area); } } // TEMP
@@ -70,6 +72,8 @@ struct Tally {
     origin: Option<Vector>,
     nodes: f64,
     rims: f64,
+    /// The nodes that touch another shell, or points on no face.
+    seams: f64,
     area: f64,
     /// Of the normals by area, which a closed surface's cancel in.
     flux: Vector,
@@ -103,7 +107,9 @@ impl Tally {
     }
 
     fn side(&self) -> f64 {
-        let is_closed = self.rims < 0.001 * self.nodes && self.flux.norm() < 0.03 * self.area && self.nodes > 100.0;
+        // The root of the nodes is the shell's width, in spacings.
+        let is_whole = self.rims < 0.1 * self.nodes.sqrt() && self.seams < 0.05 * self.nodes;
+        let is_closed = is_whole && self.flux.norm() < 0.08 * self.area && self.nodes > 100.0;
         let is_enclosed = self.seen[0].abs() > 0.5 * self.seen[1];
         if self.seen[1] > 0.0 && (is_enclosed || !is_closed) {
             self.nearest.signum()

@@ -9,6 +9,10 @@ use crate::knob;
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 
+/// While patches are still growing, a node stays in one within this many times its reach.
+pub(crate) const TIGHT: f64 = 1.2;
+/// In the end a point joins one within this many, and no node is set free again.
+pub(crate) const SLACK: f64 = 2.0;
 /// What it costs a node to differ from all its neighbours, against a negative log-likelihood.
 const COHESION: f64 = 3.0;
 /// What it costs to lie beyond the line where a face touches the next.
@@ -69,7 +73,10 @@ pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, rounds: usize, slack
     let mut changed = vec![true; graph.len()];
     for _ in 0..rounds {
         let choose = |node: usize| match changed[node] || graph.links(node).any(|other| changed[other]) {
-            true => likeliest(graph, patches, node, graph.points[node], slack),
+            true => match likeliest(graph, patches, node, graph.points[node], slack) {
+                FREE if slack == SLACK => patches.labels[node],
+                label => label,
+            },
             false => patches.labels[node],
         };
         let labels: Vec<u32> = (0..graph.len()).into_par_iter().with_min_len(1024).map(choose).collect();
@@ -108,7 +115,10 @@ pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
         let is_sharp = |node: &&u32| graph.sharp[**node as usize];
         // A sensor rounds off a crease, and the detector knows that from a fillet.
         let is_blur = !graph.is_clean && judged.iter().filter(is_sharp).count() as f64 > knob("BLUR", 0.8) * judged.len() as f64 && !own.surface.is_plane();
-        if is_blur || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64 {
+        // Noise runs along a scanner's rays, so a scan line lies exactly in a plane that cuts across the surface.
+        let own_links = judged.iter().flat_map(|&node| graph.links(node as usize)).filter(|&other| patches.of(other) == Some(patch));
+        let is_scan_line = !graph.is_clean && own.is_exact() && 10 * own_links.count() < 8 * LINKS * judged.len();
+        if is_blur || is_scan_line || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64 {
             let heir = |node: u32| nearest(node).filter(|nearest| nearest.0 < 2.0).map(|nearest| nearest.1);
             let heirs: Vec<_> = nodes.iter().map(|&node| heir(node)).collect();
             for (node, heir) in std::mem::take(&mut members[patch]).into_iter().zip(heirs) {

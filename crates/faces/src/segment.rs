@@ -11,12 +11,10 @@ use crate::features::Setting;
 use crate::fit::{Fit, Sample, spread, spread_over};
 use crate::graph::Graph;
 use crate::merge::merge;
-use crate::patches::Patches;
-use crate::relabel::{dissolve, likeliest, relabel};
+use crate::patches::{FREE, Patches};
+use crate::relabel::{SLACK, TIGHT, dissolve, likeliest, relabel};
 use crate::{Fillet, Hole, Outside, Surface, Vector, clutter, facets, freeform, grow, knob, orient};
 
-/// In the end a point belongs to a face within this many times its reach.
-const SLACK: f64 = 2.0;
 /// The last fit of a face takes this many points at most.
 const MOST_POINTS: usize = 20_000;
 
@@ -129,20 +127,26 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     found
 }
 
+fn dbg(g: &Graph, p: &Patches, n: &str) { if knob("DBG", 0.0) > 1.0 { let mut m: Vec<_> = p.members(g).iter().zip(&p.fits).map(|(m, f)| (m.len(), f.surface.kind(), (f.misfit * 100.0) as i32)).collect(); m.sort(); m.reverse(); eprintln!("{n} {} nodes {} free {} notol {} {:?}", m.len(), g.len(), p.labels.iter().filter(|l| **l == FREE).count(), g.tolerance.iter().filter(|t| **t == 0.0).count(), &m[..m.len().min(4)]); } } // TEMP
 fn patches(graph: &Graph) -> Patches {
     let mut patches = grow::wide(graph);
     for round in 0..knob("ROUNDS", 3.0) as usize {
         if round > 0 {
             grow::narrow(graph, &mut patches);
         }
-        relabel(graph, &mut patches, 2, knob("SL", 1.2));
+        relabel(graph, &mut patches, 2, TIGHT);
         patches.refit(graph, round > 0);
+        dbg(graph, &patches, "refit"); // TEMP
         merge(graph, &mut patches);
+        dbg(graph, &patches, "merge"); // TEMP
         dissolve(graph, &mut patches);
+        dbg(graph, &patches, "dissolve"); // TEMP
     }
     facets::unite(graph, &mut patches);
     freeform::flatten(graph, &mut patches);
+    dbg(graph, &patches, "flat"); // TEMP
     clutter::clear(graph, &mut patches);
+    dbg(graph, &patches, "clutter"); // TEMP
     for _ in 0..2 {
         relabel(graph, &mut patches, knob("LAST", 2.0) as usize, SLACK);
         patches.refit(graph, false);
@@ -155,7 +159,11 @@ fn patches(graph: &Graph) -> Patches {
 fn fit_to_cloud(cloud: &KdTree, owners: &[u32], graph: &Graph, patches: &mut Patches) -> (Vec<u32>, Vec<(usize, f64)>) {
     let label = |(&point, &owner): (&Point, &u32)| match Vector::from(point) {
         at if at == graph.points[owner as usize] => patches.labels[owner as usize],
-        at => likeliest(graph, patches, owner as usize, at, SLACK),
+        at => match likeliest(graph, patches, owner as usize, at, SLACK) {
+            // Where a real wall bends away from its plane, a point follows the node that it lies level with.
+            FREE if graph.sample(owner as usize).is_level_with(at) => patches.labels[owner as usize],
+            label => label,
+        },
     };
     let labels: Vec<u32> = cloud.points().par_iter().zip(owners).map(label).collect();
     let mut members = vec![Vec::new(); patches.fits.len()];

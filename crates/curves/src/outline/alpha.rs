@@ -20,6 +20,13 @@ pub(super) struct Ring {
     pub area: f64,
 }
 
+impl Ring {
+    /// Its area in square spacings.
+    pub fn size(&self) -> f64 {
+        self.area * self.nodes.len() as f64 / self.nodes.iter().map(|node| node.spacing.powi(2)).sum::<f64>()
+    }
+}
+
 /// The largest first, and openings last.
 pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring> {
     let Some(unit) = nodes.first().map(|node| node.spacing) else { return Vec::new() };
@@ -34,6 +41,7 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
         radius < knob("ALPHA", ALPHA) * corners.iter().map(|&node| nodes[node].spacing).fold(0.0, f64::max)
     };
     let kept: Vec<bool> = mesh.triangles.as_chunks().0.iter().map(is_small).collect();
+    let spacings = spacings(&mesh.triangles, &kept, &(0..nodes.len()).map(flat).collect::<Vec<_>>());
     let is_inner = |edge: usize| mesh.halfedges[edge] != EMPTY && kept[mesh.halfedges[edge] / 3];
     let edges = || (0..mesh.triangles.len()).filter(|edge| kept[edge / 3]);
     let mut islands = Groups::new(kept.len());
@@ -43,7 +51,8 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
     for first in edges().filter(|&edge| !is_inner(edge)) {
         let (mut edge, mut ring) = (first, Vec::new());
         while !std::mem::replace(&mut walked[edge], true) {
-            ring.push(Node { at: flat(mesh.triangles[edge]), ..nodes[mesh.triangles[edge]] });
+            let node = mesh.triangles[edge];
+            ring.push(Node { at: flat(node), spacing: spacings[node].min(nodes[node].spacing), ..nodes[node] });
             edge = next_halfedge(edge);
             while is_inner(edge) {
                 edge = next_halfedge(mesh.halfedges[edge]);
@@ -56,4 +65,20 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
     }
     rings.sort_by(|a, b| b.area.total_cmp(&a.area));
     rings
+}
+
+/// Each node's spacing, from the `kept` triangles around it. Its neighbours would give too wide a one at a rim.
+fn spacings(triangles: &[usize], kept: &[bool], points: &[Vector]) -> Vec<f64> {
+    let triangles = || triangles.as_chunks::<3>().0.iter().zip(kept).filter(|triangle| *triangle.1).map(|triangle| triangle.0);
+    let averaged = |value: &dyn Fn([usize; 3]) -> f64| {
+        let mut sums = vec![(0.0, 0.0); points.len()];
+        for &corners in triangles() {
+            let value = value(corners);
+            corners.iter().for_each(|&node| sums[node] = (sums[node].0 + value, sums[node].1 + 1.0));
+        }
+        sums.into_iter().map(|(sum, count)| sum / count).collect::<Vec<f64>>()
+    };
+    let areas = averaged(&|[a, b, c]| (points[b] - points[a]).cross(&(points[c] - points[a])).norm());
+    let areas = (0..6).fold(areas, |areas, _| averaged(&|corners| corners.iter().map(|&node| areas[node]).sum::<f64>() / 3.0));
+    areas.into_iter().map(f64::sqrt).collect()
 }

@@ -2,6 +2,7 @@
 
 mod alpha;
 mod rims;
+mod shadow;
 mod sides;
 mod stretches;
 
@@ -9,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
-use sfd_faces::{Surface, knob};
+use sfd_faces::{Surface};
 
 use self::sides::{Creases, MEETING, Side, crossing};
 use self::stretches::Stretch;
@@ -31,6 +32,8 @@ struct Cycle {
     is_open: Vec<bool>,
     /// Whether it is part of the polygon. A plane's outlying islands are not.
     is_main: bool,
+    /// Whether it is a rectangle that stands for a ring too small to show its shape.
+    is_tiny: bool,
 }
 
 /// Each face's outline, which is empty unless it is a plane. Adds the rims, and moves loose ends of creases to them.
@@ -50,7 +53,11 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
         let outer = rings.first().map(|ring| creases.sides(&ring.nodes, normal, &[])).unwrap_or_default();
         let usual = usual_directions(own, &outer, normal);
         let cycle = |ring: &alpha::Ring| {
-            let is_tiny = (0.0..knob("TINY", TINY)).contains(&(ring.area / ring.nodes[0].spacing.powi(2))) && !creases.touch(&ring.nodes);
+            let (is_small, is_main) = (ring.size() < TINY, ring.island == rings[0].island);
+            if is_small && !is_main {
+                return None;
+            }
+            let is_tiny = is_small && rings.len() == 1 && !creases.touch(&ring.nodes);
             let sides: Vec<Side> = if is_tiny {
                 Stretch::rectangle(&ring.nodes, normal, &usual).into_iter().map(Side::Own).collect()
             } else {
@@ -62,11 +69,13 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
                 sides
             };
             let is_open = rims::open_sides(&sides, ring, surroundings, boundary)?;
-            Some(Cycle { face, normal, sides, is_open, is_main: ring.island == rings[0].island })
+            Some(Cycle { face, normal, sides, is_open, is_tiny, is_main })
         };
         rings.iter().filter_map(cycle).collect()
     };
-    let cycles: Vec<Cycle> = (0..faces).into_par_iter().flat_map_iter(of_face).collect();
+    let mut cycles: Vec<Cycle> = (0..faces).into_par_iter().flat_map_iter(of_face).collect();
+    cycles.extend(cycles.iter().filter_map(|cycle| shadow::of(cycle, &cycles, surroundings)).collect::<Vec<_>>());
+    cycles.sort_by_key(|cycle| cycle.face);
     meet_rims(&cycles, wireframe);
 
     let (mut outlines, mut rims) = (vec![Outline::new(); faces], Wireframe::default());

@@ -27,12 +27,12 @@ pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, bou
         Side::Crease { .. } => 0.0,
     };
     let marked: Vec<bool> = sides.iter().map(|side| share(side, &is_marked) > knob("MARKED", 0.4)).collect();
-    let size = ring.area / ring.nodes[0].spacing.powi(2);
+    let size = ring.size();
     let is_gap = size < 0.0 && !marked.contains(&true) && sides.iter().all(|side| share(side, &is_alone) > 0.8);
-    let is_afloat = size > 0.0 && sides.iter().all(|side| share(side, &is_alone) == 1.0);
+    let is_afloat = size > 0.0 && sides.iter().all(|side| share(side, &is_alone) >= 0.5);
     let has_rims = (marked.contains(&true) || is_afloat) && size.abs() > knob("CRUMB", 3.0);
     // The detector misses short stretches, and the loop is not to break at those.
-    let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) > 0.5);
+    let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= knob("ALONE", 0.5));
     (!is_gap && !sides.is_empty()).then(|| sides.iter().zip(&marked).map(is_open).collect())
 }
 

@@ -7,7 +7,7 @@ use super::stretches::{Stretch, stretches};
 use crate::Vector;
 
 /// A ring's node is on a crease within this many spacings.
-const ON_CREASE: f64 = 2.0;
+const ON_CREASE: f64 = 1.8;
 /// Sides meet within this many spacings of their last nodes.
 pub(super) const MEETING: f64 = 5.0;
 
@@ -52,7 +52,17 @@ impl<'a> Creases<'a> {
 
     /// In the ring's order.
     pub fn sides(&self, ring: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Side> {
-        let mut marked: Vec<(Node, Option<(usize, f64)>)> = ring.iter().map(|node| (*node, self.nearest(node))).collect();
+        // A rim that leaves a crease starts near it, but runs another way.
+        let on_crease = |number: usize| {
+            let way = ring[(number + 1) % ring.len()].at - ring[(number + ring.len() - 1) % ring.len()].at;
+            let runs_along = |&(curve, place): &(usize, f64)| {
+                let crease = &self.curves[curve];
+                let is_close = (at(crease, place) - ring[number].at).norm() < knob("CLOSE", 1.0) * ring[number].spacing;
+                is_close || tangent(crease, place).dot(&way).abs() > knob("ALONG", 0.85) * way.norm()
+            };
+            (ring[number], self.nearest(&ring[number]).filter(runs_along))
+        };
+        let mut marked: Vec<(Node, Option<(usize, f64)>)> = (0..ring.len()).map(on_crease).collect();
         let curve = |marked: &(Node, Option<(usize, f64)>)| marked.1.map(|on| on.0);
         let change = marked.windows(2).position(|pair| curve(&pair[0]) != curve(&pair[1]));
         let middle = ring.iter().map(|node| node.at - ring[0].at).sum::<Vector>() / ring.len() as f64 + ring[0].at;
@@ -147,7 +157,7 @@ impl Side {
             }
             (Self::Own(own), Self::Own(more)) if own.primitive.is_line() && more.primitive.is_line() => {
                 let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat(), usual)?;
-                (both.cost() < own.cost() + more.cost()).then_some(Self::Own(both))
+                (both.misfit() < own.misfit() + more.misfit() + knob("JOIN", 4.0)).then_some(Self::Own(both))
             }
             _ => None,
         }

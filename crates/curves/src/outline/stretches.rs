@@ -10,7 +10,7 @@ use crate::beside::Surroundings;
 use crate::primitive::{Primitive, plane_axes};
 
 /// What one more line must save, in squared spacings. A ring's nodes scatter by a third of a spacing.
-const PRICE: f64 = 1.6;
+const PRICE: f64 = 2.8;
 /// A line in a usual direction costs this share less.
 const DISCOUNT: f64 = 0.55;
 /// A line this many spacings long shows its own direction well enough.
