@@ -8,6 +8,7 @@ use sfd_faces::{Node, Segmentation, Surface};
 
 use crate::Vector;
 use crate::piece::Piece;
+use crate::primitive::Primitive;
 use crate::votes::median;
 
 /// The nodes around a place that show its faces.
@@ -75,6 +76,44 @@ impl<'a> Surroundings<'a> {
         let mut faces: Vec<_> = counts.into_iter().filter(|face| 5 * face.1 * stride >= 3 * places.len()).collect();
         faces.sort_by_key(|face| std::cmp::Reverse(face.1));
         faces.into_iter().map(|face| face.0).collect()
+    }
+
+    /// Whether a single row of points is all that lies beyond a `face`, along most of a stretch. A depth camera leaves
+    /// such a row of mixed pixels behind a rim.
+    pub fn ends_in_one_row(&self, face: usize, primitive: &Primitive, [start, end]: [f64; 2], spacing: f64) -> bool {
+        let is_one_row = |share: &f64| {
+            let place = start + share * (end - start);
+            let (at, tangent, mut aside) = (primitive.at(place), primitive.tangent(place), Vec::new());
+            self.cloud.each_within(at.into(), 9.0 * spacing, |place, _| {
+                let way = Vector::from(self.cloud.points()[place as usize]) - at;
+                aside.extend((self.face_at(place) != Some(face)).then(|| way.cross(&tangent).norm() / spacing));
+            });
+            aside.retain(|&distance| distance > 1.2);
+            aside.sort_by(f64::total_cmp);
+            aside.len() > 8 && aside[aside.len() * 17 / 20] - aside[aside.len() * 3 / 20] < 1.6
+        };
+        !self.segmentation.is_clean && [0.2, 0.5, 0.8].into_iter().filter(is_one_row).count() >= 2
+    }
+
+    /// Whether a piece only runs along a face's rim.
+    pub fn is_rim(&self, piece: &Piece) -> bool {
+        // Faces are numbered from the largest.
+        let face = self.nodes_near(piece.votes[piece.votes.len() / 2].at).map(|node| node.face).min();
+        face.is_some_and(|face| self.ends_in_one_row(face, &piece.primitive, piece.span, piece.spacing))
+    }
+
+    /// Whether a piece lies on no face, among points that fill a volume: twice as far holds over six times as many.
+    pub fn is_in_foliage(&self, piece: &Piece) -> bool {
+        let (mut near, mut far) = (0, 0);
+        for vote in piece.votes.iter().step_by(piece.votes.len().div_ceil(4)) {
+            if self.nodes_near(vote.at).next().is_some() {
+                return false;
+            }
+            self.cloud.each_within(vote.at.into(), 5.0 * vote.spacing, |_, squared| {
+                (near, far) = (near + usize::from(squared < (2.5 * vote.spacing).powi(2)), far + 1);
+            });
+        }
+        far > 6 * near
     }
 
     /// Gives a traced piece its two faces, if it has just two.

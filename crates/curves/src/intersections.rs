@@ -12,7 +12,7 @@ use crate::votes::{Vote, index, median};
 /// Nodes within this many spacings of the intersection show that their face reaches it.
 const REACH: f64 = 2.2;
 /// A face has left the crease where it shows no node for this many spacings, or for seven of its usual steps.
-const LONGEST_GAP: f64 = 4.0;
+const LONGEST_GAP: f64 = 5.0;
 
 /// A node's nearest place on the intersection.
 #[derive(Clone, Copy)]

@@ -15,6 +15,8 @@ const SPUR: f64 = 3.5;
 /// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
 /// One of up to twice the length is, if they lie nearer still.
 const SCRAP: f64 = 4.0;
+/// Connected intersections of faces need be only this many spacings long.
+const LEAST_EXACT: f64 = 6.0;
 /// Length counts towards a group's worth as far as its strength is above this.
 const DOUBT: f64 = 0.3;
 
@@ -67,7 +69,7 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
 }
 
 /// Drops each group of connected pieces that is short, or of which the detector was unsure.
-fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
+pub(crate) fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
     let mut groups = Groups::new(pieces.len());
     for pair in joints.iter().flat_map(|joint| joint.ties.windows(2)) {
         groups.unite(pair[0].piece, pair[1].piece);
@@ -78,7 +80,7 @@ fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
         let bonus = if piece.closed { 2.0 } else { 1.0 };
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
-    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > least || pieces[number].is_exact()).collect();
+    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least }).collect();
     kept(pieces, &keep)
 }
 

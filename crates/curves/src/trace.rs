@@ -8,7 +8,7 @@ use crate::beside::Surroundings;
 use crate::joints::join;
 use crate::outline::outlines;
 use crate::piece::Piece;
-use crate::tidy::tidy;
+use crate::tidy::{tidy, without_islands};
 use crate::votes::{self, Vote, Votes};
 use crate::{Error, Filter, Reconstruction, Selection, corners, draw, grow, intersections, rims, wedge};
 
@@ -68,7 +68,10 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         wedge::refine(piece, cloud, tolerance);
         surroundings.name_faces(piece);
     });
-    pieces.retain(|piece| piece.angle().is_none_or(|angle| angle > wedge::FLAT));
+    let is_crease = |piece: &Piece| {
+        piece.angle().is_none_or(|angle| angle > wedge::FLAT) && !surroundings.is_rim(piece) && !surroundings.is_in_foliage(piece)
+    };
+    let pieces = without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
     let (pieces, joints) = join(pieces, tolerance);
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);

@@ -134,7 +134,7 @@ impl Fit {
 
     /// What models are compared by: a kind with more parameters has to fit better, the more so on few points.
     fn cost(&self, count: usize) -> f64 {
-        let price = knob("PA", 5.0) / count as f64 + knob("PB", 0.04);
+        let price = knob("PA", 8.0) / count as f64 + knob("PB", 0.04);
         (self.misfit.powi(2) + (3.0 * EXACT).powi(2)).ln() + price * parameters(&self.surface)
     }
 }

@@ -33,16 +33,14 @@ fn rough(graph: &Graph, patches: &Patches) -> Vec<bool> {
     patches.members(graph).iter().enumerate().map(is_rough).collect()
 }
 
-/// Makes planes of the rough patches that are nearly flat, alone or together: no wall is quite true, and no sensor.
+/// Whether much of a noisy cloud lies on rough patches, as a real scene's does: no wall is quite true, and no sensor.
+pub(crate) fn is_uneven(graph: &Graph, patches: &Patches) -> bool {
+    let members = patches.members(graph).into_iter().zip(rough(graph, patches));
+    !graph.is_clean && 4 * members.filter(|patch| patch.1).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
+}
+
+/// Makes planes of the patches that are nearly flat, alone or together.
 pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
-    if graph.is_clean {
-        return;
-    }
-    let (is_rough, members) = (rough(graph, patches), patches.members(graph));
-    let on_rough: usize = members.iter().zip(&is_rough).filter(|patch| *patch.1).map(|patch| patch.0.len()).sum();
-    if 4 * on_rough < graph.len() {
-        return;
-    }
     // How far some nodes stray from a plane, in the detector's spacings, and how far it is tilted from their own fit.
     let strays = |plane: &Fit, (own, nodes): (Fit, &[u32])| {
         let nodes = spread_over(nodes, 64);

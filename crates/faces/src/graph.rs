@@ -22,6 +22,8 @@ pub(crate) struct Neighbourhood {
     pub normal: Vector,
     /// The root mean square distance from the plane.
     pub thickness: f64,
+    /// Whether they lie along a line, as a wire's do, and show no surface.
+    pub is_thread: bool,
 }
 
 /// Every vector has one entry a node.
@@ -118,6 +120,7 @@ pub(crate) fn neighbourhoods(tree: &KdTree, node: impl Fn(u32) -> u32 + Sync) ->
             links: std::array::from_fn(|rank| node(near[(rank + 1).min(near.len() - 1)])),
             normal: spread.axes[0].into(),
             thickness: spread.values[0].sqrt(),
+            is_thread: spread.values[1] < 0.03 * spread.values[2],
         }
     })
 }

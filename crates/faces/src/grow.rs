@@ -47,7 +47,7 @@ pub(crate) fn narrow(graph: &Graph, patches: &mut Patches) {
         near[node_at(place) as usize] = own;
     }
     let mut grower = Grower::new(graph, patches, &near);
-    grower.grow_all(grower.seeds(), knob("NARROW", 16.0) as usize);
+    grower.grow_all(grower.seeds(), knob("NARROW", 10.0) as usize);
 }
 
 impl<'a> Grower<'a> {

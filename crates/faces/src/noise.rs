@@ -18,9 +18,9 @@ pub(crate) const DEVIATIONS: f64 = 2.7;
 const LEAST: f64 = 0.03;
 /// The least tolerance as a share of what the detector's spacing exceeds the cloud's by. A detector that looks more
 /// coarsely has seen bumps or terraces, which are too wide to show among neighbours.
-const BUMPS: f64 = 0.25;
+const BUMPS: f64 = 0.4;
 /// More noise than this, in spacings, is no surface.
-const FOLIAGE: f64 = 0.62;
+const FOLIAGE: f64 = 0.55;
 
 /// Each node's tolerance, and whether the cloud is clean.
 pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
@@ -48,7 +48,7 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
         let (noise, spacing) = (if is_clean { 0.0 } else { regional[nearest[0] as usize] }, graph.spacing[node]);
         let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - spacing);
         let tolerance = ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
-        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() { tolerance } else { 0.0 }
+        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() && !graph.near[node].is_thread { tolerance } else { 0.0 }
     });
     (tolerances, is_clean)
 }

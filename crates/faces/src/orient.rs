@@ -2,7 +2,7 @@
 
 use sfd_cloud::{Groups, Point};
 
-use crate::{Vector, knob};
+use crate::Vector;
 use crate::contacts::Contact;
 use crate::fit::spread_over;
 use crate::graph::Graph;
@@ -45,7 +45,6 @@ pub(crate) fn sides(graph: &Graph, patches: &Patches, contacts: &[Contact], outs
         tallies[shell].seams += f64::from(graph.links(node).take(6).any(is_foreign));
         tallies[shell].add(graph, node, normal, area, outside);
     }
-    if knob("DBG",0.0)>0.0 { for t in tallies.iter().filter(|t| t.nodes>100.0) { eprintln!("nodes {} rims {} flux {:.3}", t.nodes, t.rims, t.flux.norm()/t.area); } } // TEMP
     shells.iter().map(|&(shell, sign)| sign * tallies[shell].side()).collect()
 }
 

@@ -85,7 +85,7 @@ pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, rounds: usize, slack
     }
 }
 
-/// Gives up each patch whose nodes its neighbours explain nearly as well, the smallest first.
+/// Gives up each patch whose nodes its larger neighbours explain nearly as well, the smallest first.
 pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
     let mut members = patches.members(graph);
     let mut order: Vec<usize> = (0..members.len()).collect();
@@ -94,7 +94,7 @@ pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
         let (nodes, own) = (&members[patch], patches.fits[patch]);
         let judged = &nodes[..nodes.len().min(200)];
         let beside = judged.iter().flat_map(|&node| graph.links(node as usize)).filter_map(|other| patches.of(other));
-        let mut rivals: Vec<usize> = beside.filter(|&other| other != patch).collect();
+        let mut rivals: Vec<usize> = beside.filter(|&other| other != patch && 2 * members[other].len() >= nodes.len()).collect();
         rivals.sort_unstable();
         rivals.dedup();
         // The square of a node's distance from its nearest rival, in tolerances, and that rival.

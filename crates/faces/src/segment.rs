@@ -13,7 +13,7 @@ use crate::graph::Graph;
 use crate::merge::merge;
 use crate::patches::{FREE, Patches};
 use crate::relabel::{SLACK, TIGHT, dissolve, likeliest, relabel};
-use crate::{Fillet, Hole, Outside, Surface, Vector, clutter, facets, freeform, grow, knob, orient};
+use crate::{Fillet, Hole, Outside, Surface, Vector, clutter, facets, freeform, grow, orient};
 
 /// The last fit of a face takes this many points at most.
 const MOST_POINTS: usize = 20_000;
@@ -127,28 +127,27 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     found
 }
 
-fn dbg(g: &Graph, p: &Patches, n: &str) { if knob("DBG", 0.0) > 1.0 { let mut m: Vec<_> = p.members(g).iter().zip(&p.fits).map(|(m, f)| (m.len(), f.surface.kind(), (f.misfit * 100.0) as i32)).collect(); m.sort(); m.reverse(); eprintln!("{n} {} nodes {} free {} notol {} {:?}", m.len(), g.len(), p.labels.iter().filter(|l| **l == FREE).count(), g.tolerance.iter().filter(|t| **t == 0.0).count(), &m[..m.len().min(4)]); } } // TEMP
 fn patches(graph: &Graph) -> Patches {
+    let settle = |patches: &mut Patches, change_kind: bool| {
+        relabel(graph, patches, 2, TIGHT);
+        patches.refit(graph, change_kind);
+        merge(graph, patches);
+        dissolve(graph, patches);
+    };
     let mut patches = grow::wide(graph);
-    for round in 0..knob("ROUNDS", 3.0) as usize {
-        if round > 0 {
-            grow::narrow(graph, &mut patches);
-        }
-        relabel(graph, &mut patches, 2, TIGHT);
-        patches.refit(graph, round > 0);
-        dbg(graph, &patches, "refit"); // TEMP
-        merge(graph, &mut patches);
-        dbg(graph, &patches, "merge"); // TEMP
-        dissolve(graph, &mut patches);
-        dbg(graph, &patches, "dissolve"); // TEMP
+    settle(&mut patches, false);
+    grow::narrow(graph, &mut patches);
+    settle(&mut patches, true);
+    if freeform::is_uneven(graph, &patches) {
+        freeform::flatten(graph, &mut patches);
+    } else {
+        grow::narrow(graph, &mut patches);
+        settle(&mut patches, true);
+        facets::unite(graph, &mut patches);
     }
-    facets::unite(graph, &mut patches);
-    freeform::flatten(graph, &mut patches);
-    dbg(graph, &patches, "flat"); // TEMP
     clutter::clear(graph, &mut patches);
-    dbg(graph, &patches, "clutter"); // TEMP
     for _ in 0..2 {
-        relabel(graph, &mut patches, knob("LAST", 2.0) as usize, SLACK);
+        relabel(graph, &mut patches, 2, SLACK);
         patches.refit(graph, false);
     }
     patches

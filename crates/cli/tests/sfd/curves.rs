@@ -12,7 +12,7 @@ use crate::workshop::*;
 const COUNT: usize = 20_000;
 
 /// A block from the origin to `size`, with an upright hole of `radius` through its middle.
-fn block(size: Point, radius: f64, seed: u64) -> Vec<Point> {
+pub fn block(size: Point, radius: f64, seed: u64) -> Vec<Point> {
     let (mut random, [x, y, z]) = (seeded(seed, "block"), size);
     let faces = [y * z, x * z, x * y];
     let density = COUNT as f64 / (2.0 * faces.iter().sum::<f64>());
@@ -31,7 +31,7 @@ fn block(size: Point, radius: f64, seed: u64) -> Vec<Point> {
     points
 }
 
-fn gaussian(random: &mut Random) -> Point {
+pub fn gaussian(random: &mut Random) -> Point {
     [(); 3].map(|()| (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt() * (TAU * random.random::<f64>()).cos())
 }
 
@@ -87,7 +87,8 @@ fn a_sphere_gives_nothing() {
     let mut random = seeded(0, "sphere");
     let points = (0..COUNT).map(|_| gaussian(&mut random)).map(|way| scale(way, distance(way, [0.0; 3]).recip()));
     for (_, file) in traced(&points.collect::<Vec<_>>()) {
-        assert_eq!(file, json!({ "corners": [], "curves": [] }));
+        assert_eq!(json!([file["corners"], file["boundary_corners"], file["curves"]]), json!([[], [], []]));
+        assert_eq!(file["faces"].as_array().unwrap().iter().map(|face| &face["kind"]).collect::<Vec<_>>(), ["sphere"]);
     }
 }
 

@@ -4,6 +4,7 @@ mod curves;
 mod devices;
 mod evaluation;
 mod experiments;
+mod faces;
 mod features;
 mod files;
 mod inputs;

@@ -102,7 +102,7 @@ fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, sides: &[Side]
     let mut ways: Vec<Vector> = lines.map(|line| Vector::from(line.points[1]) - Vector::from(line.points[0])).collect();
     ways.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
     ways.truncate(3);
-    let own = sides.iter().filter_map(|side| if let Side::Own(own) = side { Some(own) } else { None });
+    let own = sides.iter().filter_map(Side::own);
     let longest = own.filter(|own| own.primitive.is_line() && own.length() > 8.0).max_by(|a, b| a.length().total_cmp(&b.length()));
     ways.extend(longest.map(|own| own.primitive.tangent(0.0)));
     let mut usual = Vec::<Vector>::new();
@@ -116,7 +116,7 @@ fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, sides: &[Side]
 
 /// Moves each loose end of a straight crease to where the rims beside it arrive, and makes it a corner.
 fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
-    let (curves, mut arrivals) = (&wireframe.curves, BTreeMap::<(usize, usize), Vec<Vector>>::new());
+    let (curves, mut arrivals) = (&wireframe.curves, BTreeMap::<(usize, usize), Vec<(Vector, f64)>>::new());
     let mut uses = HashMap::<_, usize>::new();
     curves.iter().flat_map(Curve::ends).for_each(|end| *uses.entry(end.map(f64::to_bits)).or_default() += 1);
     for Cycle { sides, is_open, .. } in cycles {
@@ -129,9 +129,11 @@ fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
             let Some((curve, point)) = end else { continue };
             let (old, reach) = (curves[curve].points[point], MEETING * sides[before].spacing());
             if uses[&old.map(f64::to_bits)] == 1 {
+                // A long rim knows better where it lies.
+                let weight = [before, after].iter().filter_map(|&side| sides[side].own()).map(|own| own.length().powi(2) + 1.0).sum::<f64>();
                 let meet = crossing(&sides[before], &sides[after], curves);
                 let meet = meet.filter(|meet| (meet - Vector::from(old)).norm() < reach);
-                arrivals.entry((curve, point)).or_default().extend(meet);
+                arrivals.entry((curve, point)).or_default().extend(meet.map(|meet| (meet, weight)));
             }
         }
     }
@@ -140,8 +142,9 @@ fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
         let old = curve.points[point];
         if curve.shape == CurveShape::Line && !places.is_empty() {
             let (start, way) = (Vector::from(curve.points[1 - point]), Vector::from(old) - Vector::from(curve.points[1 - point]));
-            let share = places.iter().map(|place| (place - start).dot(&way)).sum::<f64>() / way.norm_squared();
-            curve.points[point] = (start + way * (share / places.len() as f64).max(0.2)).into();
+            let total: f64 = places.iter().map(|place| place.1).sum();
+            let mean: Vector = places.iter().map(|(place, weight)| (place - start) * (weight / total)).sum();
+            curve.points[point] = (start + way * (mean.dot(&way) / way.norm_squared()).max(0.2)).into();
         }
         wireframe.corners.retain(|&corner| corner != old);
         wireframe.corners.push(curve.points[point]);
@@ -221,7 +224,8 @@ fn meeting(before: &Side, after: &Side, curves: &[Curve]) -> [Vector; 2] {
     let ends = [before.crease_end(1, curves).map(point), after.crease_end(0, curves).map(point)];
     let [from, to] = [before.end(1, curves)[0], after.end(0, curves)[0]];
     let (meet, spacing) = (crossing(before, after, curves), before.spacing().max(after.spacing()));
-    let is_near = |end: &Vector| meet.is_none_or(|meet| (meet - end).norm() < 0.6 * MEETING * spacing);
+    let is_vague = [before, after].iter().filter_map(|side| side.own()).any(|own| own.length() < 10.0);
+    let is_near = |end: &Vector| is_vague || meet.is_none_or(|meet| (meet - end).norm() < 0.6 * MEETING * spacing);
     match (before, after) {
         (Side::Crease { .. }, Side::Crease { .. }) => match ends {
             [Some(a), Some(b)] => [a, b],

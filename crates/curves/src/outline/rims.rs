@@ -13,6 +13,9 @@ use crate::draw::{along, arc_step, arc_through};
 use crate::joints::CORNER_TURN;
 use crate::primitive::Primitive;
 
+/// A gap of fewer square spacings is an opening only if the detector or another face says so.
+const LEAST_OPENING: f64 = 100.0;
+
 /// Whether each side is an open rim. `None` for a ring that is only a chance gap among the points, or a crumb.
 pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, boundary: &[bool]) -> Option<Vec<bool>> {
     let near = |node: &Node| {
@@ -26,10 +29,11 @@ pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, bou
         Side::Own(own) => own.nodes.iter().filter(|node| holds(node)).count() as f64 / own.nodes.len() as f64,
         Side::Crease { .. } => 0.0,
     };
-    let marked: Vec<bool> = sides.iter().map(|side| share(side, &is_marked) > knob("MARKED", 0.4)).collect();
+    let is_veiled = |own: &Stretch| own.length() > 10.0 && around.ends_in_one_row(own.nodes[0].face, &own.primitive, own.span(), own.spacing());
+    let marked: Vec<bool> = sides.iter().map(|side| share(side, &is_marked) > 0.4 || side.own().is_some_and(is_veiled)).collect();
     let size = ring.size();
-    let is_gap = size < 0.0 && !marked.contains(&true) && sides.iter().all(|side| share(side, &is_alone) > 0.8);
-    let is_afloat = size > 0.0 && sides.iter().all(|side| share(side, &is_alone) >= 0.5);
+    let is_gap = (-LEAST_OPENING..0.0).contains(&size) && !marked.contains(&true) && sides.iter().all(|side| share(side, &is_alone) > 0.8);
+    let is_afloat = sides.iter().all(|side| share(side, &is_alone) >= 0.5);
     let has_rims = (marked.contains(&true) || is_afloat) && size.abs() > knob("CRUMB", 3.0);
     // The detector misses short stretches, and the loop is not to break at those.
     let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= knob("ALONE", 0.5));
@@ -82,7 +86,7 @@ pub(super) fn add(cycle: &Cycle, paths: &[Path], wireframe: &mut Wireframe) {
         let (first, after) = (run[0], (run[run.len() - 1] + 1) % count);
         let corners = [first, after].into_iter().filter(|&next| !closed && turn(next) > CORNER_TURN);
         wireframe.boundary_corners.extend(corners.map(|next| Point::from(paths[next].points[0])));
-        let own = run.iter().filter_map(|&number| if let Side::Own(own) = &cycle.sides[number] { Some(own) } else { None });
+        let own = run.iter().filter_map(|&number| cycle.sides[number].own());
         let (squares, nodes) = own.fold((0.0, 0), |sum, own| (sum.0 + own.misfit() * own.spacing().powi(2), sum.1 + own.nodes.len()));
         wireframe.curves.push(Curve {
             shape: if run.len() == 1 { paths[first].shape } else { CurveShape::Polyline },

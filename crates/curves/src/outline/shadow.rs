@@ -14,7 +14,7 @@ const DEPTH: f64 = 15.0;
 
 /// The opening straight behind a tiny cycle, if the plane there has no points in it and no ring around it.
 pub(super) fn of(tiny: &Cycle, cycles: &[Cycle], around: &Surroundings) -> Option<Cycle> {
-    let corner = |side: &Side| if let Side::Own(own) = side { Some(own.nodes[0]) } else { None };
+    let corner = |side: &Side| side.own().map(|own| own.nodes[0]);
     let corners: Vec<Node> = tiny.sides.iter().filter(|_| tiny.is_tiny && tiny.is_open[0]).filter_map(corner).collect();
     let [first, _, opposite, _] = corners[..] else { return None };
     let (middle, size) = (first.at.lerp(&opposite.at, 0.5), (first.at - opposite.at).norm());

@@ -7,7 +7,7 @@ use super::stretches::{Stretch, stretches};
 use crate::Vector;
 
 /// A ring's node is on a crease within this many spacings.
-const ON_CREASE: f64 = 1.8;
+const ON_CREASE: f64 = 1.5;
 /// Sides meet within this many spacings of their last nodes.
 pub(super) const MEETING: f64 = 5.0;
 
@@ -57,7 +57,7 @@ impl<'a> Creases<'a> {
             let way = ring[(number + 1) % ring.len()].at - ring[(number + ring.len() - 1) % ring.len()].at;
             let runs_along = |&(curve, place): &(usize, f64)| {
                 let crease = &self.curves[curve];
-                let is_close = (at(crease, place) - ring[number].at).norm() < knob("CLOSE", 1.0) * ring[number].spacing;
+                let is_close = (at(crease, place) - ring[number].at).norm() < knob("CLOSE", 0.6) * ring[number].spacing;
                 is_close || tangent(crease, place).dot(&way).abs() > knob("ALONG", 0.85) * way.norm()
             };
             (ring[number], self.nearest(&ring[number]).filter(runs_along))
@@ -72,9 +72,12 @@ impl<'a> Creases<'a> {
         let (mut sides, mut done) = (Vec::<Side>::new(), 0);
         for run in marked.chunk_by(|a, b| curve(a) == curve(b)) {
             let nodes: Vec<Node> = run.iter().map(|marked| marked.0).collect();
-            let [before, after] = [done + ring.len() - 1, done + run.len()].map(|at| marked[at % ring.len()].0.at);
+            let [before, after] = [done + ring.len() - 1, done + run.len()].map(|at| marked[at % ring.len()].0);
             done += run.len();
             let Some((curve, first)) = run[0].1 else {
+                // A short run needs the nodes at which it leaves its creases.
+                let is_short = change.is_some() && (2..knob("EXT", 8.0) as usize).contains(&nodes.len());
+                let nodes = if is_short { [&[before], &nodes[..], &[after]].concat() } else { nodes };
                 let own = (nodes.len() > 1).then(|| stretches(&nodes, change.is_none(), normal, usual));
                 sides.extend(own.into_iter().flatten().map(Side::Own));
                 continue;
@@ -87,7 +90,7 @@ impl<'a> Creases<'a> {
                 last = first + period.copysign(last - first);
             } else if run.len() < 3 {
                 // Too few to tell which way the crease is passed.
-                last = first + 1e-6f64.copysign(tangent(crease, first).dot(&(after - before)));
+                last = first + 1e-6f64.copysign(tangent(crease, first).dot(&(after.at - before.at)));
             }
             sides.push(Side::Crease { curve, span: [first, last], spacing: nodes[0].spacing });
         }
@@ -106,7 +109,7 @@ impl<'a> Creases<'a> {
             let goes_on = before.end(1, self.curves)[1].cross(&(to - from)).norm() < 1.2 * own.spacing();
             own.is_short() && (sides.len() > 3 || is_between_creases) && meet.map_or(goes_on, is_near)
         };
-        let count = |side: &Side| if let Side::Own(own) = side { own.nodes.len() } else { 0 };
+        let count = |side: &Side| side.own().map_or(0, |own| own.nodes.len());
         while let Some(scrap) = (0..sides.len()).filter(|&n| is_scrap(&sides, n)).min_by_key(|&n| count(&sides[n])) {
             sides.remove(scrap);
         }
@@ -122,6 +125,13 @@ impl<'a> Creases<'a> {
 }
 
 impl Side {
+    pub fn own(&self) -> Option<&Stretch> {
+        match self {
+            Self::Crease { .. } => None,
+            Self::Own(own) => Some(own),
+        }
+    }
+
     pub fn spacing(&self) -> f64 {
         match self {
             Self::Crease { spacing, .. } => *spacing,

@@ -8,22 +8,22 @@ fn written(name: &str) -> String {
     let (corner, end) = ([500_000.123_456_789, 5_000_000.25, 1.0], [1.0, 2.0, 3.0]);
     let line = Curve {
         shape: CurveShape::Line,
-        closed: false,
-        boundary: false,
         angle_deg: Some(90.0),
         points: vec![end, corner],
+        faces: vec![0, 1],
+        ..Curve::default()
     };
     let points = vec![end, [0.0; 3], [0.0, 1.0, 0.0]];
-    let rim = Curve { shape: CurveShape::Polyline, closed: true, boundary: true, angle_deg: None, points };
+    let rim = Curve { closed: true, boundary: true, points, ..Curve::default() };
     let mut bytes = Vec::new();
-    let wireframe = Wireframe { corners: vec![corner], curves: vec![line, rim] };
+    let wireframe = Wireframe { corners: vec![corner], curves: vec![line, rim], ..Wireframe::default() };
     Format::of(name.as_ref()).unwrap().write(&wireframe, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
 #[test]
 fn survey_coordinates_keep_their_digits() {
-    for name in ["a.json", "a.obj", "a.ply", "a.DXF"] {
+    for name in ["a.json", "a.geojson", "a.obj", "a.ply", "a.DXF"] {
         assert!(written(name).contains("500000.123456789"), "{name}");
     }
     assert!(Format::of("a.txt".as_ref()).is_err() && Format::of("json".as_ref()).is_err());

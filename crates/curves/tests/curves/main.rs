@@ -3,5 +3,6 @@
 mod files;
 mod invariance;
 mod oracle;
+mod outlines;
 mod scoring;
 mod shapes;

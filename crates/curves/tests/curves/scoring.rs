@@ -7,10 +7,9 @@ use sfd_curves::Agreement;
 fn curves_count_by_length_within_the_tolerance() {
     let line = |y: f64, length: f64, boundary| Curve {
         shape: CurveShape::Line,
-        closed: false,
         boundary,
-        angle_deg: None,
         points: vec![[0.0, y, 0.0], [length, y, 0.0]],
+        ..Curve::default()
     };
     let traced = [line(0.4, 40.0, false), line(0.6, 10.0, false), line(0.0, 80.0, true)];
     let score = Agreement::of_curves(&traced, &[[[0.0; 3], [80.0, 0.0, 0.0]]], 100.0);

@@ -1,0 +1,5 @@
+//! Shapes with known faces. No detector takes part: nothing is marked sharp.
+
+mod invariance;
+mod kinds;
+mod shapes;
