@@ -2,7 +2,9 @@
 
 mod bounds;
 mod cloud;
+mod coordinate_system;
 mod eigen;
+mod groups;
 mod kd_tree;
 mod mesh;
 mod pca;
@@ -19,7 +21,9 @@ mod wireframe;
 
 pub use bounds::{Bounds, is_finite};
 pub use cloud::{Cloud, Field, Values};
+pub use coordinate_system::CoordinateSystem;
 pub use eigen::Eigen;
+pub use groups::Groups;
 pub use kd_tree::KdTree;
 pub use mesh::Mesh;
 pub use pca::{Moments, Symmetric};

@@ -1,5 +1,7 @@
 //! Mending broken pieces, and sweeping away scraps.
 
+use sfd_cloud::Groups;
+
 use crate::fillets::rounded;
 use crate::grow::LEAST_RADIUS;
 use crate::joints::{Joined, join};
@@ -13,6 +15,8 @@ const SPUR: f64 = 3.5;
 /// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
 /// One of up to twice the length is, if they lie nearer still.
 const SCRAP: f64 = 4.0;
+/// Connected intersections of faces need be only this many spacings long.
+const LEAST_EXACT: f64 = 6.0;
 /// Length counts towards a group's worth as far as its strength is above this.
 const DOUBT: f64 = 0.3;
 
@@ -20,7 +24,7 @@ const DOUBT: f64 = 0.3;
 pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Piece> {
     let joined = |pieces| join(pieces, tolerance);
     // A short piece is more easily an accident.
-    pieces.retain(|piece| piece.strength() > 0.25 + 0.8 / piece.length());
+    pieces.retain(|piece| piece.is_exact() || piece.strength() > 0.25 + 0.8 / piece.length());
     for _ in 0..ROUNDS {
         let before = pieces.len();
         pieces = mended(joined(without_scraps(joined(without_spurs(joined(pieces))))), tolerance);
@@ -40,7 +44,7 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
     let mut keep = vec![true; pieces.len()];
     for joint in joints {
         if let [tie] = joint.ties[..] {
-            keep[tie.piece] = pieces[tie.piece].length() > SPUR;
+            keep[tie.piece] = pieces[tie.piece].length() > if pieces[tie.piece].is_exact() { sfd_faces::knob("SPUR", 2.5) } else { SPUR };
         }
     }
     kept(pieces, &keep)
@@ -56,7 +60,7 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
                 let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
                 short.length() < 2.0 * SCRAP
                     && long.length() > SCRAP.max(3.0 * short.length())
-                    && aside() < (2.0 - short.length() / SCRAP).min(1.0)
+                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { sfd_faces::knob("ASIDE", 0.3) } else { 1.0 })
             };
             keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }
@@ -65,7 +69,7 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
 }
 
 /// Drops each group of connected pieces that is short, or of which the detector was unsure.
-fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
+pub(crate) fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
     let mut groups = Groups::new(pieces.len());
     for pair in joints.iter().flat_map(|joint| joint.ties.windows(2)) {
         groups.unite(pair[0].piece, pair[1].piece);
@@ -76,7 +80,7 @@ fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece> {
         let bonus = if piece.closed { 2.0 } else { 1.0 };
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
-    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > least).collect();
+    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least }).collect();
     kept(pieces, &keep)
 }
 
@@ -89,13 +93,29 @@ fn mended((mut pieces, joints): Joined, tolerance: f64) -> Vec<Piece> {
             continue;
         }
         let (a, b) = (a.piece, b.piece);
-        if a == b {
+        if a != b && (pieces[a].is_exact() || pieces[b].is_exact()) {
+            // A traced piece that only goes on where a face ended early is given up for the intersection.
+            let (own, traced) = if pieces[a].is_exact() { (a, b) } else { (b, a) };
+            if let Some(both) = extended(&pieces[own], &pieces[traced], tolerance) {
+                pieces[own] = both;
+                (keep[traced], changed[a], changed[b]) = (false, true, true);
+            }
+        } else if a == b {
             pieces[a].close();
         } else if let Some(both) = as_one(&pieces[a], &pieces[b], tolerance) {
             (pieces[a], keep[b], changed[a], changed[b]) = (both, false, true, true);
         }
     }
     kept(pieces, &keep)
+}
+
+fn extended(exact: &Piece, other: &Piece, tolerance: f64) -> Option<Piece> {
+    let is_on = other.mean(|vote| closeness(&exact.primitive, vote, 1.5 * tolerance)) > 0.6;
+    (is_on && (!other.is_exact() || other.faces == exact.faces)).then(|| Piece {
+        faces: exact.faces,
+        error: exact.error,
+        ..Piece::new(exact.primitive, &[&exact.votes[..], &other.votes].concat())
+    })
 }
 
 fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {
@@ -110,26 +130,4 @@ fn as_one(a: &Piece, b: &Piece, tolerance: f64) -> Option<Piece> {
     let circle = Primitive::circle(points.clone()).filter(|circle| circle.radius() > LEAST_RADIUS * a.spacing);
     let primitive = Primitive::line(points).filter(fits).or_else(|| circle.filter(fits))?;
     Some(Piece::new(primitive, &votes))
-}
-
-/// Sets of numbers that can be united.
-struct Groups(Vec<usize>);
-
-impl Groups {
-    fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    fn of(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn unite(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.of(a), self.of(b));
-        self.0[b] = a;
-    }
 }
