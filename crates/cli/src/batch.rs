@@ -96,22 +96,23 @@ pub fn each_file<T: Serialize + ToString>(
     jobs: &[(PathBuf, PathBuf)],
     mut convert: impl FnMut(usize, &Path, &Path) -> Result<T>,
 ) -> Result<()> {
-        let (mut done, mut failed) = (Vec::new(), Vec::new());
-        for (index, (input, output)) in jobs.iter().enumerate() {
-            context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
-            match convert(index, input, output) {
-                Ok(summary) => done.push(Done::new(input, output, summary)),
-                Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
-                Err(error) => failed
-                    .push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") })),
+    let (mut done, mut failed) = (Vec::new(), Vec::new());
+    for (index, (input, output)) in jobs.iter().enumerate() {
+        context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
+        match convert(index, input, output) {
+            Ok(summary) => done.push(Done::new(input, output, summary)),
+            Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
+            Err(error) => {
+                failed.push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") }))
             }
         }
-        context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(Done::line))?;
-        failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
-        ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
-        ensure!(!done.is_empty(), "{}: {Outside}", folder.display());
-        Ok(())
     }
+    context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(Done::line))?;
+    failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
+    ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
+    ensure!(!done.is_empty(), "{}: {Outside}", folder.display());
+    Ok(())
+}
 
 /// Reads a file, and passes on what the reader has to say about it.
 pub fn read(context: &Context, path: &Path) -> Result<Document> {

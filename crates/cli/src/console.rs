@@ -49,7 +49,9 @@ impl Console {
         *current = Some(bar);
         drop(current);
         if is_due {
-            self.say(total.map_or(format!("{stage}: {done}"), |total| format!("{stage}: {}%", 100 * done / total.max(1))));
+            self.say(
+                total.map_or(format!("{stage}: {done}"), |total| format!("{stage}: {}%", 100 * done / total.max(1))),
+            );
         }
     }
 

@@ -86,11 +86,18 @@ impl Labelling {
     }
 
     /// The same for adjacent documents, whose rows are labelled one after another as one cloud.
-    pub fn label_as_one(&self, context: &Context, model: &(Detector, Options), documents: &mut [Document]) -> Result<Detection> {
+    pub fn label_as_one(
+        &self,
+        context: &Context,
+        model: &(Detector, Options),
+        documents: &mut [Document],
+    ) -> Result<Detection> {
         documents.iter_mut().try_for_each(|document| self.sample(context, document))?;
         self.selection.apply_to_all(documents)?;
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        Ok(model.0.detect_with(&sfdnet::Scene::of(documents)?.points, &Options { progress: Some(&progress), ..model.1 })?)
+        Ok(model
+            .0
+            .detect_with(&sfdnet::Scene::of(documents)?.points, &Options { progress: Some(&progress), ..model.1 })?)
     }
 
     fn sample(&self, context: &Context, document: &mut Document) -> Result<()> {

@@ -69,23 +69,33 @@ impl Eval {
         let name = self.model.name().unwrap_or(Path::new(fitting));
         let (detector, options) = self.model.open_named(context, name, self.data.is_dir())?;
         match (detector.spec().labels, labels) {
-            (Labels::Band, Labels::Custom) => console.status("the model marks a band; for mesh vertices, take --model abc"),
-            (Labels::Band, Labels::Vertices) => console.warn("the model marks a band, and the labels are single vertices"),
-            (Labels::Vertices, Labels::Band) => console.warn("the model marks single vertices, and the labels are a band"),
+            (Labels::Band, Labels::Custom) => {
+                console.status("the model marks a band; for mesh vertices, take --model abc")
+            }
+            (Labels::Band, Labels::Vertices) => {
+                console.warn("the model marks a band, and the labels are single vertices")
+            }
+            (Labels::Vertices, Labels::Band) => {
+                console.warn("the model marks single vertices, and the labels are a band")
+            }
             _ => {}
         }
         self.report(context, &data, Evaluator::of(&detector, name.display(), progress), options)
     }
 
     fn open(&self, context: &Context) -> Result<Data> {
-        let (name, is_whole) = (self.data.display(), self.split.is_none() && self.noise.is_empty() && !self.curves && !self.faces);
+        let (name, is_whole) =
+            (self.data.display(), self.split.is_none() && self.noise.is_empty() && !self.curves && !self.faces);
         if s3dis::recognise(&self.data) {
             ensure!(is_whole, "{name}: S3DIS has areas, not splits, noise levels or curves; use --area");
             ensure!(!self.stored, "{name}: S3DIS holds no predictions; name their folder with --predictions");
             return Ok(Data::Rooms(s3dis::rooms(&self.data, self.area)?));
         }
         if let Some(scans) = scans_in(&self.data) {
-            ensure!(is_whole, "{name}: scans are scored whole and with their curves; drop --split, --noise and --curves");
+            ensure!(
+                is_whole,
+                "{name}: scans are scored whole and with their curves; drop --split, --noise and --curves"
+            );
             return Ok(Data::Scans(scans));
         }
         Ok(Data::Set(Dataset::open(&self.data, &context.read_options())?.into()))

@@ -52,7 +52,10 @@ impl Output {
             (Content::Curves, _) => Ok(Self::Drawing(Format::of(path)?)),
             (Content::Faces, Some(format)) => Ok(Self::Drawing(format)),
             _ if sfd_io::Format::of(path).is_some_and(sfd_io::Format::is_writable) => Ok(Self::Cloud),
-            _ => bail!("{}: faces are written as .json, .geojson, .fgb, .obj, .dxf, or a cloud such as .ply", path.display()),
+            _ => bail!(
+                "{}: faces are written as .json, .geojson, .fgb, .obj, .dxf, or a cloud such as .ply",
+                path.display()
+            ),
         }
     }
 }
@@ -67,14 +70,16 @@ impl Reconstruct {
     ) -> Result<()> {
         ensure!(self.viewpoint.iter().all(sfd_cloud::is_finite), "the viewpoint must be finite");
         ensure!(self.input.is_dir() || !self.adjacent, "{}: it is not a folder", self.input.display());
-        let is_one_file = !self.input.is_dir() || (self.adjacent && self.out.extension().is_some() && !self.out.is_dir());
+        let is_one_file =
+            !self.input.is_dir() || (self.adjacent && self.out.extension().is_some() && !self.out.is_dir());
         ensure!(
             !is_one_file || self.format.is_none(),
             "--format is for folders; a file is written in the format of --out's extension"
         );
         let extension = self.format.as_deref().unwrap_or("json").trim_start_matches('.');
         ensure!(!extension.contains(std::path::is_separator), "--format {extension} cannot be written");
-        let output = Output::of(&if is_one_file { self.out.clone() } else { format!("--format .{extension}").into() }, content)?;
+        let output =
+            Output::of(&if is_one_file { self.out.clone() } else { format!("--format .{extension}").into() }, content)?;
         let jobs = self.jobs(is_one_file, extension, output)?;
 
         let model = (!self.stored).then(|| self.labelling.model.open(context)).transpose()?;
@@ -86,7 +91,9 @@ impl Reconstruct {
             let (scene, mut found) = found.with_context(|| name.display().to_string())?;
             let summary = finish(&mut found);
             match output {
-                Output::Drawing(format) => draw(context, &Drawing { found: &found, content, system: &scene.system }, format, &jobs[0].1)?,
+                Output::Drawing(format) => {
+                    draw(context, &Drawing { found: &found, content, system: &scene.system }, format, &jobs[0].1)?
+                }
                 Output::Cloud => label(context, documents, &found.segmentation.labels, jobs)?,
             }
             Ok(summary)
@@ -132,12 +139,37 @@ impl Reconstruct {
                 let threshold = self.labelling.model.options(context).threshold;
                 let stored = documents.iter().map(|document| Detection::stored_in(&document.cloud, threshold));
                 let stored: Option<Vec<Detection>> = stored.collect();
-                Detection::joined(&stored.context("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")?)
+                Detection::joined(
+                    &stored.context("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")?,
+                )
             }
         };
         let scene = Scene::of(documents)?;
         context.console.status("fitting faces and tracing curves");
-        if std::env::var("DUMP").is_ok() { let d = &detection; let mut b = Vec::new(); for (i, p) in scene.points.iter().enumerate() { let o = d.offset.as_ref().unwrap()[i]; for v in [p[0], p[1], p[2], d.score[i].into(), d.sharp[i].into(), d.boundary[i].into(), o[0].into(), o[1].into(), o[2].into(), d.spacing.as_ref().unwrap()[i].into(), 0.0] { b.extend(f64::to_le_bytes(v)); } } std::fs::write(self.out.with_extension("bin"), b)?; std::process::exit(0); } // TEMP
+        if std::env::var("DUMP").is_ok() {
+            let d = &detection;
+            let mut b = Vec::new();
+            for (i, p) in scene.points.iter().enumerate() {
+                let o = d.offset.as_ref().unwrap()[i];
+                for v in [
+                    p[0],
+                    p[1],
+                    p[2],
+                    d.score[i].into(),
+                    d.sharp[i].into(),
+                    d.boundary[i].into(),
+                    o[0].into(),
+                    o[1].into(),
+                    o[2].into(),
+                    d.spacing.as_ref().unwrap()[i].into(),
+                    0.0,
+                ] {
+                    b.extend(f64::to_le_bytes(v));
+                }
+            }
+            std::fs::write(self.out.with_extension("bin"), b)?;
+            std::process::exit(0);
+        } // TEMP
         let found = scene.reconstruct(&detection, self.viewpoint)?;
         Ok((scene, found))
     }
@@ -145,7 +177,8 @@ impl Reconstruct {
 
 fn draw(context: &Context, drawing: &Drawing, format: Format, out: &Path) -> Result<()> {
     drawing.note(format).inspect(|note| context.console.warn(format!("{}: {note}", out.display())));
-    sfd_io::replace(out, |file| drawing.write(format, file)).with_context(|| format!("{}: cannot write it", out.display()))
+    sfd_io::replace(out, |file| drawing.write(format, file))
+        .with_context(|| format!("{}: cannot write it", out.display()))
 }
 
 /// Writes each document with its share of the `labels`.

@@ -66,7 +66,10 @@ pub fn scans(rows: &[ScanRow]) -> Vec<String> {
         let figures = ScanRow::COLUMNS.map(|column| figures.get(column).copied().map_or("-".into(), percent));
         [name.clone()].into_iter().chain(figures).chain([model.clone()]).collect()
     };
-    aligned(["scan"].into_iter().chain(ScanRow::COLUMNS).chain(["model"]).map(|column| column.replace('_', " ")), rows.iter().map(cells))
+    aligned(
+        ["scan"].into_iter().chain(ScanRow::COLUMNS).chain(["model"]).map(|column| column.replace('_', " ")),
+        rows.iter().map(cells),
+    )
 }
 
 fn percent(figure: f64) -> String {
@@ -74,9 +77,13 @@ fn percent(figure: f64) -> String {
 }
 
 /// The first column to the left, and the others to the right.
-fn aligned(header: impl IntoIterator<Item = impl Into<String>>, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+fn aligned(
+    header: impl IntoIterator<Item = impl Into<String>>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Vec<String> {
     let header: Vec<String> = header.into_iter().map(Into::into).collect();
-    let table: Vec<Vec<String>> = [header].into_iter().chain(rows).map(|row| row.into_iter().map(plain).collect()).collect();
+    let table: Vec<Vec<String>> =
+        [header].into_iter().chain(rows).map(|row| row.into_iter().map(plain).collect()).collect();
     let widths: Vec<usize> = (0..table[0].len())
         .map(|column| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
         .collect();

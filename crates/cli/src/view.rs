@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use sfd_cloud::{Cloud};
+use sfd_cloud::Cloud;
 use sfd_io::Document;
 use sfd_view::{Mark, Page, Picture, threshold_between};
 use sfdnet::{Detection, Lgd, Reconstruction, Variant};

@@ -83,7 +83,8 @@ impl Wireframe {
         let mut kept = HashSet::new();
         for (corners, boundary) in [(&mut self.corners, false), (&mut self.boundary_corners, true)] {
             let curves = self.curves.iter().filter(|curve| curve.boundary == boundary);
-            let ends: HashSet<_> = curves.flat_map(|curve| [&curve.points[0], &curve.points[curve.points.len() - 1]]).map(key).collect();
+            let ends: HashSet<_> =
+                curves.flat_map(|curve| [&curve.points[0], &curve.points[curve.points.len() - 1]]).map(key).collect();
             corners.retain(|corner| ends.contains(&key(corner)) && kept.insert(key(corner)));
         }
     }

@@ -55,7 +55,9 @@ impl<'a> Surroundings<'a> {
             near.into_iter().map(|place| self.face_at(place).filter(is_fitted)).collect()
         };
         let is_smooth = |faces: Vec<usize>| {
-            faces.iter().all(|&face| face == faces[0] || self.smooth.contains(&[face.min(faces[0]), face.max(faces[0])]))
+            faces
+                .iter()
+                .all(|&face| face == faces[0] || self.smooth.contains(&[face.min(faces[0]), face.max(faces[0])]))
         };
         self.segmentation.is_clean && faces().is_some_and(is_smooth)
     }
@@ -170,7 +172,8 @@ impl<'a> Surroundings<'a> {
             let lean: f64 = own().map(|node| across.dot(&(node.at - at))).sum();
             Some((normal, across * lean.signum(), nearest.is_oriented))
         };
-        let [(normal, into_own, is_oriented), (other, into_other, is_other_oriented)] = [side(faces[0])?, side(faces[1])?];
+        let [(normal, into_own, is_oriented), (other, into_other, is_other_oriented)] =
+            [side(faces[0])?, side(faces[1])?];
         let is_behind = [normal.dot(&into_other) < 0.0, other.dot(&into_own) < 0.0];
         let is_known = is_oriented && is_other_oriented && is_behind[0] == is_behind[1];
         Some((PI - into_own.angle(&into_other), is_known.then_some(is_behind[0])))

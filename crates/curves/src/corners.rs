@@ -14,7 +14,12 @@ const CLEAR_TURN: f64 = 70f64.to_radians();
 const LONGEST_RUNG: f64 = 5.0;
 
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
-pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree, around: &Surroundings) -> Vec<&'a Joint> {
+pub(crate) fn corners<'a>(
+    joints: &'a [Joint],
+    pieces: &[Piece],
+    rims: &KdTree,
+    around: &Surroundings,
+) -> Vec<&'a Joint> {
     let firmness = |piece: &Piece| match piece.error {
         Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + sfd_faces::knob("FIRM", 20.0) * (error - 0.04)),
         None => piece.strength() * piece.length() / (piece.length() + 4.0),
@@ -25,8 +30,13 @@ pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree, 
             // A crease that stops anywhere else has nearly always been lost, unless the faces show that it has ended.
             let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
             let piece = &pieces[tie.piece];
-            let beyond = piece.primitive.at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
-            let fades = piece.is_exact() && piece.length() > 5.0 && sfd_faces::knob("FADE", 1.0) > 0.0 && around.is_smooth_at(beyond);
+            let beyond = piece
+                .primitive
+                .at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
+            let fades = piece.is_exact()
+                && piece.length() > 5.0
+                && sfd_faces::knob("FADE", 1.0) > 0.0
+                && around.is_smooth_at(beyond);
             return (is_at_rim || fades) && firmness > LEAST_FIRMNESS / 2.0;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());

@@ -26,7 +26,13 @@ struct Stretch<'a> {
     votes: &'a [Vote],
 }
 
-pub(crate) fn curves(pieces: &[Piece], joints: &[Joint], tolerance: f64, boundary: bool, around: &Surroundings) -> Vec<Curve> {
+pub(crate) fn curves(
+    pieces: &[Piece],
+    joints: &[Joint],
+    tolerance: f64,
+    boundary: bool,
+    around: &Surroundings,
+) -> Vec<Curve> {
     let stretches = stretches(pieces, joints);
     let next = sequels(&stretches, pieces, joints, boundary, around);
     // Runs that have an end go first, so that what is left is loops.
@@ -143,7 +149,9 @@ impl Stretch<'_> {
         // A real wall is never quite straight.
         let is_straight = |radius: f64| {
             let turn = (self.span[1] - self.span[0]) / radius;
-            !self.piece.is_exact() && turn < STRAIGHT && radius * turn * turn / 8.0 < 1.5 * tolerance * self.piece.spacing
+            !self.piece.is_exact()
+                && turn < STRAIGHT
+                && radius * turn * turn / 8.0 < 1.5 * tolerance * self.piece.spacing
         };
         if is_straight(radius) {
             return (CurveShape::Line, ends.to_vec());
@@ -196,7 +204,10 @@ pub(crate) fn arc_through([from, middle, to]: [Vector; 3], step: impl Fn(f64) ->
         return (CurveShape::Line, vec![from, to]);
     };
     let span = [0.0, circle.place(to, circle.period() / 2.0)];
-    (CurveShape::Round { centre: centre.into(), normal: normal.into(), radius }, along(&circle, span, [from, to], step(radius)))
+    (
+        CurveShape::Round { centre: centre.into(), normal: normal.into(), radius },
+        along(&circle, span, [from, to], step(radius)),
+    )
 }
 
 pub(crate) fn along(primitive: &Primitive, [start, end]: [f64; 2], [from, to]: [Vector; 2], step: f64) -> Vec<Vector> {

@@ -74,6 +74,8 @@ impl Selection {
             true => !self.no_boundaries,
             false => self.convex.is_none_or(|convex| curve.convex == Some(convex)),
         };
-        is_of_kind && curve.angle_deg.is_none_or(|angle| angles.contains(&angle)) && curve.length() >= self.filter.min_length
+        is_of_kind
+            && curve.angle_deg.is_none_or(|angle| angles.contains(&angle))
+            && curve.length() >= self.filter.min_length
     }
 }

@@ -70,7 +70,9 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
                 let own = feet.iter().filter(|foot| foot.side == side && piece.spans(foot.vote.at, 0.7));
                 let mut distances: Vec<f64> = own.map(|foot| foot.distance).collect();
                 distances.sort_by(f64::total_cmp);
-                distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + knob("ARR", 2.5) / (piece.length() + 1.0))
+                distances
+                    .get(distances.len() / 7)
+                    .is_some_and(|&near| near < allowed + knob("ARR", 2.5) / (piece.length() + 1.0))
             };
             if arrives(0) && arrives(1) && (segmentation.is_clean || piece.length() > knob("SHORTEST", 1.5)) {
                 pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
@@ -91,7 +93,8 @@ fn primitive(feet: &[Foot], surfaces: &[Surface; 2], slack: f64) -> Option<Primi
     // A short arc is nearly straight, so a line that is not exact comes last.
     let is_ruled = surfaces.iter().all(|surface| matches!(surface.kind(), "plane" | "cylinder" | "cone"));
     let runs_straight = |line: &Primitive| {
-        let normals = |surface: &Surface| -> Vec<Vector> { feet.iter().map(|foot| surface.normal(foot.vote.at)).collect() };
+        let normals =
+            |surface: &Surface| -> Vec<Vector> { feet.iter().map(|foot| surface.normal(foot.vote.at)).collect() };
         fits(slack)(line) && surfaces.iter().map(normals).all(|all| all.iter().all(|own| own.dot(&all[0]) > 0.998))
     };
     let circle = || Primitive::circle(points.clone()).filter(fits(slack));

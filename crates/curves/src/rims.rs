@@ -18,13 +18,17 @@ const MEETING: f64 = 4.0;
 /// Traces the `votes` that no plane's outline answers for.
 pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wireframe) {
     let cloud = surroundings.cloud;
-    let on_plane = |place: &u32| surroundings.face_at(*place).and_then(|face| surroundings.surface(face)).is_some_and(|own| own.is_plane());
+    let on_plane = |place: &u32| {
+        surroundings.face_at(*place).and_then(|face| surroundings.surface(face)).is_some_and(|own| own.is_plane())
+    };
     let on_rim = |vote: &Vote| {
         if cloud.nearest_places(vote.at.into(), 3).iter().any(on_plane) {
             return None;
         }
         let mut inward = Vector::zeros();
-        cloud.each_within(vote.at.into(), 3.0 * vote.spacing, |place, _| inward += Vector::from(cloud.points()[place as usize]) - vote.at);
+        cloud.each_within(vote.at.into(), 3.0 * vote.spacing, |place, _| {
+            inward += Vector::from(cloud.points()[place as usize]) - vote.at
+        });
         Some(Vote { at: vote.at - inward.try_normalize(0.0)? * (INSET * vote.spacing), ..*vote })
     };
     let votes = votes.changed(on_rim);

@@ -44,7 +44,8 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
     let mut keep = vec![true; pieces.len()];
     for joint in joints {
         if let [tie] = joint.ties[..] {
-            keep[tie.piece] = pieces[tie.piece].length() > if pieces[tie.piece].is_exact() { sfd_faces::knob("SPUR", 2.5) } else { SPUR };
+            keep[tie.piece] = pieces[tie.piece].length()
+                > if pieces[tie.piece].is_exact() { sfd_faces::knob("SPUR", 2.5) } else { SPUR };
         }
     }
     kept(pieces, &keep)
@@ -60,7 +61,12 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
                 let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
                 short.length() < 2.0 * SCRAP
                     && long.length() > SCRAP.max(3.0 * short.length())
-                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { sfd_faces::knob("ASIDE", 0.3) } else { 1.0 })
+                    && aside()
+                        < (2.0 - short.length() / SCRAP).min(if short.is_exact() {
+                            sfd_faces::knob("ASIDE", 0.3)
+                        } else {
+                            1.0
+                        })
             };
             keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }
@@ -80,7 +86,9 @@ pub(crate) fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece
         let bonus = if piece.closed { 2.0 } else { 1.0 };
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
-    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least }).collect();
+    let keep: Vec<bool> = (0..pieces.len())
+        .map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least })
+        .collect();
     kept(pieces, &keep)
 }
 

@@ -69,9 +69,12 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         surroundings.name_faces(piece);
     });
     let is_crease = |piece: &Piece| {
-        piece.angle().is_none_or(|angle| angle > wedge::FLAT) && !surroundings.is_rim(piece) && !surroundings.is_in_foliage(piece)
+        piece.angle().is_none_or(|angle| angle > wedge::FLAT)
+            && !surroundings.is_rim(piece)
+            && !surroundings.is_in_foliage(piece)
     };
-    let pieces = without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
+    let pieces =
+        without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
     let (pieces, joints) = join(pieces, tolerance);
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
@@ -84,7 +87,8 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
 fn unexplained(votes: Votes, exact: &[Piece], surroundings: &Surroundings) -> Votes {
     let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
     votes.changed(|vote: &Vote| {
-        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < knob("EXPL", EXPLAINED) * vote.spacing);
+        let is_explained =
+            marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < knob("EXPL", EXPLAINED) * vote.spacing);
         (!is_explained && !surroundings.is_smooth_at(vote.at)).then_some(*vote)
     })
 }

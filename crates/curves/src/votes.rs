@@ -145,7 +145,13 @@ fn places(cloud: &KdTree, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
 
 /// A vote at each of some points, with the detector's spacing there or else the cloud's own.
 fn unmoved(cloud: &KdTree, evidence: &Evidence, places: &[usize]) -> Vec<Vote> {
-    let vote = |place: usize, spacing| Vote { at: cloud.points()[place].into(), weight: 1.0, spacing, strength: 1.0, angle: None };
+    let vote = |place: usize, spacing| Vote {
+        at: cloud.points()[place].into(),
+        weight: 1.0,
+        spacing,
+        strength: 1.0,
+        angle: None,
+    };
     if let Some(spacings) = evidence.spacing {
         return places.iter().map(|&place| vote(place, spacings[cloud.rows()[place] as usize].into())).collect();
     }

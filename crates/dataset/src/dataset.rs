@@ -145,7 +145,8 @@ impl Dataset {
             return Err(Error::at(&self.path, format!("has no true faces for {id}; {cure}")));
         }
         let faces: crate::Faces = store::read_json(&path)?;
-        let is_whole = faces.labels.len() == rows && faces.labels.iter().all(|&face| (face as usize) < faces.kinds.len());
+        let is_whole =
+            faces.labels.len() == rows && faces.labels.iter().all(|&face| (face as usize) < faces.kinds.len());
         if is_whole { Ok(faces) } else { Err(Error::at(&path, "it is damaged (its rows are not those of its cloud)")) }
     }
 

@@ -36,7 +36,8 @@ impl Gmsh {
     /// The surface of a STEP file with its faces and corners if Python has NumPy, or why there is none.
     pub fn shape(&self, step: &Path) -> std::result::Result<Shape, String> {
         let vertices = format!("--vertices={}", self.vertices);
-        let out = self.run(|command, out| command.args([&vertices, "--faces", "--out"]).arg(out).arg("--").arg(step))?;
+        let out =
+            self.run(|command, out| command.args([&vertices, "--faces", "--out"]).arg(out).arg("--").arg(step))?;
         let text = fs::read(out.path().join(store::stem(step) + ".obj")).map_err(|cause| cause.to_string())?;
         let brep = store::read_json(&out.path().join(store::stem(step) + ".json")).ok();
         Shape::from_cad(sfd_io::parse_obj(&text).map_err(|cause| cause.to_string())?, brep)

@@ -19,7 +19,9 @@ pub(crate) fn clear(graph: &Graph, patches: &mut Patches) {
         let links = judged.iter().flat_map(|&node| graph.links(node as usize));
         links.filter(|&other| patches.of(other).is_some_and(counts)).count() as f64 / (judged.len() * LINKS) as f64
     };
-    let is_firm = |(patch, nodes): (usize, &Vec<u32>)| nodes.len() >= FIRM && share(nodes, &|other| other == patch) > knob("FIRM2", 0.6);
+    let is_firm = |(patch, nodes): (usize, &Vec<u32>)| {
+        nodes.len() >= FIRM && share(nodes, &|other| other == patch) > knob("FIRM2", 0.6)
+    };
     let is_firm: Vec<bool> = members.iter().enumerate().map(is_firm).collect();
     for (patch, nodes) in members.iter_mut().enumerate() {
         if share(nodes, &|other| other == patch || is_firm[other]) < knob("SUP", SUPPORT) {

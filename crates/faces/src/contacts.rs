@@ -40,7 +40,8 @@ pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
         for (other, patch) in graph.links(node).filter_map(|other| Some((other, patches.of(other)?))) {
             if patch != own && !seen.contains(&patch) {
                 seen.push(patch);
-                let (key, pair) = if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
+                let (key, pair) =
+                    if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
                 found.entry(key).or_default().push(pair);
             }
         }

@@ -62,7 +62,8 @@ impl Setting<'_> {
         }
         let height = |share: f64| quantile(places.iter().map(|place| place.0), share).unwrap_or(0.0);
         let (low, high) = (height(0.02), height(0.98));
-        let [low, high] = [low - (high - low) / 48.0, high + (high - low) / 48.0].map(|end| self.rim(end).unwrap_or(end));
+        let [low, high] =
+            [low - (high - low) / 48.0, high + (high - low) / 48.0].map(|end| self.rim(end).unwrap_or(end));
         // A drill's tip reaches 0.6 of its radius beyond the wall.
         let is_narrowed = |end: f64| {
             let mut count = 0;

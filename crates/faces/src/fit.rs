@@ -64,7 +64,9 @@ impl Fit {
         }
         let (few, mut best) = (spread_over(samples, GUESSED_FROM), plane);
         let mut guesses: Vec<_> = guess::surfaces(&few, known).into_iter().map(|guess| Self::of(guess, &few)).collect();
-        guesses.sort_by(|a, b| parameters(&a.surface).total_cmp(&parameters(&b.surface)).then(a.misfit.total_cmp(&b.misfit)));
+        guesses.sort_by(|a, b| {
+            parameters(&a.surface).total_cmp(&parameters(&b.surface)).then(a.misfit.total_cmp(&b.misfit))
+        });
         guesses.dedup_by_key(|guess| guess.surface.kind());
         for guess in guesses {
             let could_win = Self { misfit: 0.0, ..guess }.cost(samples.len()) < best.cost(samples.len());

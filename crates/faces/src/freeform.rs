@@ -7,10 +7,10 @@ use sfd_cloud::Groups;
 use crate::contacts::Contact;
 use crate::fit::{Fit, Sample, spread, spread_over};
 use crate::graph::Graph;
-use crate::{CREASE_ANGLE, Vector, knob};
 use crate::merge::merge_by;
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
+use crate::{CREASE_ANGLE, Vector, knob};
 
 /// A patch is rough if neighbours share this much of their distance from it, in tolerances. Noise is not shared.
 const ROUGH: f64 = 0.16;
@@ -45,10 +45,12 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
     let strays = |plane: &Fit, (own, nodes): (Fit, &[u32])| {
         let nodes = spread_over(nodes, 64);
         let mean = |value: &dyn Fn(Vector, f64) -> f64| {
-            nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>() / nodes.len() as f64
+            nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>()
+                / nodes.len() as f64
         };
         mean(&|at, scale| plane.surface.distance(at).abs() / scale) > knob("STRAY", 1.5)
-            || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at))) > knob("TILT", 14.0).to_radians()
+            || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at)))
+                > knob("TILT", 14.0).to_radians()
     };
     let flat = |sides: &[(Fit, &[u32])]| {
         let count: usize = sides.iter().map(|side| side.1.len()).sum();
@@ -81,7 +83,10 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     // Rough surfaces may meet at an angle where the points do not.
     let is_smooth = |contact: &&Contact| match graph.is_clean {
         true => contact.is_smooth(),
-        false => (contact.is_smooth() && contact.sharp < 0.7) || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5),
+        false => {
+            (contact.is_smooth() && contact.sharp < 0.7)
+                || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5)
+        }
     };
     let mut groups = Groups::new(members.len());
     for contact in contacts.iter().filter(is_smooth).filter(|contact| contact.pairs.len() >= 8) {

@@ -67,7 +67,8 @@ impl Graph {
 
         let points: Vec<Vector> = tree.points().iter().map(|&point| point.into()).collect();
         let near = neighbourhoods(&tree, |place| place);
-        let radius = |node: &u32| (points[near[*node as usize].links[LINKS - 1] as usize] - points[*node as usize]).norm();
+        let radius =
+            |node: &u32| (points[near[*node as usize].links[LINKS - 1] as usize] - points[*node as usize]).norm();
         let radii: Vec<f64> = (0..points.len() as u32).map(|node| radius(&node)).collect();
         let spacing: Vec<f64> = near.par_iter().map(|near| near.mean(&radii) * (PI / LINKS as f64).sqrt()).collect();
         let flags = |flags: &[bool]| rows.iter().map(|&row| flags[row as usize]).collect();

@@ -89,7 +89,9 @@ impl<'a> Grower<'a> {
             let gained = members.iter().filter(|&&node| self.is_free(node as usize)).count();
             match fit.filter(|_| gained >= if is_exact { FEWEST } else { fewest }) {
                 Some(fit) => {
-                    members.iter().for_each(|&node| self.patches.labels[node as usize] = self.patches.fits.len() as u32);
+                    members
+                        .iter()
+                        .for_each(|&node| self.patches.labels[node as usize] = self.patches.fits.len() as u32);
                     self.patches.fits.push(fit);
                 }
                 None => members.iter().for_each(|&node| tried[node as usize] = true),
@@ -102,7 +104,9 @@ impl<'a> Grower<'a> {
         let mut members: Vec<u32> = [seed as u32].into_iter().chain(self.free_links(seed)).collect();
         members.dedup();
         let mut known = self.surfaces_beside(&members);
-        let Some(mut fit) = self.first_fit(&members, &known) else { return (None, members[..members.len().min(4)].to_vec()) };
+        let Some(mut fit) = self.first_fit(&members, &known) else {
+            return (None, members[..members.len().min(4)].to_vec());
+        };
         let mut chosen_at = members.len();
         for step in 0..STEPS {
             let next = self.flood(&fit, &members);
@@ -112,7 +116,8 @@ impl<'a> Grower<'a> {
             let has_stalled = step > 0 && next.len() < members.len() + members.len() / 30 + 1;
             members = next;
             let (samples, kind) = (self.samples(&members), fit.surface.kind());
-            let is_due = if has_stalled { members.len() > chosen_at + chosen_at / 10 } else { members.len() > 4 * chosen_at };
+            let is_due =
+                if has_stalled { members.len() > chosen_at + chosen_at / 10 } else { members.len() > 4 * chosen_at };
             let before = fit.misfit;
             fit = Fit::refined(fit.surface, &samples, 3);
             if is_due && !fit.is_exact() {
@@ -190,7 +195,9 @@ impl<'a> Grower<'a> {
         let (distance, normal) = fit.surface.measure(at);
         distance.abs() < fit.reach().min(1.0) * self.graph.tolerance[node]
             && match self.patches.of(node) {
-                Some(owner) => distance.abs() < knob("STEAL", 0.7) * self.patches.fits[owner].surface.distance(at).abs(),
+                Some(owner) => {
+                    distance.abs() < knob("STEAL", 0.7) * self.patches.fits[owner].surface.distance(at).abs()
+                }
                 None => fit.is_exact() || !self.is_plain(node) || normal.dot(&self.near[node].normal).abs() > ALIGNED,
             }
     }

@@ -54,7 +54,10 @@ fn sphere(samples: &[Sample], middle: Vector) -> Option<Surface> {
         right += row * way.norm_squared();
     }
     let solution = matrix.cholesky()?.solve(&right);
-    Some(Surface::Sphere { centre: middle + solution.xyz(), radius: (solution.w + solution.xyz().norm_squared()).sqrt() })
+    Some(Surface::Sphere {
+        centre: middle + solution.xyz(),
+        radius: (solution.w + solution.xyz().norm_squared()).sqrt(),
+    })
 }
 
 /// The line that comes nearest to meeting every normal, after Pottmann and Randrup.

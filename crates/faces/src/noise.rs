@@ -33,7 +33,9 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     // scan line, but that plane stands across the surface.
     let is_exact = |&(&node, &roughness): &(&usize, &f64)| {
         let (near, tolerance) = (&graph.near[node], 0.002 * graph.spacing[node]);
-        let is_layer = |(plane, count): (Surface, usize)| count >= 8 && plane.normal(Vector::zeros()).dot(&near.normal).abs() > 0.9;
+        let is_layer = |(plane, count): (Surface, usize)| {
+            count >= 8 && plane.normal(Vector::zeros()).dot(&near.normal).abs() > 0.9
+        };
         let is_coarsened = graph.scale[node] > 1.3 * graph.spacing[node];
         !is_coarsened && (roughness < 0.01 || consensus(graph, node, &near.links, tolerance).is_some_and(is_layer))
     };
@@ -47,8 +49,13 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
         let (noise, spacing) = (if is_clean { 0.0 } else { regional[nearest[0] as usize] }, graph.spacing[node]);
         let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - spacing);
-        let tolerance = ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
-        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() && !graph.near[node].is_thread { tolerance } else { 0.0 }
+        let tolerance =
+            ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
+        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() && !graph.near[node].is_thread {
+            tolerance
+        } else {
+            0.0
+        }
     });
     (tolerances, is_clean)
 }

@@ -94,7 +94,8 @@ pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
         let (nodes, own) = (&members[patch], patches.fits[patch]);
         let judged = &nodes[..nodes.len().min(200)];
         let beside = judged.iter().flat_map(|&node| graph.links(node as usize)).filter_map(|other| patches.of(other));
-        let mut rivals: Vec<usize> = beside.filter(|&other| other != patch && 2 * members[other].len() >= nodes.len()).collect();
+        let mut rivals: Vec<usize> =
+            beside.filter(|&other| other != patch && 2 * members[other].len() >= nodes.len()).collect();
         rivals.sort_unstable();
         rivals.dedup();
         // The square of a node's distance from its nearest rival, in tolerances, and that rival.
@@ -114,11 +115,19 @@ pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
         let mean_loss = judged.iter().map(|&node| loss(node)).sum::<f64>() / judged.len() as f64;
         let is_sharp = |node: &&u32| graph.sharp[**node as usize];
         // A sensor rounds off a crease, and the detector knows that from a fillet.
-        let is_blur = !graph.is_clean && judged.iter().filter(is_sharp).count() as f64 > knob("BLUR", 0.8) * judged.len() as f64 && !own.surface.is_plane();
+        let is_blur = !graph.is_clean
+            && judged.iter().filter(is_sharp).count() as f64 > knob("BLUR", 0.8) * judged.len() as f64
+            && !own.surface.is_plane();
         // Noise runs along a scanner's rays, so a scan line lies exactly in a plane that cuts across the surface.
-        let own_links = judged.iter().flat_map(|&node| graph.links(node as usize)).filter(|&other| patches.of(other) == Some(patch));
+        let own_links = judged
+            .iter()
+            .flat_map(|&node| graph.links(node as usize))
+            .filter(|&other| patches.of(other) == Some(patch));
         let is_scan_line = !graph.is_clean && own.is_exact() && 10 * own_links.count() < 8 * LINKS * judged.len();
-        if is_blur || is_scan_line || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64 {
+        if is_blur
+            || is_scan_line
+            || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64
+        {
             let heir = |node: u32| nearest(node).filter(|nearest| nearest.0 < 2.0).map(|nearest| nearest.1);
             let heirs: Vec<_> = nodes.iter().map(|&node| heir(node)).collect();
             for (node, heir) in std::mem::take(&mut members[patch]).into_iter().zip(heirs) {

@@ -18,7 +18,8 @@ pub struct Overlap {
 impl Overlap {
     /// Each side is a face for each row, or -1, and a kind for each face.
     pub fn of(found: (&[i32], &[&str]), truth: (&[i32], &[&str])) -> Self {
-        let (mut shared, mut sizes) = (BTreeMap::<[i32; 2], usize>::new(), [(); 2].map(|()| BTreeMap::<i32, usize>::new()));
+        let (mut shared, mut sizes) =
+            (BTreeMap::<[i32; 2], usize>::new(), [(); 2].map(|()| BTreeMap::<i32, usize>::new()));
         for (&own, &theirs) in found.0.iter().zip(truth.0) {
             *shared.entry([own, theirs]).or_default() += 1;
             *sizes[0].entry(own).or_default() += 1;

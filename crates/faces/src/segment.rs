@@ -98,7 +98,8 @@ pub struct Segmentation {
 pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     let (cloud, places) = KdTree::distinct(labelled.points);
     // A file of the sharp points alone shows no face.
-    let has_faces = 10 * cloud.rows().iter().filter(|&&row| labelled.sharp[row as usize]).count() < 9 * cloud.rows().len();
+    let has_faces =
+        10 * cloud.rows().iter().filter(|&&row| labelled.sharp[row as usize]).count() < 9 * cloud.rows().len();
     let Some((graph, owners)) = has_faces.then(|| Graph::new(&cloud, labelled)).flatten() else {
         return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
     };
@@ -180,7 +181,12 @@ fn fit_to_cloud(cloud: &KdTree, owners: &[u32], graph: &Graph, patches: &mut Pat
 }
 
 /// The faces, and each patch's number among them.
-fn faces(patches: &Patches, groups: &[(usize, bool)], squares: &[(usize, f64)], sides: &[f64]) -> (Vec<Face>, Vec<usize>) {
+fn faces(
+    patches: &Patches,
+    groups: &[(usize, bool)],
+    squares: &[(usize, f64)],
+    sides: &[f64],
+) -> (Vec<Face>, Vec<usize>) {
     let mut members = BTreeMap::<usize, Vec<usize>>::new();
     groups.iter().enumerate().for_each(|(patch, group)| members.entry(group.0).or_default().push(patch));
     let count = |patches: &[usize]| patches.iter().map(|&patch| squares[patch].0).sum::<usize>();
@@ -214,7 +220,9 @@ fn borders(contacts: &[Contact], face_of: &[usize], node: impl Fn(usize) -> Opti
         let mut seen = HashSet::new();
         if a != b {
             let border = borders.entry(faces).or_insert(Border { faces, nodes: Vec::new(), is_smooth, sharp });
-            border.nodes.extend(contact.pairs.as_flattened().iter().filter(|&own| seen.insert(own)).filter_map(|&own| node(own)));
+            border.nodes.extend(
+                contact.pairs.as_flattened().iter().filter(|&own| seen.insert(own)).filter_map(|&own| node(own)),
+            );
         }
     }
     let mut borders: Vec<Border> = borders.into_values().collect();

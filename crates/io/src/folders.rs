@@ -17,7 +17,8 @@ pub fn outputs_for(folder: &Path, out: &Path, extension: Option<&str>) -> Result
     }
     let is_writable = |path: &Path| Format::of(path).is_some_and(Format::is_writable);
     let extension = extension.map(|extension| extension.trim_start_matches('.'));
-    let is_bad = |format: &&str| format.contains(std::path::is_separator) || !is_writable(format!("a.{format}").as_ref());
+    let is_bad =
+        |format: &&str| format.contains(std::path::is_separator) || !is_writable(format!("a.{format}").as_ref());
     if let Some(format) = extension.filter(is_bad) {
         let cause = format!("--format {format} cannot be written; use ply, las, laz, pcd, npy, txt or csv");
         return Err(Error::new("".as_ref(), cause));

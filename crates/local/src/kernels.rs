@@ -5,7 +5,6 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use sfd_cloud::vector::{cross, dot, scale};
 use sfd_cloud::{Point, vectorised};
 
-
 /// The network's inputs lie within this, either way.
 pub(crate) const LIMIT: f32 = 4.0;
 

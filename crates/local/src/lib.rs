@@ -24,4 +24,3 @@ pub use tiles::{SOURCES, Tile, TileGraph};
 
 /// The fewest points worth handing to another thread.
 const TASK: usize = 512;
-fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } // TEMP

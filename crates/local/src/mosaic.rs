@@ -31,7 +31,8 @@ impl Mosaic {
         scale: Option<f64>,
         mut read: impl FnMut(usize) -> Result<Vec<Point>, E>,
     ) -> Result<Self, E> {
-        let outlines = (0..pieces).map(|piece| Ok(Self::outline(&read(piece)?, scale)?)).collect::<Result<Vec<_>, E>>()?;
+        let outlines =
+            (0..pieces).map(|piece| Ok(Self::outline(&read(piece)?, scale)?)).collect::<Result<Vec<_>, E>>()?;
         Ok(Self::of(&outlines, scale))
     }
 
@@ -39,7 +40,8 @@ impl Mosaic {
     pub fn of(outlines: &[Vec<Point>], scale: Option<f64>) -> Self {
         let (centres, places) = KdTree::distinct(&outlines.concat());
         let mut places = places.into_iter();
-        let cells: Vec<Vec<u32>> = outlines.iter().map(|outline| places.by_ref().take(outline.len()).collect()).collect();
+        let cells: Vec<Vec<u32>> =
+            outlines.iter().map(|outline| places.by_ref().take(outline.len()).collect()).collect();
         let mut holders = vec![Vec::new(); centres.points().len()];
         cells
             .iter()
@@ -60,9 +62,11 @@ impl Mosaic {
                 Err(Error::TooFewPoints { .. }) => continue,
                 plan => plan?,
             };
-            let own = || plan.scored_points().filter(|&(level, index)| (plan.pyramid.row(level, index) as usize) < rows);
+            let own =
+                || plan.scored_points().filter(|&(level, index)| (plan.pyramid.row(level, index) as usize) < rows);
             let weight = own().count().div_ceil(count).max(1);
-            let patches = own().step_by(weight).flat_map(|(level, index)| plan.pyramid.patch(level, index, size).noise());
+            let patches =
+                own().step_by(weight).flat_map(|(level, index)| plan.pyramid.patch(level, index, size).noise());
             measured.extend(patches.map(|noise| (noise, weight)));
         }
         measured.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -98,17 +102,20 @@ impl Mosaic {
         let bounds = Bounds::of(own).unwrap_or_default();
         let near = bounds.widened(bounds.diagonal());
         others.retain(|&point| near.holds(point));
-        Self::of(&[Self::outline(own, scale)?, Self::outline(&others, scale)?], scale).margin(0, |_| Ok(std::mem::take(&mut others)))
+        Self::of(&[Self::outline(own, scale)?, Self::outline(&others, scale)?], scale)
+            .margin(0, |_| Ok(std::mem::take(&mut others)))
     }
 
-/// The centres of a piece's cells: a sample of the points that are worked at.
-pub fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
-    let tree = match Plan::new(points, scale, Focus::Everything) {
-        Ok(plan) => KdTree::new(&Vec::from_iter(plan.points().map(|(level, index)| plan.pyramid.levels[level].point(index)))),
-        // A sliver at the edge of a survey is no cloud by itself, but is part of one.
-        Err(Error::TooFewPoints { .. }) => KdTree::distinct(points).0,
-        Err(error) => return Err(error),
-    };
-    Ok(sample(&tree, CELL))
-}
+    /// The centres of a piece's cells: a sample of the points that are worked at.
+    pub fn outline(points: &[Point], scale: Option<f64>) -> Result<Vec<Point>, Error> {
+        let tree = match Plan::new(points, scale, Focus::Everything) {
+            Ok(plan) => KdTree::new(&Vec::from_iter(
+                plan.points().map(|(level, index)| plan.pyramid.levels[level].point(index)),
+            )),
+            // A sliver at the edge of a survey is no cloud by itself, but is part of one.
+            Err(Error::TooFewPoints { .. }) => KdTree::distinct(points).0,
+            Err(error) => return Err(error),
+        };
+        Ok(sample(&tree, CELL))
+    }
 }

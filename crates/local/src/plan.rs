@@ -61,7 +61,6 @@ impl Plan {
             return Err(Error::Scale(scale));
         }
         let (pyramid, estimates) = estimate(points)?;
-        #[allow(non_snake_case)] let (FEATURE_, CLUTTER_) = (crate::knob("FEATURE", FEATURE), crate::knob("CLUTTER", CLUTTER)); // TEMP
         let mut actions: Cells<Action> = Vec::new();
         for (level, estimates) in estimates.iter().enumerate() {
             let cells = &pyramid.levels[level + 1];
@@ -74,7 +73,8 @@ impl Plan {
             let is_below_scale = scale.map(|scale| too_fine(&|estimate| (scale / estimate.spacing).log2() as f32));
             let act = |cell: u32| {
                 let Estimate { clutter, feature, .. } = estimates[cell as usize];
-                let finer = |action| cells.children(cell).iter().any(|&child| actions[level - 1][child as usize] == action);
+                let finer =
+                    |action| cells.children(cell).iter().any(|&child| actions[level - 1][child as usize] == action);
                 // The selector knows nothing of levels coarser than a cloud needs.
                 let is_asked = level > 0 && finer(Action::CoarsenAsAsked);
                 let is_trusted = focus == Focus::Features && !is_asked;
@@ -82,11 +82,11 @@ impl Plan {
                     Action::None
                 } else if !is_asked && is_unresolved(cell) {
                     Action::Coarsen
-                } else if is_trusted && clutter > CLUTTER_ {
+                } else if is_trusted && clutter > CLUTTER {
                     Action::Skip
                 } else if is_below_scale.as_ref().is_some_and(|is_below| is_below(cell)) {
                     Action::CoarsenAsAsked
-                } else if is_trusted && feature < FEATURE_ {
+                } else if is_trusted && feature < FEATURE {
                     Action::Skip
                 } else {
                     Action::Look
@@ -134,7 +134,12 @@ impl Plan {
 }
 
 /// Each cell's `value`, averaged over about a thousand of its level's points, so that the level changes seldom.
-fn regional(cells: &Level, above: &Level, estimates: &[Estimate], value: &(dyn Fn(&Estimate) -> f32 + Sync)) -> Vec<f32> {
+fn regional(
+    cells: &Level,
+    above: &Level,
+    estimates: &[Estimate],
+    value: &(dyn Fn(&Estimate) -> f32 + Sync),
+) -> Vec<f32> {
     // A value far from the decision must not outvote its neighbours.
     let value = |cell: u32| value(&estimates[cell as usize]).clamp(-0.5, 1.5);
     let mean = |indices: &[u32], value: &dyn Fn(u32) -> f32| {

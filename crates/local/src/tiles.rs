@@ -44,8 +44,9 @@ impl Plan {
 
     fn tiles_of(&self, level: usize, rows: usize, size: usize) -> Vec<Tile> {
         let (cells, actions) = (&self.pyramid.levels[level + 1], &self.actions[level]);
-        let mut own: Vec<u32> = (0..actions.len() as u32).filter(|&cell| actions[cell as usize] == Action::Look).collect();
-        let with_halo = cells.subset(widened(cells, &own, crate::knob("HALO", HALO as f32) as usize));
+        let mut own: Vec<u32> =
+            (0..actions.len() as u32).filter(|&cell| actions[cell as usize] == Action::Look).collect();
+        let with_halo = cells.subset(widened(cells, &own, HALO));
         if rows < self.pyramid.indices.len() {
             own.retain(|&cell| self.stands_for(level, &[cell]).iter().any(|&index| self.is_among(index, rows)));
         }
@@ -54,7 +55,7 @@ impl Plan {
             let widen = |seen: Subset, _| {
                 cells.subset(widened(cells, seen.members(), usize::MAX).filter(|&cell| with_halo.contains(cell)))
             };
-            let seen = (0..crate::knob("OVERLAP", OVERLAP as f32) as usize).fold(cells.subset(own.iter().copied()), widen);
+            let seen = (0..OVERLAP).fold(cells.subset(own.iter().copied()), widen);
             Tile { level, own: own.to_vec(), seen: seen.members().to_vec() }
         };
         // Sorted indices are in spatial order, so a run of them is compact.
@@ -67,10 +68,13 @@ impl Plan {
     pub fn graph(&self, tile: &Tile, rows: usize) -> TileGraph {
         let [input, level, cells] = [0, tile.level, tile.level + 1].map(|level| &self.pyramid.levels[level]);
         let chosen = level.subset(tile.seen.iter().flat_map(|&cell| cells.children(cell)).copied());
-        let owned = input.subset(self.stands_for(tile.level, &tile.own).into_iter().filter(|&index| self.is_among(index, rows)));
+        let owned = input
+            .subset(self.stands_for(tile.level, &tile.own).into_iter().filter(|&index| self.is_among(index, rows)));
         let sources = match tile.level {
             0 => owned.iter().map(|index| blend(level, &chosen, input.point(index), &[index])).collect(),
-            _ => level.map_nearest(input, owned.members(), SOURCES, |index, near| blend(level, &chosen, input.point(index), near)),
+            _ => level.map_nearest(input, owned.members(), SOURCES, |index, near| {
+                blend(level, &chosen, input.point(index), near)
+            }),
         };
         let rows = owned.iter().map(|index| self.pyramid.row(0, index)).collect();
         TileGraph { graph: self.pyramid.graph_of(tile.level, chosen), rows, sources }
@@ -80,7 +84,8 @@ impl Plan {
     pub fn repeats(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
         let firsts = self.pyramid.levels[0].tree.rows();
         let rows = self.pyramid.indices.iter().enumerate();
-        rows.filter_map(|(row, &index)| Some((row, *firsts.get(index as usize)? as usize))).filter(|(row, first)| row != first)
+        rows.filter_map(|(row, &index)| Some((row, *firsts.get(index as usize)? as usize)))
+            .filter(|(row, first)| row != first)
     }
 
     fn is_among(&self, index: u32, rows: usize) -> bool {
@@ -91,9 +96,13 @@ impl Plan {
     fn stands_for(&self, level: usize, cells: &[u32]) -> Vec<u32> {
         let mut found = Vec::new();
         for &cell in cells {
-            let (centre, limit) = (self.pyramid.levels[level + 1].point(cell), STRAY * self.spacings[level][cell as usize]);
-            let is_near = |point: Point| self.focus == Focus::Everything || squared_distance(point, centre) < limit * limit;
-            self.descend(level, cell, &mut |index| found.extend(is_near(self.pyramid.levels[0].point(index)).then_some(index)));
+            let (centre, limit) =
+                (self.pyramid.levels[level + 1].point(cell), STRAY * self.spacings[level][cell as usize]);
+            let is_near =
+                |point: Point| self.focus == Focus::Everything || squared_distance(point, centre) < limit * limit;
+            self.descend(level, cell, &mut |index| {
+                found.extend(is_near(self.pyramid.levels[0].point(index)).then_some(index))
+            });
         }
         found
     }

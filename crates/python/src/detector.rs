@@ -59,7 +59,10 @@ impl Model {
     }
 
     fn check_for_tiles(&self, threshold: Option<f32>, scale: Option<f64>) -> PyResult<()> {
-        self.detector.check_parts().and(self.detector.check(&Options { threshold, scale, ..Options::default() })).map_err(exception)
+        self.detector
+            .check_parts()
+            .and(self.detector.check(&Options { threshold, scale, ..Options::default() }))
+            .map_err(exception)
     }
 
     /// The scores, the two flags, the offsets and the spacings, then the threshold and the noise. `around` the points

@@ -31,16 +31,22 @@ pub struct Request<'py> {
 
 /// Everything as JSON, each row's face, and warnings. With `out`, the curves or the faces are written there too.
 #[pyfunction]
-pub fn reconstruct<'py>(py: Python<'py>, model: &Model, request: Request) -> PyResult<(String, Bytes<'py>, Vec<&'static str>)> {
-    let Request { points: Triples(points), height_scale, cloud: (rows, fields, source), choices, viewpoint, .. } = request;
+pub fn reconstruct<'py>(
+    py: Python<'py>,
+    model: &Model,
+    request: Request,
+) -> PyResult<(String, Bytes<'py>, Vec<&'static str>)> {
+    let Request { points: Triples(points), height_scale, cloud: (rows, fields, source), choices, viewpoint, .. } =
+        request;
     let (min_angle_deg, max_angle_deg, min_length, convex, no_boundaries) = request.selection;
     let selection = Selection { filter: Filter { min_angle_deg, min_length }, max_angle_deg, convex, no_boundaries };
     selection.check().map_err(invalid)?;
     let content = if request.faces { Content::Faces } else { Content::Curves };
     let format = request.out.as_deref().map(|path| match content {
         Content::Curves => Format::of(path).map_err(invalid),
-        Content::Faces => Format::for_faces(path)
-            .ok_or_else(|| invalid("faces are written as .json, .geojson, .fgb, .obj or .dxf; `write` takes their `fields`")),
+        Content::Faces => Format::for_faces(path).ok_or_else(|| {
+            invalid("faces are written as .json, .geojson, .fgb, .obj or .dxf; `write` takes their `fields`")
+        }),
     });
     let format = format.transpose()?;
 

@@ -22,8 +22,15 @@ pub fn is_half_written(path: PathBuf) -> bool {
 }
 
 #[pyfunction]
-pub fn outline(py: Python, file: PathBuf, reading: Reading, scale: Option<f64>, threads: Option<usize>) -> PyResult<Bytes> {
-    let outline = run(py, threads, move |_| sfdnet::Survey::outline(&file, &reading.options()?, scale).map_err(exception))?;
+pub fn outline(
+    py: Python,
+    file: PathBuf,
+    reading: Reading,
+    scale: Option<f64>,
+    threads: Option<usize>,
+) -> PyResult<Bytes> {
+    let outline =
+        run(py, threads, move |_| sfdnet::Survey::outline(&file, &reading.options()?, scale).map_err(exception))?;
     Ok(bytes(py, &outline))
 }
 

@@ -27,7 +27,6 @@ pub(crate) fn plan(model: &Model, points: &[Point], options: &Options) -> Result
 }
 
 pub(crate) fn tile_size(model: &Model) -> usize {
-    if let Ok(v) = std::env::var("TILE") { return v.parse().unwrap(); } // TEMP
     // Half of what fits the device is left for the overlap.
     TILE.min(model.most_points() / 2)
 }
@@ -65,7 +64,9 @@ fn infer(model: &Frozen, TileGraph { mut graph, rows, sources }: TileGraph, poin
     let offsets = found.offset.as_mut().expect("SFD-Local gives offsets");
     for (row, sources) in rows.into_iter().map(|row| row as usize).zip(sources) {
         let (mut sharp, mut rim, mut offset) = (0.0, 0.0, [0.0; 3]);
-        for (node, weight) in sources.map(|(node, weight)| (node as usize, weight)).into_iter().filter(|pair| pair.1 > 0.0) {
+        for (node, weight) in
+            sources.map(|(node, weight)| (node as usize, weight)).into_iter().filter(|pair| pair.1 > 0.0)
+        {
             let to_node = sub(nodes[node], points[row]).map(|length| length as f32);
             sharp += weight * unless_rim(prediction.sharp[node], prediction.boundary[node]);
             rim += weight * prediction.boundary[node];
@@ -118,7 +119,8 @@ mod tests {
         let (model, points) = roof();
         for focus in [Focus::Features, Focus::Everything] {
             let plan = Plan::new(&points, None, focus).unwrap();
-            let [whole, tiled] = [30_000, 6000].map(|size| score_in_tiles(&model, &points, &plan, size, &Options::default()));
+            let [whole, tiled] =
+                [30_000, 6000].map(|size| score_in_tiles(&model, &points, &plan, size, &Options::default()));
             assert!(plan.tiles(30_000, 6000).len() > 1);
             let seam = whole.score.iter().zip(&tiled.score).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
             assert!(seam < 0.01, "{seam}");

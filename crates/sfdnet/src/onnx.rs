@@ -50,7 +50,8 @@ impl Detector {
         // The first graph is no row's source. It is there since ONNX cannot gather from nothing.
         let (mut graphs, mut sources) = (vec![plan.pyramid.patch(0, 0, 1)], vec![[(0, 0.0); SOURCES]; rows]);
         for tile in plan.tiles(rows, local::tile_size(self.placement.model.model())) {
-            let (tile, first) = (plan.graph(&tile, rows), graphs.iter().map(|graph| graph.rows.len() as u32).sum::<u32>());
+            let (tile, first) =
+                (plan.graph(&tile, rows), graphs.iter().map(|graph| graph.rows.len() as u32).sum::<u32>());
             for (&row, own) in tile.rows.iter().zip(tile.sources) {
                 sources[row as usize] = own.map(|(node, weight)| (first + node, weight));
             }

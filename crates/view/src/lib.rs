@@ -90,7 +90,8 @@ impl Picture {
             let mark = if curve.boundary { Mark::Boundary } else { Mark::Sharp };
             curve.segments().flat_map(|segment| camera.along(segment)).map(move |centre| (centre, mark))
         });
-        let strokes = steps.chain(wireframe.corners.iter().chain(&wireframe.boundary_corners).map(|&corner| (corner, Mark::Corner)));
+        let strokes = steps
+            .chain(wireframe.corners.iter().chain(&wireframe.boundary_corners).map(|&corner| (corner, Mark::Corner)));
         let strokes = strokes.map(|(centre, mark)| Splat { centre, normal: [0.0, 0.0, 1.0], radius, mark });
         strokes.filter(is_shown).for_each(|splat| canvas.stroke(&camera.project(&splat)));
         encode(&canvas.pixels(), width, height).expect("writing to memory cannot fail")

@@ -61,7 +61,11 @@ fn every_table_names_its_model_which_by_default_fits_the_labels() {
     let table = workshop.run("eval data --noise none --per-cloud");
     let (pooled, each) = table.as_array().unwrap().split_last().unwrap();
     let hits = |row: &serde_json::Value| row["counts"]["true_positives"].as_u64().unwrap();
-    assert!(pooled["model"] == "abc" && pooled["clouds"] == each.len() && hits(pooled) == each.iter().map(hits).sum::<u64>());
+    assert!(
+        pooled["model"] == "abc"
+            && pooled["clouds"] == each.len()
+            && hits(pooled) == each.iter().map(hits).sum::<u64>()
+    );
     let output = workshop.command("eval data --noise none --model scan").output().unwrap();
     assert!(String::from_utf8(output.stdout).unwrap().ends_with(" scan\n"));
     assert!(String::from_utf8(output.stderr).unwrap().contains("warning: the model marks a band"));
@@ -74,7 +78,10 @@ fn stored_predictions_score_as_their_model_does() {
     let run = workshop.run("eval data --out labelled");
     for (line, model) in [("eval labelled --stored", "stored"), ("eval data --predictions labelled", "labelled")] {
         let stored = &workshop.run(line)[0];
-        assert_eq!((&stored["counts"], &stored["average_precision"]), (&run[0]["counts"], &run[0]["average_precision"]));
+        assert_eq!(
+            (&stored["counts"], &stored["average_precision"]),
+            (&run[0]["counts"], &run[0]["average_precision"])
+        );
         assert_eq!(stored["model"], model);
     }
     assert_eq!(workshop.run("eval labelled --stored --threshold 1")[0]["recall"], 0.0);
@@ -109,7 +116,8 @@ fn real_scans_keep_their_figures() {
     let scans = std::path::Path::new(&std::env::var("SFD_TEST_DATA").unwrap()).join("real");
     let output = workshop.command("eval --json").arg(scans).output().unwrap();
     let rows: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
-    let figure = |name: &str, column: &str| rows.iter().find(|row| row["name"] == name).unwrap()[column].as_f64().unwrap();
+    let figure =
+        |name: &str, column: &str| rows.iter().find(|row| row["name"] == name).unwrap()[column].as_f64().unwrap();
     for (name, found, traced) in [("all depth", 97.0, 92.0), ("room-office", 88.0, 70.0), ("all outdoor", 99.0, 93.0)] {
         assert!(figure(name, "found") >= found && figure(name, "traced") >= traced, "{name}: {rows:?}");
         assert!(figure(name, "phantom") <= 1.0 && figure(name, "flat_rim") <= 0.1, "{name}: {rows:?}");

@@ -79,19 +79,25 @@ fn a_sawn_log_has_two_closed_curves() {
         Some([radius * turn.cos(), radius * turn.sin(), z])
     };
     let ends = [(0.0, 2500), (6.0, 2501)].map(|(z, count)| sampled(count, 0.004, |u, v| at(TAU * u, z, v.sqrt())));
-    let found = file(&with(&[sampled(30_000, 0.004, |u, v| at(TAU * u, 6.0 * v, 1.0)), ends.concat()].concat()), "curves in.txt");
+    let found = file(
+        &with(&[sampled(30_000, 0.004, |u, v| at(TAU * u, 6.0 * v, 1.0)), ends.concat()].concat()),
+        "curves in.txt",
+    );
     let all = found["curves"].as_array().unwrap().iter().map(|curve| json!([curve["kind"], curve["closed"]]));
     assert_eq!(json!([Value::from_iter(all), found["corners"]]), json!([[["polyline", true], ["polyline", true]], []]));
 }
 
 #[test]
 fn a_web_on_a_plate_has_two_concave_creases_and_two_convex() {
-    let workshop = with(&[
-        sampled(20_000, 0.1, |u, v| ((v - 0.5).abs() > 0.03).then_some([200.0 * u, 100.0 * v, 0.0])),
-        sampled(10_000, 0.1, |u, v| Some([200.0 * u, 47.0, 50.0 * v])),
-        sampled(10_001, 0.1, |u, v| Some([200.0 * u, 53.0, 50.0 * v])),
-        sampled(1200, 0.1, |u, v| Some([200.0 * u, 47.0 + 6.0 * v, 50.0])),
-    ].concat());
+    let workshop = with(
+        &[
+            sampled(20_000, 0.1, |u, v| ((v - 0.5).abs() > 0.03).then_some([200.0 * u, 100.0 * v, 0.0])),
+            sampled(10_000, 0.1, |u, v| Some([200.0 * u, 47.0, 50.0 * v])),
+            sampled(10_001, 0.1, |u, v| Some([200.0 * u, 53.0, 50.0 * v])),
+            sampled(1200, 0.1, |u, v| Some([200.0 * u, 47.0 + 6.0 * v, 50.0])),
+        ]
+        .concat(),
+    );
     for (side, height) in [("convex", 50.0), ("concave", 0.0)] {
         let found = file(&workshop, &format!("curves in.txt --viewpoint 100,50,500 --no-boundaries --{side}"));
         let heights = found["curves"].as_array().unwrap().iter().map(|curve| points(&curve["points"])[0][2].round());
@@ -125,7 +131,9 @@ fn room() -> Vec<Point> {
             let ray = [up.cos() * around.cos(), up.cos() * around.sin(), up.sin()].map(|part| part + 1e-9);
             let hit = |wall: &[Point; 2]| {
                 let crossings = [0, 1, 2].map(|axis| wall.map(|corner| (corner[axis] - station[axis]) / ray[axis]));
-                let (near, far) = crossings.iter().fold((0.0, f64::MAX), |(near, far), [a, b]| (a.min(*b).max(near), a.max(*b).min(far)));
+                let (near, far) = crossings
+                    .iter()
+                    .fold((0.0, f64::MAX), |(near, far), [a, b]| (a.min(*b).max(near), a.max(*b).min(far)));
                 (near < far).then_some(near)
             };
             let range = walls.iter().filter_map(hit).min_by(f64::total_cmp);
@@ -167,7 +175,11 @@ fn adjacent_files_and_stored_labels_give_the_whole_box() {
     workshop.run("detect tiles --adjacent --out all --format ply");
     workshop.run("detect tiles --adjacent --out sharp --format ply --sharp-only");
     for folder in ["all", "sharp"] {
-        assert_eq!(counts(&format!("curves {folder} --adjacent --stored --out out.json")), json!([8, 12, 0]), "{folder}");
+        assert_eq!(
+            counts(&format!("curves {folder} --adjacent --stored --out out.json")),
+            json!([8, 12, 0]),
+            "{folder}"
+        );
     }
     workshop.refuses("curves box.txt --stored --out out.json", &["box.txt", "sharp_score"]);
 }

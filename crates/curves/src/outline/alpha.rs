@@ -32,7 +32,8 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
     let Some(unit) = nodes.first().map(|node| node.spacing) else { return Vec::new() };
     // The triangles come clockwise, so the chart is a mirror image.
     let [y, x] = plane_axes(normal);
-    let chart = |node: &Node| delaunator::Point { x: x.dot(&(node.at - origin)) / unit, y: y.dot(&(node.at - origin)) / unit };
+    let chart =
+        |node: &Node| delaunator::Point { x: x.dot(&(node.at - origin)) / unit, y: y.dot(&(node.at - origin)) / unit };
     let mesh = triangulate(&nodes.iter().map(chart).collect::<Vec<_>>());
     let flat = |node: usize| nodes[node].at - normal * normal.dot(&(nodes[node].at - origin));
     let is_small = |corners: &[usize; 3]| {
@@ -69,7 +70,8 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
 
 /// Each node's spacing, from the `kept` triangles around it. Its neighbours would give too wide a one at a rim.
 fn spacings(triangles: &[usize], kept: &[bool], points: &[Vector]) -> Vec<f64> {
-    let triangles = || triangles.as_chunks::<3>().0.iter().zip(kept).filter(|triangle| *triangle.1).map(|triangle| triangle.0);
+    let triangles =
+        || triangles.as_chunks::<3>().0.iter().zip(kept).filter(|triangle| *triangle.1).map(|triangle| triangle.0);
     let averaged = |value: &dyn Fn([usize; 3]) -> f64| {
         let mut sums = vec![(0.0, 0.0); points.len()];
         for &corners in triangles() {
@@ -79,6 +81,7 @@ fn spacings(triangles: &[usize], kept: &[bool], points: &[Vector]) -> Vec<f64> {
         sums.into_iter().map(|(sum, count)| sum / count).collect::<Vec<f64>>()
     };
     let areas = averaged(&|[a, b, c]| (points[b] - points[a]).cross(&(points[c] - points[a])).norm());
-    let areas = (0..6).fold(areas, |areas, _| averaged(&|corners| corners.iter().map(|&node| areas[node]).sum::<f64>() / 3.0));
+    let areas =
+        (0..6).fold(areas, |areas, _| averaged(&|corners| corners.iter().map(|&node| areas[node]).sum::<f64>() / 3.0));
     areas.into_iter().map(f64::sqrt).collect()
 }

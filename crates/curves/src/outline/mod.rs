@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
-use sfd_faces::{Surface};
+use sfd_faces::Surface;
 
 use self::sides::{Creases, MEETING, Side, crossing};
 use self::stretches::Stretch;
@@ -103,7 +103,9 @@ fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, sides: &[Side]
     ways.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
     ways.truncate(3);
     let own = sides.iter().filter_map(Side::own);
-    let longest = own.filter(|own| own.primitive.is_line() && own.length() > 8.0).max_by(|a, b| a.length().total_cmp(&b.length()));
+    let longest = own
+        .filter(|own| own.primitive.is_line() && own.length() > 8.0)
+        .max_by(|a, b| a.length().total_cmp(&b.length()));
     ways.extend(longest.map(|own| own.primitive.tangent(0.0)));
     let mut usual = Vec::<Vector>::new();
     for across in ways.iter().filter_map(|way| normal.cross(way).try_normalize(0.0)) {
@@ -130,7 +132,11 @@ fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
             let (old, reach) = (curves[curve].points[point], MEETING * sides[before].spacing());
             if uses[&old.map(f64::to_bits)] == 1 {
                 // A long rim knows better where it lies.
-                let weight = [before, after].iter().filter_map(|&side| sides[side].own()).map(|own| own.length().powi(2) + 1.0).sum::<f64>();
+                let weight = [before, after]
+                    .iter()
+                    .filter_map(|&side| sides[side].own())
+                    .map(|own| own.length().powi(2) + 1.0)
+                    .sum::<f64>();
                 let meet = crossing(&sides[before], &sides[after], curves);
                 let meet = meet.filter(|meet| (meet - Vector::from(old)).norm() < reach);
                 arrivals.entry((curve, point)).or_default().extend(meet.map(|meet| (meet, weight)));
@@ -141,7 +147,8 @@ fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
         let curve = &mut wireframe.curves[curve];
         let old = curve.points[point];
         if curve.shape == CurveShape::Line && !places.is_empty() {
-            let (start, way) = (Vector::from(curve.points[1 - point]), Vector::from(old) - Vector::from(curve.points[1 - point]));
+            let (start, way) =
+                (Vector::from(curve.points[1 - point]), Vector::from(old) - Vector::from(curve.points[1 - point]));
             let total: f64 = places.iter().map(|place| place.1).sum();
             let mean: Vector = places.iter().map(|(place, weight)| (place - start) * (weight / total)).sum();
             curve.points[point] = (start + way * (mean.dot(&way) / way.norm_squared()).max(0.2)).into();
@@ -156,7 +163,9 @@ fn add_small_openings(cycles: &[Cycle], creases: &[Vec<usize>], curves: &[Curve]
     for own in cycles.chunk_by(|a, b| a.face == b.face) {
         let (face, normal) = (own[0].face, own[0].normal);
         let is_followed = |number: usize| {
-            own.iter().flat_map(|cycle| &cycle.sides).any(|side| matches!(side, Side::Crease { curve, .. } if *curve == number))
+            own.iter()
+                .flat_map(|cycle| &cycle.sides)
+                .any(|side| matches!(side, Side::Crease { curve, .. } if *curve == number))
         };
         for &number in creases[face].iter().filter(|&&number| curves[number].closed && !is_followed(number)) {
             let mut opening = curves[number].points.clone();
@@ -193,8 +202,9 @@ struct Path {
 impl Cycle {
     fn paths(&self, curves: &[Curve]) -> Vec<Path> {
         let count = self.sides.len();
-        let meetings: Vec<[Vector; 2]> =
-            (0..count).map(|next| meeting(&self.sides[(next + count - 1) % count], &self.sides[next], curves)).collect();
+        let meetings: Vec<[Vector; 2]> = (0..count)
+            .map(|next| meeting(&self.sides[(next + count - 1) % count], &self.sides[next], curves))
+            .collect();
         let path = |(number, side): (usize, &Side)| {
             let ends = [meetings[number][1], meetings[(number + 1) % count][0]];
             match side {
@@ -204,10 +214,13 @@ impl Cycle {
                     if count == 1 && crease.closed {
                         span = [0.0, (crease.points.len() as f64).copysign(span[1] - span[0])];
                     }
-                    let to_end = |end: usize| side.crease_end(end, curves).filter(|at| crease.points[at.1] == Point::from(ends[end]));
+                    let to_end = |end: usize| {
+                        side.crease_end(end, curves).filter(|at| crease.points[at.1] == Point::from(ends[end]))
+                    };
                     let [first, last] = [0, 1].map(|end| to_end(end).map_or(span[end], |at| at.1 as f64));
-                    let inner = (first.min(last).floor() as i64 + 1..first.max(last).ceil() as i64)
-                        .map(|point| Vector::from(crease.points[point.rem_euclid(crease.points.len() as i64) as usize]));
+                    let inner = (first.min(last).floor() as i64 + 1..first.max(last).ceil() as i64).map(|point| {
+                        Vector::from(crease.points[point.rem_euclid(crease.points.len() as i64) as usize])
+                    });
                     let inner: Vec<Vector> = if first < last { inner.collect() } else { inner.rev().collect() };
                     let ends = if count == 1 && crease.closed { [crease.points[0].into(); 2] } else { ends };
                     Path { shape: crease.shape, points: [&[ends[0]], &inner[..], &[ends[1]]].concat() }

@@ -29,14 +29,20 @@ pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, bou
         Side::Own(own) => own.nodes.iter().filter(|node| holds(node)).count() as f64 / own.nodes.len() as f64,
         Side::Crease { .. } => 0.0,
     };
-    let is_veiled = |own: &Stretch| own.length() > 10.0 && around.ends_in_one_row(own.nodes[0].face, &own.primitive, own.span(), own.spacing());
-    let marked: Vec<bool> = sides.iter().map(|side| share(side, &is_marked) > 0.4 || side.own().is_some_and(is_veiled)).collect();
+    let is_veiled = |own: &Stretch| {
+        own.length() > 10.0 && around.ends_in_one_row(own.nodes[0].face, &own.primitive, own.span(), own.spacing())
+    };
+    let marked: Vec<bool> =
+        sides.iter().map(|side| share(side, &is_marked) > 0.4 || side.own().is_some_and(is_veiled)).collect();
     let size = ring.size();
-    let is_gap = (-LEAST_OPENING..0.0).contains(&size) && !marked.contains(&true) && sides.iter().all(|side| share(side, &is_alone) > 0.8);
+    let is_gap = (-LEAST_OPENING..0.0).contains(&size)
+        && !marked.contains(&true)
+        && sides.iter().all(|side| share(side, &is_alone) > 0.8);
     let is_afloat = sides.iter().all(|side| share(side, &is_alone) >= 0.5);
     let has_rims = (marked.contains(&true) || is_afloat) && size.abs() > knob("CRUMB", 3.0);
     // The detector misses short stretches, and the loop is not to break at those.
-    let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= knob("ALONE", 0.5));
+    let is_open =
+        |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= knob("ALONE", 0.5));
     (!is_gap && !sides.is_empty()).then(|| sides.iter().zip(&marked).map(is_open).collect())
 }
 
@@ -76,7 +82,8 @@ pub(super) fn add(cycle: &Cycle, paths: &[Path], wireframe: &mut Wireframe) {
     let start = (0..count).find(|&number| !flows(number)).unwrap_or(0);
     let order: Vec<usize> = (start..count).chain(0..start).collect();
     for run in order.chunk_by(|_, &next| flows(next)).filter(|run| cycle.is_open[run[0]]) {
-        let mut points: Vec<Point> = run.iter().flat_map(|&number| &paths[number].points).map(|&at| at.into()).collect();
+        let mut points: Vec<Point> =
+            run.iter().flat_map(|&number| &paths[number].points).map(|&at| at.into()).collect();
         points.dedup();
         let closed = points.first() == points.last();
         points.truncate(points.len() - usize::from(closed));
@@ -87,7 +94,8 @@ pub(super) fn add(cycle: &Cycle, paths: &[Path], wireframe: &mut Wireframe) {
         let corners = [first, after].into_iter().filter(|&next| !closed && turn(next) > CORNER_TURN);
         wireframe.boundary_corners.extend(corners.map(|next| Point::from(paths[next].points[0])));
         let own = run.iter().filter_map(|&number| cycle.sides[number].own());
-        let (squares, nodes) = own.fold((0.0, 0), |sum, own| (sum.0 + own.misfit() * own.spacing().powi(2), sum.1 + own.nodes.len()));
+        let (squares, nodes) =
+            own.fold((0.0, 0), |sum, own| (sum.0 + own.misfit() * own.spacing().powi(2), sum.1 + own.nodes.len()));
         wireframe.curves.push(Curve {
             shape: if run.len() == 1 { paths[first].shape } else { CurveShape::Polyline },
             closed,

@@ -32,18 +32,29 @@ pub(super) fn of(tiny: &Cycle, cycles: &[Cycle], around: &Surroundings) -> Optio
             let at = Vector::from(around.cloud.points()[place as usize]);
             if around.face_at(place) == Some(face) {
                 inside += usize::from(surrounds(&core, at, normal));
-                quarters.iter_mut().zip(&corners).for_each(|(seen, corner)| *seen |= (at - centre).angle(&(behind(corner.at) - centre)) < 0.7);
+                quarters
+                    .iter_mut()
+                    .zip(&corners)
+                    .for_each(|(seen, corner)| *seen |= (at - centre).angle(&(behind(corner.at) - centre)) < 0.7);
             }
         });
         let own = cycles.iter().filter(|cycle| cycle.face == face).flat_map(|cycle| &cycle.sides).filter_map(corner);
         if inside > 0 || quarters.contains(&false) || own.into_iter().any(|node| (node.at - centre).norm() < size) {
             return None;
         }
-        let mut ring: Vec<Node> = corners.iter().map(|corner| Node { at: behind(corner.at), face, ..*corner }).collect();
+        let mut ring: Vec<Node> =
+            corners.iter().map(|corner| Node { at: behind(corner.at), face, ..*corner }).collect();
         if slant > 0.0 {
             ring.reverse();
         }
         let sides = (0..4).map(|side| Stretch::line(&[ring[side], ring[(side + 1) % 4]], &[]).map(Side::Own));
-        Some(Cycle { face, normal, sides: sides.collect::<Option<_>>()?, is_open: vec![true; 4], is_main: true, is_tiny: false })
+        Some(Cycle {
+            face,
+            normal,
+            sides: sides.collect::<Option<_>>()?,
+            is_open: vec![true; 4],
+            is_main: true,
+            is_tiny: false,
+        })
     })
 }

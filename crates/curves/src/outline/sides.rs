@@ -142,7 +142,9 @@ impl Side {
     /// Its first (0) or last (1) point, and the ring's direction there.
     pub fn end(&self, end: usize, curves: &[Curve]) -> [Vector; 2] {
         let (span, point, direction) = match self {
-            Self::Crease { curve, span, .. } => (*span, at(&curves[*curve], span[end]), tangent(&curves[*curve], span[end])),
+            Self::Crease { curve, span, .. } => {
+                (*span, at(&curves[*curve], span[end]), tangent(&curves[*curve], span[end]))
+            }
             Self::Own(own) => (own.span(), own.primitive.at(own.span()[end]), own.primitive.tangent(own.span()[end])),
         };
         [point, direction * (span[1] - span[0]).signum()]
@@ -160,7 +162,9 @@ impl Side {
     /// One side for two in a row that are the same crease or the same line.
     fn joined(&self, next: &Self, curves: &[Curve], usual: &[Vector]) -> Option<Self> {
         match (self, next) {
-            (&Self::Crease { curve, span, spacing }, &Self::Crease { curve: other, span: more, .. }) if curve == other => {
+            (&Self::Crease { curve, span, spacing }, &Self::Crease { curve: other, span: more, .. })
+                if curve == other =>
+            {
                 let period = if curves[curve].closed { curves[curve].points.len() as f64 } else { f64::MAX };
                 let turns = ((span[1] - more[0]) / period).round() * period;
                 Some(Self::Crease { curve, span: [span[0], more[1] + turns], spacing })
@@ -181,7 +185,8 @@ pub(super) fn crossing(before: &Side, after: &Side, curves: &[Curve]) -> Option<
     let meet = from + arriving * ((to - from).cross(&leaving).dot(&across) / across.norm_squared());
     let [near, far] = [knob("NEAR", 3.5), MEETING + 2.0].map(|reach| reach * before.spacing().max(after.spacing()));
     let gaps = [(meet - from).norm(), (meet - to).norm()];
-    (gaps[0].min(gaps[1]) < near && gaps[0].max(gaps[1]) < far + (to - from).norm() && across.norm() > 0.15).then_some(meet)
+    (gaps[0].min(gaps[1]) < near && gaps[0].max(gaps[1]) < far + (to - from).norm() && across.norm() > 0.15)
+        .then_some(meet)
 }
 
 /// The segment of a curve that a place is on, and how far along that.

@@ -36,14 +36,18 @@ pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector, usual: &[Vec
     let price = knob("PRICE", PRICE);
     let cost = |all: &[Stretch]| all.iter().map(Stretch::cost).sum::<f64>();
     let nodes = |all: &[Stretch]| all.iter().flat_map(|own| own.nodes.iter().copied()).collect::<Vec<_>>();
-    if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + knob("ROUND", 2.5) * price < cost(&lines)) {
+    if closed
+        && let Some(circle) = arc(run).filter(|circle| circle.misfit() + knob("ROUND", 2.5) * price < cost(&lines))
+    {
         return vec![circle];
     }
     // Two or more lines in a row give way to an arc that fits as well.
     let (mut found, mut rest) = (Vec::new(), &lines[..]);
     while !rest.is_empty() {
         let is_better = |count: usize| {
-            arc(&nodes(&rest[..count])).filter(|arc| arc.misfit() + 2.2 * price < cost(&rest[..count])).map(|arc| (arc, count))
+            arc(&nodes(&rest[..count]))
+                .filter(|arc| arc.misfit() + 2.2 * price < cost(&rest[..count]))
+                .map(|arc| (arc, count))
         };
         let (next, count) = (2..=rest.len().min(40)).rev().find_map(is_better).unwrap_or((rest[0].clone(), 1));
         found.push(next);
@@ -66,16 +70,21 @@ fn partition(run: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Range<usize>
         sums.push((total + weight, sum + flat * weight, squares + flat * flat.transpose() * weight));
     }
     let price = knob("PRICE", PRICE);
-    let across: Vec<_> = usual.iter().map(|way| Vector2::from(axes.map(|axis| axis.dot(&way.cross(&normal))))).collect();
+    let across: Vec<_> =
+        usual.iter().map(|way| Vector2::from(axes.map(|axis| axis.dot(&way.cross(&normal))))).collect();
     let misfit = |start: usize, end: usize| {
         let (total, sum) = (sums[end].0 - sums[start].0, sums[end].1 - sums[start].1);
         let scatter: Matrix2<f64> = sums[end].2 - sums[start].2 - sum * sum.transpose() / total;
         let free = (scatter.trace() - (scatter.m11 - scatter.m22).hypot(2.0 * scatter.m12)) / 2.0;
-        across.iter().map(|across| across.dot(&(scatter * across)) - knob("DISC", DISCOUNT) * price).fold(free, f64::min)
+        across
+            .iter()
+            .map(|across| across.dot(&(scatter * across)) - knob("DISC", DISCOUNT) * price)
+            .fold(free, f64::min)
     };
     let (mut best, mut starts) = (vec![(0.0, 0), (f64::INFINITY, 0)], vec![0]);
     for end in 2..=run.len() {
-        let costs: Vec<(f64, usize)> = starts.iter().map(|&start| (best[start].0 + misfit(start, end), start)).collect();
+        let costs: Vec<(f64, usize)> =
+            starts.iter().map(|&start| (best[start].0 + misfit(start, end), start)).collect();
         let (least, start) = costs.iter().copied().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         best.push((least + price, start));
         starts = costs.into_iter().filter(|cost| cost.0 <= least + 2.0 * price).map(|cost| cost.1).collect();
@@ -91,7 +100,8 @@ impl Stretch {
     pub fn line(nodes: &[Node], usual: &[Vector]) -> Option<Self> {
         let free = Self { primitive: Primitive::line(weighted(nodes))?, nodes: nodes.to_vec(), is_squared: false };
         let start = free.primitive.at(0.0);
-        let squared = |&direction| Self { primitive: Primitive::Line { start, direction }, is_squared: true, ..free.clone() };
+        let squared =
+            |&direction| Self { primitive: Primitive::Line { start, direction }, is_squared: true, ..free.clone() };
         let choices: Vec<Self> = usual.iter().filter(|_| free.length() < LONG).map(squared).collect();
         choices.into_iter().chain([free]).min_by(|a, b| a.cost().total_cmp(&b.cost()))
     }
@@ -101,7 +111,14 @@ impl Stretch {
         let (origin, margin) = (ring[0].at, 0.3 * ring[0].spacing);
         let reach = |way: Vector| ring.iter().map(|node| way.dot(&(node.at - origin))).fold(0.0, f64::max) + margin;
         let ways = |x: Vector| [x, normal.cross(&x), -x, x.cross(&normal)];
-        let area = |x: Vector| ways(x).map(reach).chunks(2).fold([0.0; 2], |sum, half| [sum[0] + half[0], sum[1] + half[1]]).iter().product::<f64>();
+        let area = |x: Vector| {
+            ways(x)
+                .map(reach)
+                .chunks(2)
+                .fold([0.0; 2], |sum, half| [sum[0] + half[0], sum[1] + half[1]])
+                .iter()
+                .product::<f64>()
+        };
         let edges = ring.windows(2).filter_map(|pair| (pair[1].at - pair[0].at).try_normalize(0.0));
         let choices = edges.map(|x| (area(x), x)).chain(usual.iter().map(|&x| (0.75 * area(x), x)));
         let Some((_, x)) = choices.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Vec::new() };
@@ -158,7 +175,8 @@ impl Stretch {
                 let along = primitive.place(point, step);
                 let out = outward(along).dot(&(point - primitive.at(along)));
                 let is_beside = (along - step).abs() < length / steps / 2.0 && (-2.0..1.2).contains(&(out / spacing));
-                points.extend((is_beside && surroundings.face_at(place) == Some(face)).then_some((along - middle, out)));
+                points
+                    .extend((is_beside && surroundings.face_at(place) == Some(face)).then_some((along - middle, out)));
             });
         }
         // Points to a unit of depth. Noise carries some over the rim, so that the outermost few say little.
@@ -175,7 +193,9 @@ impl Stretch {
             (before.iter().sum::<f64>() + last, last)
         };
         let slopes = (-40..=40).map(|step| f64::from(step) / 40.0 * spacing / length);
-        let slopes = slopes.filter(|&slope| (primitive.is_line() && !self.is_squared) || slope == 0.0).map(|slope| (outermost(slope), slope));
+        let slopes = slopes
+            .filter(|&slope| (primitive.is_line() && !self.is_squared) || slope == 0.0)
+            .map(|slope| (outermost(slope), slope));
         let Some(((_, out), slope)) = slopes.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else { return };
         let shift = outward(middle) * (out + rank as f64 / density);
         self.primitive = match primitive {

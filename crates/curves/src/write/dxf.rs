@@ -19,7 +19,8 @@ const UNITS: [(f64, u8); 7] =
 pub(super) fn write(&Drawing { found, content, system }: &Drawing, out: impl Write) -> io::Result<()> {
     let mut dxf = Dxf(out);
     dxf.groups(&[(0, &"SECTION"), (2, &"HEADER"), (9, &"$ACADVER"), (1, &"AC1009")])?;
-    if let Some((_, code)) = UNITS.iter().find(|unit| system.unit.is_some_and(|own| (own / unit.0 - 1.0).abs() < 1e-7)) {
+    if let Some((_, code)) = UNITS.iter().find(|unit| system.unit.is_some_and(|own| (own / unit.0 - 1.0).abs() < 1e-7))
+    {
         dxf.groups(&[(9, &"$INSUNITS"), (70, code)])?;
     }
     let layers = if content == Content::Curves { CURVE_LAYERS } else { FACE_LAYERS };
@@ -34,7 +35,9 @@ pub(super) fn write(&Drawing { found, content, system }: &Drawing, out: impl Wri
         for curve in &found.wireframe.curves {
             dxf.curve(curve, layers[usize::from(curve.boundary)].0)?;
         }
-        for (corners, (layer, _)) in [&found.wireframe.corners, &found.wireframe.boundary_corners].iter().zip(&layers[2..]) {
+        for (corners, (layer, _)) in
+            [&found.wireframe.corners, &found.wireframe.boundary_corners].iter().zip(&layers[2..])
+        {
             corners.iter().try_for_each(|&corner| dxf.entity("POINT", layer, corner))?;
         }
     } else {
@@ -42,7 +45,13 @@ pub(super) fn write(&Drawing { found, content, system }: &Drawing, out: impl Wri
             dxf.curve(&Curve { closed: true, points: ring.clone(), ..Curve::default() }, layers[0].0)?;
         }
         for (hole, side) in found.segmentation.holes.iter().flat_map(|hole| [(hole, -0.5), (hole, 0.5)]) {
-            dxf.round("CIRCLE", layers[1].0, hole.centre + hole.axis * (side * hole.depth), hole.axis, hole.diameter / 2.0)?;
+            dxf.round(
+                "CIRCLE",
+                layers[1].0,
+                hole.centre + hole.axis * (side * hole.depth),
+                hole.axis,
+                hole.diameter / 2.0,
+            )?;
         }
     }
     dxf.groups(&[(0, &"ENDSEC"), (0, &"EOF")])
@@ -80,7 +89,8 @@ impl<W: Write> Dxf<W> {
             CurveShape::Round { centre, normal, radius } => {
                 self.round(if curve.closed { "CIRCLE" } else { "ARC" }, layer, centre.into(), normal.into(), radius)?;
                 let [start, end] = [first, last].map(|end| {
-                    let [x, y, _] = object_axes(normal.into()).map(|axis| axis.dot(&(Vector::from(end) - Vector::from(centre))));
+                    let [x, y, _] =
+                        object_axes(normal.into()).map(|axis| axis.dot(&(Vector::from(end) - Vector::from(centre))));
                     y.atan2(x).to_degrees().rem_euclid(360.0)
                 });
                 if curve.closed { Ok(()) } else { self.groups(&[(50, &start), (51, &end)]) }

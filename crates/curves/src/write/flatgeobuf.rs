@@ -71,7 +71,8 @@ fn feature(builder: &mut FlatBufferBuilder, Feature { geometry, attributes }: &F
         Geometry::Line(points) => (2, vec![points]),
         Geometry::Polygon(rings) => (3, rings.iter().map(Vec::as_slice).collect()),
     };
-    let ends: Vec<u32> = (1..=rings.len()).map(|count| rings[..count].iter().map(|ring| ring.len() as u32).sum()).collect();
+    let ends: Vec<u32> =
+        (1..=rings.len()).map(|count| rings[..count].iter().map(|ring| ring.len() as u32).sum()).collect();
     let points = rings.concat();
     let ends = builder.create_vector(&ends);
     let xy = builder.create_vector(&points.iter().flat_map(|point| [point[0], point[1]]).collect::<Vec<_>>());
@@ -85,7 +86,8 @@ fn feature(builder: &mut FlatBufferBuilder, Feature { geometry, attributes }: &F
     builder.push_slot_always(field(6), kind);
     let geometry = builder.end_table(table);
 
-    let property = |(name, column): (&&str, u16)| Some([column.to_le_bytes().into(), encoded(attributes.get(*name)?).1].concat());
+    let property =
+        |(name, column): (&&str, u16)| Some([column.to_le_bytes().into(), encoded(attributes.get(*name)?).1].concat());
     let properties: Vec<u8> = columns.keys().zip(0..).filter_map(property).flatten().collect();
     let (properties, table) = (builder.create_vector(&properties), builder.start_table());
     builder.push_slot_always(field(0), geometry);

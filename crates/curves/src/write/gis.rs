@@ -32,8 +32,9 @@ impl Feature {
                 Value::Array(faces) if name == "faces" => {
                     attributes.extend(faces.iter().zip(1..).map(|(face, side)| (format!("face_{side}"), face.clone())));
                 }
-                Value::Array(parts) => attributes
-                    .extend(parts.iter().zip(["x", "y", "z"]).map(|(part, axis)| (format!("{name}_{axis}"), part.clone()))),
+                Value::Array(parts) => attributes.extend(
+                    parts.iter().zip(["x", "y", "z"]).map(|(part, axis)| (format!("{name}_{axis}"), part.clone())),
+                ),
                 _ => _ = attributes.insert(name.clone(), value.clone()),
             }
         }
@@ -68,7 +69,8 @@ pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature>
         if let Some(fillet) = segmentation.fillets.iter().find(|fillet| fillet.face == number) {
             fields = merged(fields, json!({ "fillet_radius": fillet.radius }));
         }
-        let polygon = (!outline.is_empty()).then(|| Geometry::Polygon(outline.iter().map(|ring| closed(ring)).collect()));
+        let polygon =
+            (!outline.is_empty()).then(|| Geometry::Polygon(outline.iter().map(|ring| closed(ring)).collect()));
         let geometry = polygon.or(marks[number].map(|mark| Geometry::Point(mark.into())));
         features.extend(geometry.map(|geometry| Feature::new(geometry, fields)));
     }

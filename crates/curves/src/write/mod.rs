@@ -96,7 +96,9 @@ impl Drawing<'_> {
     pub fn note(&self, format: Format) -> Option<&'static str> {
         match format {
             _ if !self.system.is_stated => None,
-            _ if self.system.wkt.is_none() => Some("the input's coordinate system has no WKT or EPSG code, and is left out"),
+            _ if self.system.wkt.is_none() => {
+                Some("the input's coordinate system has no WKT or EPSG code, and is left out")
+            }
             Format::Json | Format::GeoJson | Format::FlatGeobuf => None,
             _ => Some("this format has no place for the coordinate system; .fgb, .geojson and .json keep it"),
         }

@@ -17,8 +17,10 @@ pub(super) fn obj(found: &Reconstruction, mut out: impl Write) -> io::Result<()>
         corners.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x} {y} {z}"))?;
         let (mut numbers, mut size): (Vec<usize>, _) = ((0..corners.len()).collect(), corners.len());
         if outline.len() > 1 {
-            let flat = corners.iter().map(|&corner| plane_axes(normal).map(|axis| axis.dot(&(Vector::from(corner) - point))));
-            let openings: Vec<usize> = (1..outline.len()).map(|count| outline[..count].iter().map(Vec::len).sum()).collect();
+            let flat =
+                corners.iter().map(|&corner| plane_axes(normal).map(|axis| axis.dot(&(Vector::from(corner) - point))));
+            let openings: Vec<usize> =
+                (1..outline.len()).map(|count| outline[..count].iter().map(Vec::len).sum()).collect();
             earcut::Earcut::new().earcut(flat, &openings, &mut numbers);
             size = 3;
         }

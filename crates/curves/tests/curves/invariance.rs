@@ -38,7 +38,8 @@ fn pose_and_units_hardly_matter() {
         let place = |point: &Point| Point::from(turn * Vector::from(*point) * unit + origin);
         let offset = |offset: &[f32; 3]| (turn * Vector::from(offset.map(f64::from)) * unit).cast().into();
         let (points, offset) = (plain.points.iter().map(place).collect(), plain.offset.iter().map(offset).collect());
-        let traced = Labelled { points, offset, spacing: vec![unit as f32; plain.points.len()], ..plain.clone() }.traced();
+        let traced =
+            Labelled { points, offset, spacing: vec![unit as f32; plain.points.len()], ..plain.clone() }.traced();
         assert_eq!(census(&traced), (8, [12, 0, 0, 0]));
         for corner in expected.corners.iter().map(place) {
             assert!(traced.corners.iter().any(|&own| distance(own, corner) < 0.1 * unit), "{unit}");

@@ -28,13 +28,17 @@ fn a_roof_closes_on_its_true_rim_and_each_plane_has_its_four_corners() {
             let corners = wireframe.corners.iter().chain(&wireframe.boundary_corners);
             assert!(corners.into_iter().any(|own| distance(*own, *corner) < 0.25), "{seed} {corner:?}");
         }
-        assert_eq!(outlines.iter().map(|loops| loops.iter().map(Vec::len).collect()).collect::<Vec<Vec<_>>>(), [[4], [4]]);
+        assert_eq!(
+            outlines.iter().map(|loops| loops.iter().map(Vec::len).collect()).collect::<Vec<Vec<_>>>(),
+            [[4], [4]]
+        );
     }
 }
 
 #[test]
 fn a_solid_s_polygons_share_its_corners_and_face_outwards() {
-    let Reconstruction { wireframe, outlines, .. } = found(&Part::block([30.0, 20.0, 12.0]).labelled(1.0, 0.0, 0), None);
+    let Reconstruction { wireframe, outlines, .. } =
+        found(&Part::block([30.0, 20.0, 12.0]).labelled(1.0, 0.0, 0), None);
     assert!(wireframe.curves.iter().all(|curve| curve.convex == Some(true) && curve.faces.len() == 2));
     let mut volume = 0.0;
     for outline in outlines {
@@ -48,7 +52,9 @@ fn a_solid_s_polygons_share_its_corners_and_face_outwards() {
 #[test]
 fn a_ridge_is_convex_from_above_concave_from_below_and_else_unknown() {
     let labelled = Part::roof(60.0).labelled(1.0, 0.1, 0);
-    for (viewpoint, convex) in [(Some([5.0, 20.0, 90.0]), Some(true)), (Some([0.0, 20.0, -30.0]), Some(false)), (None, None)] {
+    for (viewpoint, convex) in
+        [(Some([5.0, 20.0, 90.0]), Some(true)), (Some([0.0, 20.0, -30.0]), Some(false)), (None, None)]
+    {
         let mut wireframe = found(&labelled, viewpoint).wireframe;
         assert_eq!(wireframe.curves[0].convex, convex);
         let selection = Selection { convex: Some(true), no_boundaries: true, ..Selection::default() };

@@ -11,7 +11,9 @@ use crate::shapes::*;
 fn row_order_repeats_bad_rows_and_threads_change_nothing() {
     let points = turned(&bush(false), 0.2, 1).0;
     let messy: Vec<Point> = points.iter().chain(&points).copied().chain([[f64::NAN; 3]]).rev().collect();
-    let on = |threads, points| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| segmented(points));
+    let on = |threads, points| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| segmented(points))
+    };
     let (plain, messy) = (on(1, &points), on(3, &messy));
     assert_eq!((&plain.faces, &plain.holes, messy.labels[0]), (&messy.faces, &messy.holes, -1));
     assert!(plain.labels.iter().eq(messy.labels.iter().rev().take(points.len())));
@@ -22,7 +24,9 @@ fn pose_and_units_change_next_to_nothing() {
     let (points, turn) = (turned(&bush(false), 0.2, 2).0, Rotation3::new(Vector::new(0.4, -1.1, 0.7)));
     let plain = segmented(&points);
     for (unit, origin) in [(1e-6, Vector::zeros()), (0.01, Vector::new(5e5, 5e6, 100.0)), (1e6, Vector::zeros())] {
-        let moved = segmented(&points.iter().map(|&point| (turn * Vector::from(point) * unit + origin).into()).collect::<Vec<_>>());
+        let moved = segmented(
+            &points.iter().map(|&point| (turn * Vector::from(point) * unit + origin).into()).collect::<Vec<_>>(),
+        );
         let changed = plain.labels.iter().zip(&moved.labels).filter(|(a, b)| a != b).count();
         assert!(kinds(&moved) == kinds(&plain) && 500 * changed < points.len(), "{unit}: {changed}");
         assert!((moved.holes[0].diameter / unit - plain.holes[0].diameter).abs() < 2e-3, "{unit}");

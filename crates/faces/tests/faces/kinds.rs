@@ -17,9 +17,14 @@ fn a_bush_has_its_faces_its_bore_and_its_fillet() {
         let overlap = Overlap::of((&found.labels, &kinds(&found)), (&truth, &true_kinds));
         assert!(overlap.iou.unwrap() > least_iou && overlap.right_kind > least_iou, "{overlap:?} {:?}", kinds(&found));
 
-        let ([hole], [fillet]) = (&found.holes[..], &found.fillets[..]) else { panic!("{:?}", (found.holes, found.fillets)) };
+        let ([hole], [fillet]) = (&found.holes[..], &found.fillets[..]) else {
+            panic!("{:?}", (found.holes, found.fillets))
+        };
         let depth = if through { 30.0 } else { 20.0 };
-        assert!((hole.diameter - 18.0).abs() < 1e-3 + 0.2 * noise && (hole.depth - depth).abs() < 1e-3 + 0.3 * noise, "{hole:?}");
+        assert!(
+            (hole.diameter - 18.0).abs() < 1e-3 + 0.2 * noise && (hole.depth - depth).abs() < 1e-3 + 0.3 * noise,
+            "{hole:?}"
+        );
         assert!(hole.through == through && hole.axis.z.abs() > 0.9999 && (through || hole.axis.z > 0.0), "{hole:?}");
         assert!((fillet.radius - 6.0).abs() < 1e-2 + 1.5 * noise && fillet.convex == Some(true), "{fillet:?}");
     }
@@ -40,10 +45,13 @@ fn a_dome_is_a_sphere_on_a_plane_that_faces_out() {
 fn an_open_tube_is_neither_a_bore_nor_a_shaft() {
     let points = turned(&[vec![[10.0, 0.0], [10.0, 40.0]]], 0.1, 0).0;
     let rims: Vec<bool> = points.iter().map(|point| !(1.0..39.0).contains(&point[2])).collect();
-    let labelled = sfd_faces::Labelled { points: &points, sharp: &vec![false; points.len()], boundary: &rims, spacing: None };
+    let labelled =
+        sfd_faces::Labelled { points: &points, sharp: &vec![false; points.len()], boundary: &rims, spacing: None };
     let inward: Vec<Point> = points.iter().map(|&[x, y, _]| [-x, -y, 0.0]).collect();
-    let sides = [(None, None), (Some(&inward[..]), None), (None, Some([0.0, 0.0, 20.0])), (None, Some([30.0, 0.0, 20.0]))];
-    let found = sides.map(|(normals, viewpoint)| sfd_faces::segment(&labelled, &sfd_faces::Outside { normals, viewpoint }));
+    let sides =
+        [(None, None), (Some(&inward[..]), None), (None, Some([0.0, 0.0, 20.0])), (None, Some([30.0, 0.0, 20.0]))];
+    let found =
+        sides.map(|(normals, viewpoint)| sfd_faces::segment(&labelled, &sfd_faces::Outside { normals, viewpoint }));
     let expected = [(None, 0), (Some(false), 1), (Some(false), 1), (Some(true), 0)];
     assert_eq!(found.map(|found| (found.faces[0].convex, found.holes.len())), expected);
 }
@@ -65,7 +73,8 @@ fn shallow_facets_are_one_cylinder_and_steep_ones_are_planes() {
 fn hills_are_one_free_form_face_and_a_bush_of_leaves_is_none() {
     let mut random = seeded(0, "hills");
     let volume: Vec<Point> = (0..8000).map(|_| random.random()).collect();
-    let hills: Vec<Point> = volume.iter().map(|&[x, y, _]| [x, y, 0.06 * (9.0 * x).sin() * (7.0 * y + 2.0 * x).cos()]).collect();
+    let hills: Vec<Point> =
+        volume.iter().map(|&[x, y, _]| [x, y, 0.06 * (9.0 * x).sin() * (7.0 * y + 2.0 * x).cos()]).collect();
     let found = segmented(&hills);
     assert!(kinds(&found)[0] == "freeform" && found.faces[0].count > 7600, "{:?}", found.faces);
     assert!(segmented(&volume).labels.iter().all(|&label| label == -1));

@@ -3,10 +3,10 @@
 use sfd_cloud::vector::{dot, scale, sub};
 
 use super::fold::{Frame, closeness};
-use crate::kernels::{Vector, bounded, narrow, sine};
-use super::scaling::EDGE;
 use super::nodes::Nodes;
+use super::scaling::EDGE;
 use super::{EDGE_VALUES, EDGES};
+use crate::kernels::{Vector, bounded, narrow, sine};
 
 /// A link's features and its step, in fixed point: they are most of a graph, and every round of messages reads them.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]

@@ -4,8 +4,8 @@ use sfd_cloud::vector::{add, cross, dot, scale, sub};
 use sfd_cloud::{Eigen, Point, Symmetric};
 
 use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
-use crate::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
 use super::{POINT_FEATURES, POINT_VECTORS};
+use crate::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
 use sfd_lgd::spread::{Sign, normal_spread};
 
 /// The point features that this pass gives.

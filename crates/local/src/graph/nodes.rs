@@ -59,7 +59,8 @@ impl Nodes {
                     #[inline(always)]
                     || {
                         for index in near.iter_mut() {
-                            let (among, first) = if chosen.contains(*index) { (&chosen, 0) } else { (&around, count as u32) };
+                            let (among, first) =
+                                if chosen.contains(*index) { (&chosen, 0) } else { (&around, count as u32) };
                             *index = first + among.position(*index);
                         }
                         Frame::new(&points, &fits, without_strays(&points, near))

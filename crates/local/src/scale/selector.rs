@@ -39,7 +39,6 @@ struct Selector {
 
 static SELECTOR: LazyLock<Selector> = LazyLock::new(|| {
     let bytes = include_bytes!("../../../../checkpoints/selector.safetensors");
-    let other = std::env::var("SELECTOR").ok().map(|p| std::fs::read(p).unwrap()); let bytes: &[u8] = other.as_deref().unwrap_or(bytes); // TEMP
     let tensors = SafeTensors::deserialize(bytes).expect("the built-in weights are whole");
     Selector {
         embed: Perceptron::read(&tensors, "embed"),
@@ -66,9 +65,8 @@ pub fn estimate(points: &[Point]) -> Result<(Pyramid, Cells<Estimate>), Error> {
 
 /// Updates each cell from its neighbours, its children and its parent's neighbours.
 fn pass_messages(layer: &Perceptron, levels: &[Level], states: &Cells<State>) -> Cells<State> {
-    let around = |(level, states): (&Level, &Vec<State>)| {
-        level.map(|index| mean(states, &level.neighbours[index as usize]))
-    };
+    let around =
+        |(level, states): (&Level, &Vec<State>)| level.map(|index| mean(states, &level.neighbours[index as usize]));
     let around: Cells<State> = levels.iter().zip(states).map(around).collect();
     let update = |(depth, level): (usize, &Level)| {
         level.map(|index| {

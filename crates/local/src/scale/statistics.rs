@@ -57,7 +57,8 @@ fn statistics(level: &Level, fine: &[Shape], coarse: &[Shape], index: u32) -> St
     }
     let mean = |lanes| sum(lanes) / EDGES as f32;
     let nearest = |lanes: [f32; EDGES]| lanes[..4].iter().sum::<f32>() / 4.0;
-    let [least, most] = [f32::min, f32::max].map(|pick| move |lanes: [f32; EDGES]| lanes.into_iter().fold(lanes[0], pick));
+    let [least, most] =
+        [f32::min, f32::max].map(|pick| move |lanes: [f32; EDGES]| lanes.into_iter().fold(lanes[0], pick));
     let differences = [
         (own.spacing * unit) as f32,
         level.children(index).len() as f32,

@@ -175,7 +175,8 @@ fn a_patch_is_a_piece_of_the_graph() {
         let link = |i: usize| (graph.rows[targets[i] as usize], features[i].values().to_vec());
         (place * EDGES..(place + 1) * EDGES).map(link).collect()
     };
-    let features = |graph: &Graph, place: usize| graph.levels[0].features[place * POINT_FEATURES..][..POINT_FEATURES].to_vec();
+    let features =
+        |graph: &Graph, place: usize| graph.levels[0].features[place * POINT_FEATURES..][..POINT_FEATURES].to_vec();
     for (place, row) in patch.rows.iter().enumerate() {
         let in_whole = whole.rows.iter().position(|r| r == row).unwrap();
         assert!(features(&patch, place) == features(&whole, in_whole));

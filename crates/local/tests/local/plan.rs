@@ -7,7 +7,8 @@ use crate::shapes::*;
 /// The points that are worked at, in the order of the rows that they grew from.
 fn working_at(points: &[Point], scale: Option<f64>) -> Vec<Point> {
     let plan = Plan::new(points, scale, Focus::Everything).unwrap();
-    let mut found: Vec<_> = plan.points().map(|(level, index)| (plan.pyramid.row(level, index), level, index)).collect();
+    let mut found: Vec<_> =
+        plan.points().map(|(level, index)| (plan.pyramid.row(level, index), level, index)).collect();
     found.sort_unstable();
     found.into_iter().map(|(_, level, index)| plan.pyramid.levels[level].points()[index as usize]).collect()
 }
@@ -114,7 +115,8 @@ fn a_scale_sets_the_spacing() {
 fn plain_surface_is_passed_over_and_creases_are_not() {
     let (points, spacing) = (cube(60_000), cube_spacing(60_000));
     let plan = Plan::new(&points, None, Focus::Features).unwrap();
-    let scored: Vec<Point> = plan.scored_points().map(|(level, index)| plan.pyramid.levels[level].points()[index as usize]).collect();
+    let scored: Vec<Point> =
+        plan.scored_points().map(|(level, index)| plan.pyramid.levels[level].points()[index as usize]).collect();
     let in_band = |points: &[Point]| points.iter().filter(|&&point| from_edge(point) < spacing).count();
     assert!(scored.len() < points.len() / 5 && in_band(&scored) == in_band(&points), "{}", scored.len());
 }

@@ -2,7 +2,7 @@
 
 mod golden;
 mod invariance;
-mod sensors;
 mod scale;
+mod sensors;
 mod shapes;
 mod surfaces;

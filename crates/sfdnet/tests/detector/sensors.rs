@@ -32,7 +32,9 @@ fn blurred(image: Vec<f64>, sigma: f64) -> Vec<f64> {
     let weights: Vec<f64> = (-reach..=reach).map(|step| (-0.5 * (step as f64 / sigma).powi(2)).exp()).collect();
     [[1, 0], [0, 1]].iter().fold(image, |image, [across, down]| {
         let mean = |pixel: isize| {
-            let at = |step: isize| (pixel % 400 + step * across).clamp(0, 399) + 400 * (pixel / 400 + step * down).clamp(0, 299);
+            let at = |step: isize| {
+                (pixel % 400 + step * across).clamp(0, 399) + 400 * (pixel / 400 + step * down).clamp(0, 299)
+            };
             (-reach..=reach).zip(&weights).map(|(step, weight)| weight * image[at(step) as usize]).sum::<f64>()
         };
         (0..400 * 300).map(|pixel| mean(pixel) / weights.iter().sum::<f64>()).collect()
@@ -85,7 +87,8 @@ fn a_crease_turns_by_over_18_degrees() {
 
 #[test]
 fn a_cylinder_of_facets_has_two_circles() {
-    let rim = |z: f64| (0..32).map(move |corner| (TAU * f64::from(corner) / 32.0).sin_cos()).map(move |(y, x)| [x, y, z]);
+    let rim =
+        |z: f64| (0..32).map(move |corner| (TAU * f64::from(corner) / 32.0).sin_cos()).map(move |(y, x)| [x, y, z]);
     let facet = |own: u32| {
         let next = (own + 1) % 32;
         [[own, next, 32 + own], [next, 32 + next, 32 + own], [64, next, own], [65, 32 + own, 32 + next]]
@@ -98,7 +101,8 @@ fn a_cylinder_of_facets_has_two_circles() {
 
 #[test]
 fn rounded_coordinates_make_no_steps() {
-    let slope = square(20_000).into_iter().map(|[x, y, _]| [x, y, 0.05 * x].map(|value| (100.0 * value).round() / 100.0));
+    let slope =
+        square(20_000).into_iter().map(|[x, y, _]| [x, y, 0.05 * x].map(|value| (100.0 * value).round() / 100.0));
     assert!(sharp_share(&slope.collect::<Vec<_>>()) < 0.005);
 }
 
@@ -106,7 +110,8 @@ fn rounded_coordinates_make_no_steps() {
 fn a_wall_seen_by_a_stereo_camera_has_its_four_sides() {
     let waves = blurred(white(1.0), 5.0);
     let size = (waves.iter().map(|wave| wave * wave).sum::<f64>() / waves.len() as f64).sqrt();
-    let wall = unprojected(|pixel, _, v| (1000.0 * (1.5 / (1.0 + 0.5 * v) + 0.004 * waves[pixel] / size)).round() / 1000.0);
+    let wall =
+        unprojected(|pixel, _, v| (1000.0 * (1.5 / (1.0 + 0.5 * v) + 0.004 * waves[pixel] / size)).round() / 1000.0);
     let (creases, rims) = traced(&wall);
     assert_eq!((creases.len(), rims.len()), (0, 4));
 }

@@ -48,14 +48,19 @@ impl ScanRow {
 
     fn new(name: String, model: &str, tallies: Tallies) -> Self {
         let counted = Self::COLUMNS.into_iter().zip(tallies).filter(|(_, [_, total])| *total > 0);
-        Self { name, model: model.into(), figures: counted.map(|(column, [count, total])| (column, 100.0 * count as f64 / total as f64)).collect() }
+        Self {
+            name,
+            model: model.into(),
+            figures: counted.map(|(column, [count, total])| (column, 100.0 * count as f64 / total as f64)).collect(),
+        }
     }
 }
 
 /// The NPY files of a folder, if each has its truth beside it.
 pub fn scans_in(folder: &Path) -> Option<Vec<PathBuf>> {
     let files = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    let mut scans: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|extension| extension == "npy")).collect();
+    let mut scans: Vec<PathBuf> =
+        files.filter(|path| path.extension().is_some_and(|extension| extension == "npy")).collect();
     scans.sort();
     let has_truth = |scan: &PathBuf| truth(scan).is_ok_and(|truth| truth.get("segments").is_some());
     (!scans.is_empty() && scans.iter().any(has_truth)).then_some(scans)
@@ -77,7 +82,10 @@ impl Evaluator<'_> {
             kind.as_flattened_mut().iter_mut().zip(tallies.as_flattened()).for_each(|(sum, count)| *sum += count);
             rows.push(ScanRow::new(name.into(), &self.model, tallies));
         }
-        Ok(rows.into_iter().chain(kinds.into_iter().map(|(name, tallies)| ScanRow::new(name, &self.model, tallies))).collect())
+        Ok(rows
+            .into_iter()
+            .chain(kinds.into_iter().map(|(name, tallies)| ScanRow::new(name, &self.model, tallies)))
+            .collect())
     }
 
     fn scan(&self, path: &Path) -> Result<Tallies> {
@@ -86,8 +94,10 @@ impl Evaluator<'_> {
             let cause = "its step must be positive, and no segment over a million steps long".into();
             return Err(Error::At { path: path.with_extension("json"), cause });
         }
-        let (document, id) = (sfd_io::read(path, &Default::default())?, path.file_stem().unwrap_or_default().to_string_lossy());
-        let (cloud, subject) = (Cloud { points: document.points()?.into_owned(), ..document.cloud }, Subject::new(path, &id, None));
+        let (document, id) =
+            (sfd_io::read(path, &Default::default())?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let (cloud, subject) =
+            (Cloud { points: document.points()?.into_owned(), ..document.cloud }, Subject::new(path, &id, None));
         let zones = cloud.fields.last().ok_or("it has no fourth column, for the zone").at(path)?.values.to_f64();
         let found = self.detect(&subject, &cloud.points, &self.options)?;
         let curves = found.curves(&cloud.points, &Filter::default())?.curves;

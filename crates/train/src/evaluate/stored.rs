@@ -65,7 +65,8 @@ impl Stored {
         let document = sfd_io::read(path, &self.reading)?;
         let (stored, refuse) = (document.points()?, |cause: &str| Error::At { path: path.into(), cause: cause.into() });
         // Labelled clouds are read without their rows that are not finite.
-        let rows = Vec::from_iter((0..stored.len()).filter(|&row| stored.len() == points.len() || is_finite(&stored[row])));
+        let rows =
+            Vec::from_iter((0..stored.len()).filter(|&row| stored.len() == points.len() || is_finite(&stored[row])));
         let limit = TOLERANCE * Bounds::of(points).map_or(0.0, |bounds| bounds.diagonal());
         let is_same = |(&row, point): (&usize, &Point)| !is_finite(point) || distance(stored[row], *point) <= limit;
         if rows.len() != points.len() || !rows.iter().zip(points).all(is_same) {
@@ -82,16 +83,12 @@ impl Stored {
 
     /// A subject's curves, if the folder has a JSON file of its name.
     pub(super) fn wireframe(&self, subject: &Subject) -> Result<Option<Wireframe>> {
-        let files = self.folder.iter().flat_map(|folder| subject.names().map(|name| folder.join(format!("{name}.json"))));
+        let files =
+            self.folder.iter().flat_map(|folder| subject.names().map(|name| folder.join(format!("{name}.json"))));
         let Some(path) = files.into_iter().find(|path| path.is_file()) else { return Ok(None) };
         let text = std::fs::read_to_string(&path).at(&path)?;
         let Traced { corners, curves } = serde_json::from_str(text.trim_start_matches('\u{feff}')).at(&path)?;
-        let curve = |Polyline { points, closed, boundary }| Curve {
-            closed,
-            boundary,
-            points,
-            ..Curve::default()
-        };
+        let curve = |Polyline { points, closed, boundary }| Curve { closed, boundary, points, ..Curve::default() };
         Ok(Some(Wireframe { corners, curves: curves.into_iter().map(curve).collect(), ..Wireframe::default() }))
     }
 }

@@ -79,7 +79,8 @@ impl Score {
         }
         let (detector, mut tests, mut curve) = (Detector::from(model), Vec::new(), Vec::new());
         for &noise in &exam.levels {
-            let (rows, mut tally) = Evaluator::of(&detector, "", progress).level(exam.dataset, noise, Some(Split::Test))?;
+            let (rows, mut tally) =
+                Evaluator::of(&detector, "", progress).level(exam.dataset, noise, Some(Split::Test))?;
             tests.extend(rows.into_iter().map(|row| (noise, row)));
             if noise == exam.noise {
                 curve = tally.ranking.curve().collect();

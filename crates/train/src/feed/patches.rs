@@ -114,11 +114,13 @@ impl Patches {
         let sigma = sigma * random.random_range(JITTER);
         let (sample, path) = (clean.with_noise(sigma, random), source.set.path.join(id));
         let is_band = source.set.labels() == Labels::Band;
-        let plan = Plan::new(&sample.points, None, if is_band { Focus::Features } else { Focus::Everything }).at(&path)?;
+        let plan =
+            Plan::new(&sample.points, None, if is_band { Focus::Features } else { Focus::Everything }).at(&path)?;
         let origins = (sigma > 0.0 && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
         let truth = Truth::new(&sample, is_band, origins);
         let is_clear = |&(level, index): &(usize, u32)| (plan.pyramid.row(level, index) as usize) < clear;
-        let (all, scored) = (Vec::from_iter(plan.points().filter(is_clear)), Vec::from_iter(plan.scored_points().filter(is_clear)));
+        let (all, scored) =
+            (Vec::from_iter(plan.points().filter(is_clear)), Vec::from_iter(plan.scored_points().filter(is_clear)));
         let patch = |_| {
             let centres = if random.random_bool(FOCUSED) && !scored.is_empty() { &scored } else { &all };
             let &(level, centre) = centres.choose(random).unwrap_or(&(0, 0));

@@ -37,14 +37,16 @@ impl<'a> Truth<'a> {
     /// For the points of a graph that starts at this `level`.
     pub fn targets(&self, graph: &Graph, level: usize) -> Vec<Target> {
         let rows = || graph.rows.iter().map(|&row| row as usize);
-        let coarse = self.features.as_ref().filter(|_| level > 0).map(|features| (features, KdTree::new(&graph.points)));
+        let coarse =
+            self.features.as_ref().filter(|_| level > 0).map(|features| (features, KdTree::new(&graph.points)));
         let chances = match self.origins.as_ref().filter(|_| coarse.is_none()) {
             Some(origins) => origins.chances(&rows().map(|row| self.sample.points[row]).collect::<Vec<_>>()),
             None => rows().map(|row| labels(self.sample, row)).collect(),
         };
         let target = |(node, row): (usize, usize)| {
             let (point, spacing) = (graph.points[node], f64::from(graph.spacing[node]));
-            let stored = self.sample.to_crease.as_ref().map(|all| add(self.sample.points[row], all[row].map(f64::from)));
+            let stored =
+                self.sample.to_crease.as_ref().map(|all| add(self.sample.points[row], all[row].map(f64::from)));
             let ([sharp, rim], crease) = match &coarse {
                 Some(_) if self.sample.clutter.as_ref().is_some_and(|clutter| clutter[row]) => ([0.0; 2], None),
                 Some((features, nodes)) => in_band(features, nodes, point, spacing),
@@ -91,8 +93,14 @@ mod tests {
             let graph = pyramid.patch(level, 0, 10_000);
             for (node, target) in truth.targets(&graph, level).into_iter().enumerate() {
                 let across = -graph.points[node][0] as f32 / graph.spacing[node];
-                assert!(target.sharp == f32::from(across.abs() < 1.0) || (0.98..1.2).contains(&across.abs()), "{across}");
-                assert!(target.offset.map_or(across.abs() > 2.4, |offset| (offset[0] - across).abs() < 1e-5), "{across}");
+                assert!(
+                    target.sharp == f32::from(across.abs() < 1.0) || (0.98..1.2).contains(&across.abs()),
+                    "{across}"
+                );
+                assert!(
+                    target.offset.map_or(across.abs() > 2.4, |offset| (offset[0] - across).abs() < 1e-5),
+                    "{across}"
+                );
             }
         }
     }

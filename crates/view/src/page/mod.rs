@@ -55,8 +55,13 @@ impl Page<'_> {
     /// # Panics
     /// If a slice has not one value a point.
     pub fn html(&self) -> (String, usize) {
-        let lengths =
-            [Some(self.score.len()), Some(self.boundary.len()), self.truth.map(<[_]>::len), self.lgd.map(<[_]>::len), self.faces.map(<[_]>::len)];
+        let lengths = [
+            Some(self.score.len()),
+            Some(self.boundary.len()),
+            self.truth.map(<[_]>::len),
+            self.lgd.map(<[_]>::len),
+            self.faces.map(<[_]>::len),
+        ];
         assert!(lengths.into_iter().flatten().all(|length| length == self.points.len()), "one value a point");
         let (cloud, shown) = self.cloud();
         let html = format!(

@@ -77,7 +77,14 @@ fn curves_show_on_the_near_side_only() {
     let drawn = |height: f64, boundary| {
         let ends = vec![[8.0, 15.0, height], [22.0, 15.0, height]];
         let curve = Curve { shape: CurveShape::Line, boundary, points: ends.clone(), ..Curve::default() };
-        let seen = decode(SMALL, SMALL.render_with(&points, &marks, &Wireframe { corners: ends, curves: vec![curve], ..Wireframe::default() }));
+        let seen = decode(
+            SMALL,
+            SMALL.render_with(
+                &points,
+                &marks,
+                &Wireframe { corners: ends, curves: vec![curve], ..Wireframe::default() },
+            ),
+        );
         [is_red, is_blue, |pixel: &[u8; 3]| pixel < &[40; 3] && pixel[2] < 50].map(|is| seen.iter().any(is))
     };
     assert_eq!(drawn(30.0, false), [true, false, true]);
