@@ -15,6 +15,6 @@ def test_both_forms_agree(box):
     from network import Selector
 
     *_, levels = describe(Path(os.environ["SFD"]).parent / "examples/cells", box, "--estimates")
-    plain = Selector.load(ROOT / "checkpoints/selector.safetensors")(joined(levels)).detach().numpy()
+    plain = Selector().load(ROOT / "checkpoints/selector.safetensors")(joined(levels)).detach().numpy()
     fast = np.concatenate([level[-1] for level in levels])
     assert plain.std(0).min() > 0.1 and np.abs(fast - plain).max() < 1e-3

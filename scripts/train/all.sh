@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Makes the weights in checkpoints/ that are built into `sfd`: the selector, `scan` and `abc`.
+# Makes the weights in checkpoints/ that are built into `sfd`: the selector and `scan`.
 #
 #   scripts/train/all.sh WORK [STAGE]...
 #
-# The stages are data, selector, scan and abc, and all run unless some are named. A stopped one goes on where it was.
+# The stages are data, selector, scan and refine, and all run unless some are named. Finished sets and epochs are kept.
 # ABC_OBJ, ABC_FEAT and ABC_SPLIT name ABC's archives and the split, and STEP a folder of further parts.
 # It needs the packages of scripts/requirements.txt. SFD and CELLS may name programs that are already built.
 set -euo pipefail
@@ -11,7 +11,7 @@ root=$(realpath "$(dirname "$0")/../..")
 mkdir -p "$1"
 cd "$1"
 shift
-[ $# -gt 0 ] || set -- data selector scan abc
+[ $# -gt 0 ] || set -- data selector scan refine
 
 # Each stage builds anew, since the selector's weights are compiled in.
 build() {
@@ -40,15 +40,19 @@ data() {
   sfd prepare synthetic --out mobile --count 100 --sampling mobile --points 60000 --noise none --seed 4
   sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
   [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
+  [ -f doubled/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" doubled --doubled --count 120
   sfd prepare step "$STEP" --out step --sampling surface --noise none
 }
 
-selector() {
-  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells --steps 9000 \
-    --out "$root/checkpoints/selector.safetensors" \
-    sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
+train_selector() {
+  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells --out "$root/checkpoints/selector.safetensors" \
+    "$@" sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
     depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
 }
+
+selector() { train_selector --steps 9000; }
+
+refine() { train_selector --steps 1200 --rate 8e-4 --start "$root/checkpoints/selector.safetensors" doubled=1; }
 
 # Takes the weights of version 0.1.0, which learned on parts and the generic scanners, through two more cosines.
 scan() {
@@ -61,6 +65,10 @@ scan() {
   sfd train scan --out runs/parts "${common[@]}" --data={third,third,third,sparse,sparse,sparse,surface,again,step} \
     --set init=runs/scan/latest.safetensors --seed 6 --set epochs=4 --set optimizer.rate=8e-4 \
     --set 'noise=["none","none","none",0.06,0.125,0.125,0.125,0.3,0.6,1.2]'
+  sfd train calibrate --out runs/calibrated --resume --set test=false --set init=runs/parts/latest.safetensors \
+    --data={surface,surfaces}
+  rm "$root/checkpoints/scan.safetensors"
+  sfd export runs/calibrated --half --out "$root/checkpoints/scan.safetensors"
 }
 
 for stage in "$@"; do

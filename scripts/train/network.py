@@ -81,9 +81,11 @@ class Selector(nn.Module):
         first[-1] -= self.centre @ first[:-1]
         save_file(tensors, path)
 
-    @staticmethod
-    def load(path: Path) -> "Selector":
-        selector, tensors = Selector(), load_file(path)
-        for name, linear in selector.linears().items():
-            linear.weight.data, linear.bias.data = tensors[name][:-1].T.contiguous(), tensors[name][-1]
-        return selector
+    def load(self, path: Path) -> "Selector":
+        tensors = load_file(path)
+        first = tensors["embed.first"]
+        first[-1] += self.centre @ first[:-1]
+        first[:-1] *= self.spread[:, None]
+        for name, linear in self.linears().items():
+            linear.weight.data, linear.bias.data = tensors[name][:-1].T.contiguous(), tensors[name][-1].clone()
+        return self

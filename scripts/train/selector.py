@@ -14,7 +14,7 @@ from cells import Cells, labelled
 from network import Selector
 from truth import clouds
 
-CLOUDS_A_STEP, RATE = 3, 6e-3
+CLOUDS_A_STEP = 3
 
 
 def examples(program: Path, source: Path, split: str, cache: Path) -> list[Cells]:
@@ -32,13 +32,13 @@ def loss(said: Tensor, cells: Cells) -> Tensor:
     return (torch.cat([doublings, chances], 1) * torch.from_numpy(cells.weights)).sum() / 100
 
 
-def train(selector: Selector, sources: list[list[Cells]], shares: list[float], steps: int) -> None:
+def train(selector: Selector, sources: list[list[Cells]], shares: list[float], steps: int, rate: float) -> None:
     random = np.random.default_rng(0)
     matrices = [own.weight for name, own in selector.linears().items() if name != "head.second"]
     others = [value for value in selector.parameters() if not any(value is matrix for matrix in matrices)]
     optimizers = [
-        torch.optim.Muon(matrices, RATE, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(others, RATE),
+        torch.optim.Muon(matrices, rate, weight_decay=0.02, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(others, rate),
     ]
     for step in range(steps):
         for source in random.choice(len(sources), CLOUDS_A_STEP, p=np.divide(shares, sum(shares))):
@@ -46,7 +46,7 @@ def train(selector: Selector, sources: list[list[Cells]], shares: list[float], s
             loss(selector(cells), cells).backward()
         torch.nn.utils.clip_grad_norm_(selector.parameters(), 5.0)
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = RATE * min((step + 1) / 50, 1 - step / steps)
+            optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
             optimizer.step()
             optimizer.zero_grad()
 
@@ -77,6 +77,8 @@ def main() -> None:
     parser.add_argument("--cells", type=Path, required=True, help="the built `cells` example")
     parser.add_argument("--cache", type=Path, required=True, help="a folder for the described clouds")
     parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--rate", type=float, default=6e-3)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
@@ -87,7 +89,9 @@ def main() -> None:
     torch.set_num_threads(1)
     sample = torch.cat([torch.from_numpy(cells.statistics[::50]) for source in sources for cells in source]).float()
     selector = Selector(sample.mean(0), sample.std(0))
-    train(selector, sources, list(shares.values()), arguments.steps)
+    if arguments.start:
+        selector.load(arguments.start)
+    train(selector, sources, list(shares.values()), arguments.steps, arguments.rate)
     selector.save(arguments.out)
     for path in shares:
         report(selector, path.name, examples(arguments.cells, path, "val", arguments.cache))

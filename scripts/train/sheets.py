@@ -145,6 +145,23 @@ def volume(random: Generator) -> Sheet:
     return Sheet(points, points, np.zeros((0, 3)), np.zeros(len(points), bool), np.ones(len(points), bool))
 
 
+def doubled(random: Generator) -> Sheet:
+    """Two close walls, which are no noise, or a surface whose points were each read twice, which must merge."""
+    sheet = folded(random)
+    while sheet.noise or sheet.gap > 1 or len(sheet.clean) > 20_000:
+        sheet = folded(random)
+    count, is_twinned = len(sheet.clean), random.random() < 0.5
+    if is_twinned:
+        clean = np.tile(sheet.clean, (2, 1))
+        points = clean + random.normal(0, scaled(random, 0.001, 0.08), clean.shape)
+        return Sheet(clean, points, sheet.creases, np.tile(sheet.rim, 2), np.zeros(2 * count, bool), gap=2.2)
+    side = count**0.5
+    flat = random.uniform(0, side, (2 * count, 2))
+    points = np.c_[flat, np.repeat([0, random.uniform(0.4, 3)], count)]
+    rim = (np.minimum(flat, side - flat) < 1).any(1)
+    return Sheet(points, points, np.zeros((0, 3)), rim, np.zeros(2 * count, bool))
+
+
 def tables(sheet: Sheet, random: Generator) -> tuple[Floats, Floats]:
     """The cloud and its resolution as a prepared set holds them. One in five also gets points all around it."""
     band = max(1, sheet.gap / 2)
@@ -162,13 +179,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--count", type=int, default=900)
+    parser.add_argument("--doubled", action="store_true", help="only close walls and twinned points")
     arguments = parser.parse_args()
     level, lists = arguments.out / "noise_none", arguments.out / "train_test_split"
     for folder in level / "resolution", lists:
         folder.mkdir(parents=True)
     random, names = np.random.default_rng(0), [f"{number:06}" for number in range(arguments.count)]
     for name in names:
-        make = (folded, cards, volume)[random.choice(3, p=[0.84, 0.11, 0.05])]
+        make = doubled if arguments.doubled else (folded, cards, volume)[random.choice(3, p=[0.84, 0.11, 0.05])]
         for folder, table in zip((level, level / "resolution"), tables(make(random), random)):
             np.save(folder / name, table.astype(np.float32))
     held_out = arguments.count // 10

@@ -11,7 +11,7 @@ use crate::{Error, Focus, Plan};
 /// Points that are worked at in an average cell. The mosaic keeps about a byte for each.
 const CELL: usize = 256;
 /// A margin's width, in working spacings: all that the choice of scale sees, and room for two of these cells.
-const WIDTH: f64 = 128.0;
+const WIDTH: f64 = 192.0;
 /// The noise is measured on at most this many pieces, on this many patches of each, of this many points.
 const NOISE_SAMPLE: [usize; 3] = [8, 64, 32];
 

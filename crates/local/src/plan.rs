@@ -13,6 +13,8 @@ const FEWEST: usize = 128;
 const FEATURE: f32 = -2.5;
 /// A cell is clutter if this logit is passed.
 const CLUTTER: f32 = 0.0;
+/// The same where most cells around it are clutter.
+const AMID_CLUTTER: f32 = -3.0;
 
 /// Which parts of a cloud a model is to score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +73,8 @@ impl Plan {
             };
             let is_unresolved = too_fine(&|estimate| estimate.doublings);
             let is_below_scale = scale.map(|scale| too_fine(&|estimate| (scale / estimate.spacing).log2() as f32));
+            let is_clutter = |estimate: &Estimate| f32::from(estimate.clutter > CLUTTER);
+            let cluttered = regional(cells, &pyramid.levels[level + 2], estimates, &is_clutter);
             let act = |cell: u32| {
                 let Estimate { clutter, feature, .. } = estimates[cell as usize];
                 let finer =
@@ -82,7 +86,7 @@ impl Plan {
                     Action::None
                 } else if !is_asked && is_unresolved(cell) {
                     Action::Coarsen
-                } else if is_trusted && clutter > CLUTTER {
+                } else if is_trusted && clutter > if cluttered[cell as usize] > 0.6 { AMID_CLUTTER } else { CLUTTER } {
                     Action::Skip
                 } else if is_below_scale.as_ref().is_some_and(|is_below| is_below(cell)) {
                     Action::CoarsenAsAsked

@@ -121,11 +121,7 @@ fn fine_tuning_never_ends_worse_than_it_began() {
     assert!(outcome["history"][0]["validation"]["f1"].as_f64().unwrap() < outcome["start"]["f1"].as_f64().unwrap());
     assert_eq!(outcome["best_epoch"], 0);
     assert_eq!(workshop.run(&format!("{ruinous} --set epochs=2 --resume"))["best_epoch"], 0);
-    let [before, after] = ["scan", "run"].map(|model| {
-        workshop.run(&format!("detect box.txt --out out.ply --model {model}"));
-        workshop.cloud("out.ply").field("sharp_score").unwrap().to_f64()
-    });
-    assert_eq!(before, after);
+    assert!(workshop.weights("run") == workshop.weights("scan"));
 }
 
 #[cfg(unix)]

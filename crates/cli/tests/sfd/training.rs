@@ -122,13 +122,13 @@ fn a_built_in_model_is_fine_tuned_on_labelled_files() {
 }
 
 #[test]
-fn calibrating_changes_the_thresholds_and_no_score() {
+fn calibrating_changes_the_thresholds_and_no_weight() {
     let workshop = Workshop::with_data();
     workshop.run("train calibrate --data data --out run --set test=false");
     let [before, after] =
         ["scan", "run"].map(|model| workshop.run(&format!("detect box.txt --out {model}.ply --model {model}")));
     assert_ne!(before["threshold"], after["threshold"]);
-    assert!(workshop.cloud("scan.ply").field("sharp_score") == workshop.cloud("run.ply").field("sharp_score"));
+    assert!(workshop.weights("run") == workshop.weights("scan"));
 }
 
 #[test]

@@ -66,6 +66,13 @@ impl Workshop {
         sfd_io::read(&self.path(name), &Default::default()).unwrap().cloud
     }
 
+    /// Of a run, or else of a built-in model.
+    pub fn weights(&self, model: &str) -> Vec<Vec<f32>> {
+        let name = Some(self.path(model)).filter(|run| run.exists()).unwrap_or(model.into());
+        let arrays = sfdnet::load_model(&name, &sfdnet::Device::flex()).unwrap().weights.to_arrays("");
+        arrays.into_iter().map(|(_, array)| array.values).collect()
+    }
+
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sfd"));
         command.current_dir(self.0.path()).args(line.split(' '));
