@@ -137,7 +137,6 @@ impl Reconstruct {
         };
         let scene = Scene::of(documents)?;
         context.console.status("fitting faces and tracing curves");
-        if std::env::var("DUMP").is_ok() { let d = &detection; let mut b = Vec::new(); for (i, p) in scene.points.iter().enumerate() { let o = d.offset.as_ref().unwrap()[i]; for v in [p[0], p[1], p[2], d.score[i].into(), d.sharp[i].into(), d.boundary[i].into(), o[0].into(), o[1].into(), o[2].into(), d.spacing.as_ref().unwrap()[i].into(), 0.0] { b.extend(f64::to_le_bytes(v)); } } std::fs::write(self.out.with_extension("bin"), b)?; std::process::exit(0); } // TEMP
         let found = scene.reconstruct(&detection, self.viewpoint)?;
         Ok((scene, found))
     }

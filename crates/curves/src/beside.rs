@@ -88,9 +88,10 @@ impl<'a> Surroundings<'a> {
                 let way = Vector::from(self.cloud.points()[place as usize]) - at;
                 aside.extend((self.face_at(place) != Some(face)).then(|| way.cross(&tangent).norm() / spacing));
             });
-            aside.retain(|&distance| distance > 1.2);
+            aside.retain(|&distance| distance > 1.0);
             aside.sort_by(f64::total_cmp);
-            aside.len() > 8 && aside[aside.len() * 17 / 20] - aside[aside.len() * 3 / 20] < 1.6
+            let nearest = aside.get(aside.len() * 3 / 20).filter(|&&nearest| nearest > 1.4 && aside.len() > 8);
+            nearest.is_some_and(|nearest| aside[aside.len() * 17 / 20] - nearest < 1.6)
         };
         !self.segmentation.is_clean && [0.2, 0.5, 0.8].into_iter().filter(is_one_row).count() >= 2
     }
@@ -102,18 +103,18 @@ impl<'a> Surroundings<'a> {
         face.is_some_and(|face| self.ends_in_one_row(face, &piece.primitive, piece.span, piece.spacing))
     }
 
-    /// Whether a piece lies on no face, among points that fill a volume: twice as far holds over six times as many.
+    /// Whether a piece lies on no face, among points that fill a volume: twice as far holds far over four times as many.
     pub fn is_in_foliage(&self, piece: &Piece) -> bool {
         let (mut near, mut far) = (0, 0);
         for vote in piece.votes.iter().step_by(piece.votes.len().div_ceil(4)) {
             if self.nodes_near(vote.at).next().is_some() {
                 return false;
             }
-            self.cloud.each_within(vote.at.into(), 5.0 * vote.spacing, |_, squared| {
-                (near, far) = (near + usize::from(squared < (2.5 * vote.spacing).powi(2)), far + 1);
+            self.cloud.each_within(vote.at.into(), 6.0 * vote.spacing, |_, squared| {
+                (near, far) = (near + usize::from(squared < (3.0 * vote.spacing).powi(2)), far + 1);
             });
         }
-        far > 6 * near
+        2 * far > near * if self.segmentation.faces.is_empty() { 9 } else { 11 }
     }
 
     /// Gives a traced piece its two faces, if it has just two.

@@ -1,6 +1,9 @@
 //! Which joints are corners, and the creases between corners that are too short to trace.
 
+use std::collections::BTreeSet;
+
 use sfd_cloud::{Curve, CurveShape, KdTree, Point};
+use sfd_faces::Surface;
 
 use crate::beside::Surroundings;
 use crate::joints::Joint;
@@ -16,7 +19,7 @@ const LONGEST_RUNG: f64 = 5.0;
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
 pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree, around: &Surroundings) -> Vec<&'a Joint> {
     let firmness = |piece: &Piece| match piece.error {
-        Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + sfd_faces::knob("FIRM", 20.0) * (error - 0.04)),
+        Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + 20.0 * (error - 0.04)),
         None => piece.strength() * piece.length() / (piece.length() + 4.0),
     };
     let is_corner = |joint: &&Joint| {
@@ -26,13 +29,24 @@ pub(crate) fn corners<'a>(joints: &'a [Joint], pieces: &[Piece], rims: &KdTree, 
             let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
             let piece = &pieces[tie.piece];
             let beyond = piece.primitive.at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
-            let fades = piece.is_exact() && piece.length() > 5.0 && sfd_faces::knob("FADE", 1.0) > 0.0 && around.is_smooth_at(beyond);
+            let fades = piece.is_exact() && piece.length() > 5.0 && around.is_smooth_at(beyond);
             return (is_at_rim || fades) && firmness > LEAST_FIRMNESS / 2.0;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
         !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS
     };
     joints.iter().filter(is_corner).collect()
+}
+
+/// Moves a joint of intersections to the very point where their three or more faces meet.
+pub(crate) fn sharpen(joint: &mut Joint, pieces: &[Piece], around: &Surroundings) {
+    let exact = joint.ties.iter().map(|tie| &pieces[tie.piece]).filter(|piece| piece.is_exact());
+    let faces: BTreeSet<usize> = exact.flat_map(|piece| piece.faces).flatten().collect();
+    let surfaces: Vec<Surface> = faces.into_iter().filter_map(|face| around.surface(face)).collect();
+    let point = Surface::intersection(&surfaces, joint.at);
+    if surfaces.len() > 2 && (point - joint.at).norm() < 0.3 * joint.ties[0].spacing {
+        joint.at = point;
+    }
 }
 
 /// Where two creases meet at an angle, a third must leave. On a thin plate it goes straight to the corner below.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::Groups;
-use sfd_faces::{Border, CREASE_ANGLE, Face, Node, Segmentation, Surface, knob};
+use sfd_faces::{Border, CREASE_ANGLE, Face, Node, Segmentation, Surface};
 
 use crate::Vector;
 use crate::piece::Piece;
@@ -13,6 +13,8 @@ use crate::votes::{Vote, index, median};
 const REACH: f64 = 2.2;
 /// A face has left the crease where it shows no node for this many spacings, or for seven of its usual steps.
 const LONGEST_GAP: f64 = 5.0;
+/// Under noise, the detector must take this share of a border for a crease.
+const LEAST_SHARP: f64 = 0.2;
 
 /// A node's nearest place on the intersection.
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
     let [a, b] = border.faces.map(|face| &segmentation.faces[face]);
     let (surfaces, noise) = ([a.surface?, b.surface?], a.residual.hypot(b.residual) / 2f64.sqrt());
     // Mixed pixels and leaves can lie in a plane too, and only the detector knows them from a face.
-    if !segmentation.is_clean && border.sharp < knob("SHARP", 0.2) {
+    if !segmentation.is_clean && border.sharp < LEAST_SHARP {
         return None;
     }
     let foot = |node: &Node| {
@@ -55,7 +57,7 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
     };
 
     // A round surface through few points is unsure even without noise.
-    let doubt = |face: &Face| if face.kind() == "plane" { 0.0 } else { knob("DOUBT", 4.0) / face.count as f64 };
+    let doubt = |face: &Face| if face.kind() == "plane" { 0.0 } else { 4.0 / face.count as f64 };
     let error = 0.04 + 0.3 * noise / spacing + doubt(a) + doubt(b);
     let mut pieces = Vec::new();
     for (primitive, feet) in branches {
@@ -65,14 +67,14 @@ fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
                 piece.close();
             }
             // A chamfer or a fillet between the faces keeps them from their intersection.
-            let allowed = if segmentation.is_clean { 0.5 } else { knob("SETBACK", 0.8) + 1.5 * noise / spacing };
+            let allowed = if segmentation.is_clean { 0.5 } else { 0.8 + 1.5 * noise / spacing };
             let arrives = |side: usize| {
                 let own = feet.iter().filter(|foot| foot.side == side && piece.spans(foot.vote.at, 0.7));
                 let mut distances: Vec<f64> = own.map(|foot| foot.distance).collect();
                 distances.sort_by(f64::total_cmp);
-                distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + knob("ARR", 2.5) / (piece.length() + 1.0))
+                distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + 2.5 / (piece.length() + 1.0))
             };
-            if arrives(0) && arrives(1) && (segmentation.is_clean || piece.length() > knob("SHORTEST", 1.5)) {
+            if arrives(0) && arrives(1) && (segmentation.is_clean || piece.length() > 1.5) {
                 pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
             }
         }
@@ -121,7 +123,7 @@ fn runs(primitive: &Primitive, feet: &[Foot], spacing: f64) -> Vec<(Vec<Foot>, b
     let sides = [0, 1].map(|side| {
         let places: Vec<f64> = feet.iter().filter(|foot| foot.1.side == side).map(|foot| foot.0).collect();
         let step = median(places.windows(2).map(|pair| pair[1] - pair[0]).collect()).unwrap_or(0.0);
-        (places, (knob("GAP", LONGEST_GAP) * spacing).max(10.0 * step).min(12.0 * spacing))
+        (places, (LONGEST_GAP * spacing).max(10.0 * step).min(12.0 * spacing))
     });
     if sides.iter().any(|side| side.0.is_empty()) {
         return Vec::new();

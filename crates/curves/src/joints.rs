@@ -88,7 +88,7 @@ impl Tie {
         // Votes often stop short of a corner, but seldom pass it. A short piece is less sure of its direction.
         let lengthways = match self.end {
             None => f64::INFINITY,
-            Some(_) if stretch > 0.0 && piece.is_exact() => sfd_faces::knob("STRETCH", 2.0),
+            Some(_) if stretch > 0.0 && piece.is_exact() => 2.0,
             Some(_) if stretch > 0.0 => (1.5 + 0.1 * length).min(3.0),
             Some(_) => 1.0,
         };

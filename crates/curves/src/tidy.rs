@@ -12,6 +12,8 @@ use crate::primitive::Primitive;
 const ROUNDS: usize = 8;
 /// A piece that leads nowhere must be this many spacings long.
 const SPUR: f64 = 3.5;
+/// The same for an intersection of faces.
+const EXACT_SPUR: f64 = 2.5;
 /// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
 /// One of up to twice the length is, if they lie nearer still.
 const SCRAP: f64 = 4.0;
@@ -44,7 +46,7 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
     let mut keep = vec![true; pieces.len()];
     for joint in joints {
         if let [tie] = joint.ties[..] {
-            keep[tie.piece] = pieces[tie.piece].length() > if pieces[tie.piece].is_exact() { sfd_faces::knob("SPUR", 2.5) } else { SPUR };
+            keep[tie.piece] = pieces[tie.piece].length() > if pieces[tie.piece].is_exact() { EXACT_SPUR } else { SPUR };
         }
     }
     kept(pieces, &keep)
@@ -60,7 +62,7 @@ fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
                 let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
                 short.length() < 2.0 * SCRAP
                     && long.length() > SCRAP.max(3.0 * short.length())
-                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { sfd_faces::knob("ASIDE", 0.3) } else { 1.0 })
+                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { 0.3 } else { 1.0 })
             };
             keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point, Wireframe};
-use sfd_faces::{Labelled, Outside, knob};
+use sfd_faces::{Labelled, Outside};
 
 use crate::beside::Surroundings;
 use crate::joints::join;
@@ -72,7 +72,8 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         piece.angle().is_none_or(|angle| angle > wedge::FLAT) && !surroundings.is_rim(piece) && !surroundings.is_in_foliage(piece)
     };
     let pieces = without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
-    let (pieces, joints) = join(pieces, tolerance);
+    let (pieces, mut joints) = join(pieces, tolerance);
+    joints.iter_mut().for_each(|joint| corners::sharpen(joint, &pieces, surroundings));
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
     let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
@@ -84,7 +85,7 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
 fn unexplained(votes: Votes, exact: &[Piece], surroundings: &Surroundings) -> Votes {
     let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
     votes.changed(|vote: &Vote| {
-        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < knob("EXPL", EXPLAINED) * vote.spacing);
+        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < EXPLAINED * vote.spacing);
         (!is_explained && !surroundings.is_smooth_at(vote.at)).then_some(*vote)
     })
 }

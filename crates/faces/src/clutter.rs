@@ -1,13 +1,25 @@
 //! Small patches that lie among nothing but others like them are leaves, wires or mixed pixels.
 
 use crate::graph::{Graph, LINKS};
-use crate::knob;
-use crate::patches::Patches;
+use crate::noise::DEVIATIONS;
+use crate::patches::{FREE, Patches};
 
 /// A patch is firm if it has this many nodes, and most of their neighbours are its own.
 const FIRM: usize = 60;
+/// In a real scene, what has more noise than this, in spacings, is a tree's crown. In a part it is a thin wall.
+const CROWN: f64 = 0.42;
 /// Any patch must have this share of its neighbours in itself or in firm ones.
 const SUPPORT: f64 = 0.65;
+
+/// Takes the nodes in trees' crowns out of their patches, for good.
+pub(crate) fn clear_crowns(graph: &mut Graph, patches: &mut Patches) {
+    for ((tolerance, spacing), label) in graph.tolerance.iter_mut().zip(&graph.spacing).zip(&mut patches.labels) {
+        if *tolerance > CROWN * DEVIATIONS * spacing {
+            (*tolerance, *label) = (0.0, FREE);
+        }
+    }
+    patches.set_members(&patches.members(graph));
+}
 
 pub(crate) fn clear(graph: &Graph, patches: &mut Patches) {
     if graph.is_clean {
@@ -19,10 +31,10 @@ pub(crate) fn clear(graph: &Graph, patches: &mut Patches) {
         let links = judged.iter().flat_map(|&node| graph.links(node as usize));
         links.filter(|&other| patches.of(other).is_some_and(counts)).count() as f64 / (judged.len() * LINKS) as f64
     };
-    let is_firm = |(patch, nodes): (usize, &Vec<u32>)| nodes.len() >= FIRM && share(nodes, &|other| other == patch) > knob("FIRM2", 0.6);
+    let is_firm = |(patch, nodes): (usize, &Vec<u32>)| nodes.len() >= FIRM && share(nodes, &|other| other == patch) > 0.6;
     let is_firm: Vec<bool> = members.iter().enumerate().map(is_firm).collect();
     for (patch, nodes) in members.iter_mut().enumerate() {
-        if share(nodes, &|other| other == patch || is_firm[other]) < knob("SUP", SUPPORT) {
+        if share(nodes, &|other| other == patch || is_firm[other]) < SUPPORT {
             nodes.clear();
         }
     }

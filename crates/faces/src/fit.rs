@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use nalgebra::{Isometry3, SMatrix, SVector, Translation3, UnitQuaternion};
 use sfd_cloud::{Eigen, Moments};
 
-use crate::{Surface, Vector, guess, knob};
+use crate::{Surface, Vector, guess};
 
 /// The share of the points that a misfit counts.
 const TRIM: f64 = 0.8;
@@ -17,6 +17,10 @@ const TUKEY: f64 = 4.7;
 pub(crate) const EXACT: f64 = 0.02;
 /// Guesses are made from this many points at most.
 const GUESSED_FROM: usize = 48;
+/// What a parameter costs, as twice a log-likelihood.
+const PRICE: f64 = 8.0;
+/// What it costs for each point besides, since no surface is quite true.
+const PRICE_A_POINT: f64 = 0.04;
 
 /// A point to fit to.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +72,7 @@ impl Fit {
         guesses.dedup_by_key(|guess| guess.surface.kind());
         for guess in guesses {
             let could_win = Self { misfit: 0.0, ..guess }.cost(samples.len()) < best.cost(samples.len());
-            if !could_win || guess.misfit > knob("HOPE", 2.0) * best.misfit {
+            if !could_win || guess.misfit > 2.0 * best.misfit {
                 continue;
             }
             let rough = Self::refined(guess.surface, &few, 6);
@@ -134,7 +138,7 @@ impl Fit {
 
     /// What models are compared by: a kind with more parameters has to fit better, the more so on few points.
     fn cost(&self, count: usize) -> f64 {
-        let price = knob("PA", 8.0) / count as f64 + knob("PB", 0.04);
+        let price = PRICE / count as f64 + PRICE_A_POINT;
         (self.misfit.powi(2) + (3.0 * EXACT).powi(2)).ln() + price * parameters(&self.surface)
     }
 }

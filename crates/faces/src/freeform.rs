@@ -5,38 +5,42 @@ use std::collections::BTreeMap;
 use sfd_cloud::Groups;
 
 use crate::contacts::Contact;
-use crate::fit::{Fit, Sample, spread, spread_over};
+use crate::fit::{EXACT, Fit, Sample, spread, spread_over};
 use crate::graph::Graph;
-use crate::{CREASE_ANGLE, Vector, knob};
+use crate::{CREASE_ANGLE, Surface, Vector};
 use crate::merge::merge_by;
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
 
-/// A patch is rough if neighbours share this much of their distance from it, in tolerances. Noise is not shared.
+/// A patch with more [`roughness`] than this misses its nodes in a way that noise does not explain.
 const ROUGH: f64 = 0.16;
 /// A real plane may stray by this share of its width.
 const WARP: f64 = 0.015;
+/// No part of a real plane is further from it on average, in the detector's spacings.
+const STRAY: f64 = 1.5;
+/// Nor is any tilted more.
+const TILT_DEG: f64 = 14.0;
 
-/// Whether each patch misses its nodes in a way that noise does not explain.
-fn rough(graph: &Graph, patches: &Patches) -> Vec<bool> {
-    let is_rough = |(patch, nodes): (usize, &Vec<u32>)| {
+/// How much of their distance from each patch its neighbouring nodes share, in tolerances. Noise is not shared.
+fn roughness(graph: &Graph, patches: &Patches) -> Vec<f64> {
+    let of_patch = |(patch, nodes): (usize, &Vec<u32>)| {
         let error = |node: usize| patches.fits[patch].surface.distance(graph.points[node]) / graph.tolerance[node];
-        let (mut sum, mut count) = (0.0, 0.0);
+        let (mut sum, mut count) = (0.0, 1.0);
         for node in nodes.iter().take(200).map(|&node| node as usize) {
             let own = error(node);
             for other in graph.links(node).filter(|&other| patches.of(other) == Some(patch)) {
                 (sum, count) = (sum + own * error(other), count + 1.0);
             }
         }
-        sum > count * knob("ROUGH", ROUGH).powi(2)
+        f64::max(sum / count, 0.0).sqrt()
     };
-    patches.members(graph).iter().enumerate().map(is_rough).collect()
+    patches.members(graph).iter().enumerate().map(of_patch).collect()
 }
 
 /// Whether much of a noisy cloud lies on rough patches, as a real scene's does: no wall is quite true, and no sensor.
 pub(crate) fn is_uneven(graph: &Graph, patches: &Patches) -> bool {
-    let members = patches.members(graph).into_iter().zip(rough(graph, patches));
-    !graph.is_clean && 4 * members.filter(|patch| patch.1).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
+    let members = patches.members(graph).into_iter().zip(roughness(graph, patches));
+    !graph.is_clean && 4 * members.filter(|patch| patch.1 > ROUGH).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
 }
 
 /// Makes planes of the patches that are nearly flat, alone or together.
@@ -47,8 +51,8 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
         let mean = |value: &dyn Fn(Vector, f64) -> f64| {
             nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>() / nodes.len() as f64
         };
-        mean(&|at, scale| plane.surface.distance(at).abs() / scale) > knob("STRAY", 1.5)
-            || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at))) > knob("TILT", 14.0).to_radians()
+        mean(&|at, scale| plane.surface.distance(at).abs() / scale) > STRAY
+            || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at))) > TILT_DEG.to_radians()
     };
     let flat = |sides: &[(Fit, &[u32])]| {
         let count: usize = sides.iter().map(|side| side.1.len()).sum();
@@ -56,7 +60,7 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
         let samples: Vec<Sample> = shares.collect();
         let (plane, extent) = (Fit::plane(&samples), spread(samples.iter().map(|sample| sample.at)).1);
         let (width, thickness) = ((12.0 * extent.values[1]).sqrt(), extent.values[0].sqrt());
-        let is_flat = plane.misfit < knob("FM", 0.6) || thickness < knob("WARP", WARP) * width;
+        let is_flat = plane.misfit < 0.6 || thickness < WARP * width;
         (is_flat && !sides.iter().any(|&side| strays(&plane, side))).then_some(plane)
     };
     for _ in 0..2 {
@@ -70,22 +74,41 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
 
 /// Each patch's group, and whether that is free-form: rough patches that run smoothly into each other.
 pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Vec<(usize, bool)> {
-    let (members, is_rough) = (patches.members(graph), rough(graph, patches));
-    // On a free-form face a plane cannot grow wide, and a small patch fits anywhere.
-    let is_wide_plane = |patch: usize| patches.fits[patch].surface.is_plane() && members[patch].len() > 300;
-    let is_loose = |patch: usize| {
-        let (fit, count) = (patches.fits[patch], members[patch].len());
-        let is_small = count < knob("SMALL", 50.0) as usize && !fit.is_exact();
-        is_small || (is_rough[patch] && !is_wide_plane(patch))
-    };
+    let (members, roughness) = (patches.members(graph), roughness(graph, patches));
     // Rough surfaces may meet at an angle where the points do not.
     let is_smooth = |contact: &&Contact| match graph.is_clean {
         true => contact.is_smooth(),
         false => (contact.is_smooth() && contact.sharp < 0.7) || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5),
     };
+    let seams: Vec<&Contact> = contacts.iter().filter(is_smooth).filter(|contact| contact.pairs.len() >= 8).collect();
+    let mut neighbours = vec![0; members.len()];
+    seams.iter().flat_map(|seam| seam.patches).for_each(|patch| neighbours[patch] += 1);
+
+    // On a free-form face a plane cannot grow wide. A small patch fits anywhere, and a fillet has only four sides.
+    let is_wide_plane = |patch: usize| patches.fits[patch].surface.is_plane() && members[patch].len() > 300;
+    let is_loose = |patch: usize| {
+        let (fit, count) = (patches.fits[patch], members[patch].len());
+        let is_tile = neighbours[patch] > 4 && count < 200 && fit.misfit > 0.25;
+        (count < 50 && !fit.is_exact()) || (is_tile && graph.is_clean) || (roughness[patch] > ROUGH && !is_wide_plane(patch))
+    };
+    // Cylinders follow a drawn-out curve so closely that none is rough, but each bends nearly as the last did.
+    let is_spline = |pair: [usize; 2]| {
+        let fits @ [a, b] = pair.map(|patch| patches.fits[patch]);
+        let is_straight = |fit: &Fit| match fit.surface {
+            Surface::Cone { half_angle, .. } => half_angle < 0.08,
+            surface => surface.kind() == "cylinder",
+        };
+        let is_parallel = a.surface.axis().zip(b.surface.axis()).is_some_and(|(a, b)| angle_between(a.1, b.1) < 0.1);
+        let is_alike = (a.surface.radius() / b.surface.radius()).ln().abs() < 0.8;
+        let is_narrow = |patch: &usize| {
+            let normals = members[*patch].iter().take(30).map(|&node| patches.fits[*patch].surface.normal(graph.points[node as usize]));
+            neighbours[*patch] >= 2 && normals.clone().sum::<Vector>().norm() > 0.96 * normals.count() as f64
+        };
+        graph.is_clean && is_parallel && is_alike && pair.iter().all(is_narrow) && fits.iter().all(is_straight)
+    };
     let mut groups = Groups::new(members.len());
-    for contact in contacts.iter().filter(is_smooth).filter(|contact| contact.pairs.len() >= 8) {
-        if contact.patches.into_iter().all(is_loose) {
+    for contact in &seams {
+        if contact.patches.into_iter().all(is_loose) || is_spline(contact.patches) {
             groups.unite(contact.patches[0], contact.patches[1]);
         }
     }
@@ -97,10 +120,10 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     }
     let is_freeform: Vec<bool> = (0..members.len()).map(|group| 20 * largest[group] < 17 * totals[group]).collect();
 
-    // Under noise some parts of a free-form face fit well by chance. They are small beside it, and it surrounds them.
-    for _ in 0..if graph.is_clean { 0 } else { 3 } {
+    // Some parts of a free-form face fit well by chance. They are small beside it, and it surrounds them.
+    for _ in 0..5 {
         let (mut borders, mut around) = (vec![0; members.len()], BTreeMap::<[usize; 2], usize>::new());
-        for contact in contacts.iter().filter(is_smooth) {
+        for contact in &seams {
             let [a, b] = contact.patches.map(|patch| groups.of(patch));
             for [own, other] in [[a, b], [b, a]].into_iter().filter(|_| a != b) {
                 borders[own] += contact.pairs.len();
@@ -108,9 +131,13 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
             }
         }
         for ([own, other], length) in around {
-            let is_slight = is_freeform[own] || totals[own] * (if is_wide_plane(own) { 25 } else { 8 }) < totals[other];
-            if is_freeform[other] && is_slight && 3 * length > borders[own] && totals[own] <= totals[other] {
+            let is_slight = 3 * length > borders[own] && totals[own] * (if is_wide_plane(own) { 25 } else { 4 }) < totals[other];
+            // Without noise a true face fits closely, or is long enough to leave the free-form one behind.
+            let is_true = graph.is_clean && !is_freeform[own] && (totals[own] > 400 || patches.fits[own].misfit < if totals[own] > 150 { 0.2 } else { 3.0 * EXACT });
+            let is_whole = groups.of(own) == own && groups.of(other) == other;
+            if is_freeform[other] && is_whole && (is_freeform[own] || (is_slight && !is_true)) {
                 groups.unite(other, own);
+                totals[other] += totals[own];
             }
         }
     }

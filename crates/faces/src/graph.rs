@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 
 use crate::fit::{Sample, spread, spread_over};
-use crate::{Labelled, Vector, knob, noise};
+use crate::{Labelled, Vector, noise};
 
 /// The neighbours of a node.
 pub(crate) const LINKS: usize = 20;
@@ -147,7 +147,7 @@ fn thinned(cloud: &KdTree, order: &[u32], scale: impl Fn(usize) -> f64) -> Vec<u
         let scale = scale(place as usize);
         near.clear();
         cloud.each_within(cloud.points()[place as usize], scale, |other, squared| near.push((other, squared)));
-        let apart = knob("APART", APART) * scale;
+        let apart = APART * scale;
         for &(other, squared) in near.iter().filter(|_| near.len() > CROWD) {
             if squared < apart.powi(2) && owners[other as usize] == KdTree::ABSENT {
                 owners[other as usize] = place;

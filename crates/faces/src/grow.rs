@@ -7,7 +7,7 @@ use crate::fit::{EXACT, Fit, Sample, spread_over};
 use crate::graph::{Graph, Neighbourhood, neighbourhoods};
 use crate::noise::{DEVIATIONS, consensus};
 use crate::patches::{FEWEST, FREE, Patches};
-use crate::{Surface, knob};
+use crate::{Surface};
 
 /// A growing surface is fitted to this many nodes at most.
 const FITTED_TO: usize = 160;
@@ -15,7 +15,13 @@ const FITTED_TO: usize = 160;
 const ALIGNED: f64 = 0.87;
 /// Free nodes are linked over this many spacings at most, so that a narrow face holds together.
 const LONGEST_LINK: f64 = 5.0;
+/// The fewest nodes of a wide patch, and of a narrow one.
+const WIDE: usize = 40;
+const NARROW: usize = 10;
+/// A patch grows in this many steps at most.
 const STEPS: usize = 24;
+/// A seed's neighbourhood lies on one surface if that fits this well.
+const FIRST_MISFIT: f64 = 0.5;
 
 struct Grower<'a> {
     graph: &'a Graph,
@@ -32,7 +38,7 @@ pub(crate) fn wide(graph: &Graph) -> Patches {
     let mut patches = Patches { fits: Vec::new(), labels: vec![FREE; graph.len()] };
     let mut grower = Grower::new(graph, &mut patches, &graph.near);
     let seeds = grower.seeds().into_iter().filter(|&node| grower.is_plain(node) && !graph.sharp[node]).collect();
-    grower.grow_all(seeds, knob("WIDE", 40.0) as usize);
+    grower.grow_all(seeds, WIDE);
     patches
 }
 
@@ -47,7 +53,7 @@ pub(crate) fn narrow(graph: &Graph, patches: &mut Patches) {
         near[node_at(place) as usize] = own;
     }
     let mut grower = Grower::new(graph, patches, &near);
-    grower.grow_all(grower.seeds(), knob("NARROW", 10.0) as usize);
+    grower.grow_all(grower.seeds(), NARROW);
 }
 
 impl<'a> Grower<'a> {
@@ -85,7 +91,7 @@ impl<'a> Grower<'a> {
             }
             let (fit, members) = self.grow(seed);
             // Few points are seldom in one plane by accident.
-            let is_exact = fit.is_some_and(|fit| fit.is_exact()) && self.graph.is_clean && fewest < 30;
+            let is_exact = fit.is_some_and(|fit| fit.is_exact()) && self.graph.is_clean && fewest < WIDE;
             let gained = members.iter().filter(|&&node| self.is_free(node as usize)).count();
             match fit.filter(|_| gained >= if is_exact { FEWEST } else { fewest }) {
                 Some(fit) => {
@@ -138,7 +144,7 @@ impl<'a> Grower<'a> {
             (count >= fewest).then_some(Fit { surface, misfit: share / 4.0 })
         };
         let exact = self.graph.is_clean.then(|| plane(EXACT, FEWEST.max(members.len() / 3))).flatten();
-        let whole = || Some(Fit::best(&self.samples(members), known)).filter(|fit| fit.misfit < knob("FIRST", 0.5));
+        let whole = || Some(Fit::best(&self.samples(members), known)).filter(|fit| fit.misfit < FIRST_MISFIT);
         exact.or_else(whole).or_else(|| plane(0.7, 8))
     }
 
@@ -153,7 +159,7 @@ impl<'a> Grower<'a> {
     }
 
     fn free_links(&self, node: usize) -> impl Iterator<Item = u32> + '_ {
-        let (at, longest) = (self.graph.points[node], knob("LINK", LONGEST_LINK) * self.graph.spacing[node]);
+        let (at, longest) = (self.graph.points[node], LONGEST_LINK * self.graph.spacing[node]);
         let is_near = move |other: usize| (self.graph.points[other] - at).norm_squared() < longest * longest;
         self.near[node].links.into_iter().filter(move |&other| self.is_free(other as usize) && is_near(other as usize))
     }
@@ -190,7 +196,7 @@ impl<'a> Grower<'a> {
         let (distance, normal) = fit.surface.measure(at);
         distance.abs() < fit.reach().min(1.0) * self.graph.tolerance[node]
             && match self.patches.of(node) {
-                Some(owner) => distance.abs() < knob("STEAL", 0.7) * self.patches.fits[owner].surface.distance(at).abs(),
+                Some(owner) => distance.abs() < 0.9 * self.patches.fits[owner].surface.distance(at).abs(),
                 None => fit.is_exact() || !self.is_plain(node) || normal.dot(&self.near[node].normal).abs() > ALIGNED,
             }
     }

@@ -31,4 +31,3 @@ pub type Vector = nalgebra::Vector3<f64>;
 
 /// Faces that meet at more than this make a crease.
 pub const CREASE_ANGLE: f64 = 18f64.to_radians();
-#[doc(hidden)] pub fn knob(name: &str, default: f64) -> f64 { static K: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()); K.iter().find(|k| k.0 == name).map_or(default, |k| k.1) } // TEMP

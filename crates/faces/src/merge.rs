@@ -5,13 +5,14 @@ use sfd_cloud::Groups;
 use crate::contacts::{Contact, contacts};
 use crate::fit::{Fit, spread_over};
 use crate::graph::Graph;
-use crate::knob;
 use crate::patches::Patches;
 
 /// Each side is judged by this many nodes at most.
 const JUDGED: usize = 100;
 /// Patches that meet at more than this are not tried. It is generous, since a scrap's surface is rough.
 const MOST_TURN: f64 = 35f64.to_radians();
+/// What a surface of its own must gain, as twice a log-likelihood.
+const PRICE: f64 = 28.0;
 
 /// Offers each pair of patches that touch to `joint`, which gives their common surface if they are one.
 pub(crate) fn merge_by(graph: &Graph, patches: &mut Patches, is_tried: impl Fn(&Contact) -> bool, joint: impl Fn([(Fit, &[u32]); 2]) -> Option<Fit>) {
@@ -51,7 +52,7 @@ pub(crate) fn merge(graph: &Graph, patches: &mut Patches) {
             let [joint, own] = [Fit::of(both.surface, &samples[side]), own].map(|fit| fit.misfit.hypot(floor));
             2.0 * samples[side].len() as f64 * (joint / own).ln()
         };
-        (loss(0) + loss(1) < knob("MERGE", 40.0)).then(|| {
+        (loss(0) + loss(1) < PRICE).then(|| {
             let nodes = spread_over(&[sides[0].1, sides[1].1].concat(), 2 * JUDGED);
             Fit::refined(both.surface, &graph.samples(&nodes, 2 * JUDGED), 2)
         })

@@ -1,26 +1,31 @@
 //! How far points stray from their surface.
 
+use std::f64::consts::PI;
+
 use nalgebra::{Matrix6, Vector6};
 use rayon::prelude::*;
+use sfd_cloud::vector::distance;
 use sfd_cloud::{KdTree, Point};
 
 use crate::fit::quantile;
 use crate::graph::{Graph, LINKS};
-use crate::{Surface, Vector, knob};
+use crate::{Surface, Vector};
 
 /// The noise is measured at one node in so many.
 const PROBED: usize = 8;
 /// Each probe's is a low quantile over this many probes, most of which lie away from creases.
 const REGION: usize = 48;
-/// A tolerance is this many standard deviations.
+/// A tolerance is this many of those.
 pub(crate) const DEVIATIONS: f64 = 2.7;
 /// The least tolerance, in spacings. It covers the facets of a fine mesh.
 const LEAST: f64 = 0.03;
 /// The least tolerance as a share of what the detector's spacing exceeds the cloud's by. A detector that looks more
 /// coarsely has seen bumps or terraces, which are too wide to show among neighbours.
 const BUMPS: f64 = 0.4;
-/// More noise than this, in spacings, is no surface.
-const FOLIAGE: f64 = 0.55;
+/// A volume with more noise than this, in spacings, is no surface.
+const FOLIAGE: f64 = 0.42;
+/// Probes that reach less far than this share of what they would on a surface fill a volume.
+const VOLUME: f64 = 0.8;
 
 /// Each node's tolerance, and whether the cloud is clean.
 pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
@@ -39,16 +44,20 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     };
     let is_clean = 5 * nodes.par_iter().zip(&measured).filter(is_exact).count() > 2 * nodes.len();
 
-    // The factor undoes the quantile's bias.
-    let regional = tree.map_nearest(tree.points(), REGION, |_, near| {
-        quantile(near.iter().map(|&probe| measured[probe as usize]), 0.3).unwrap_or(0.0) * knob("BIAS", 1.12)
+    let regional = tree.map_nearest(tree.points(), REGION, |probe, near| {
+        let noise = quantile(near.iter().map(|&other| measured[other as usize]), 0.3).filter(|_| !is_clean).unwrap_or(0.0);
+        let spacing = near.iter().map(|&other| graph.spacing[nodes[other as usize]]).sum::<f64>() / near.len() as f64;
+        let radius = distance(tree.points()[probe], tree.points()[near[near.len() - 1] as usize]) / spacing;
+        // A thin wall is as rough as foliage, but spreads out like any surface.
+        let is_volume = radius < VOLUME * ((PROBED * near.len()) as f64 / PI).sqrt();
+        (noise < if is_volume { FOLIAGE } else { 1.6 * FOLIAGE }).then_some(noise)
     });
     let points: Vec<Point> = graph.points.iter().map(|&point| point.into()).collect();
     let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
-        let (noise, spacing) = (if is_clean { 0.0 } else { regional[nearest[0] as usize] }, graph.spacing[node]);
-        let bumps = knob("BUMPS", BUMPS) * (graph.scale[node] - spacing);
-        let tolerance = ((DEVIATIONS * noise).max(knob("LEAST", LEAST)) * spacing).max(if is_clean { 0.0 } else { bumps });
-        if noise < knob("FOLIAGE", FOLIAGE) && tolerance.is_normal() && !graph.near[node].is_thread { tolerance } else { 0.0 }
+        let (noise, spacing) = (regional[nearest[0] as usize], graph.spacing[node]);
+        let bumps = if is_clean { 0.0 } else { BUMPS * (graph.scale[node] - spacing) };
+        let tolerance = noise.map(|noise| ((DEVIATIONS * noise).max(LEAST) * spacing).max(bumps));
+        tolerance.filter(|tolerance| tolerance.is_normal() && !graph.near[node].is_thread).unwrap_or(0.0)
     });
     (tolerances, is_clean)
 }

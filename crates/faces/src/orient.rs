@@ -2,7 +2,7 @@
 
 use sfd_cloud::{Groups, Point};
 
-use crate::Vector;
+use crate::{Surface, Vector};
 use crate::contacts::Contact;
 use crate::fit::spread_over;
 use crate::graph::Graph;
@@ -24,7 +24,7 @@ pub(crate) fn sides(graph: &Graph, patches: &Patches, contacts: &[Contact], outs
     for contact in contacts {
         let ([a, b], agreement) = (contact.patches.map(|patch| 2 * patch), agreement(graph, patches, contact));
         let is_known = groups.of(a) == groups.of(b) || groups.of(a) == groups.of(b + 1);
-        if agreement.abs() > 0.6 && contact.pairs.len() >= 6 && !is_known {
+        if agreement.abs() > 0.4 && contact.pairs.len() >= 6 && !is_known {
             groups.unite(a, b + usize::from(agreement < 0.0));
             groups.unite(a + 1, b + usize::from(agreement > 0.0));
         }
@@ -51,18 +51,17 @@ pub(crate) fn sides(graph: &Graph, patches: &Patches, contacts: &[Contact], outs
 /// From 1 if the two surfaces' normals point to the same side all along a border, to -1 if they never do.
 fn agreement(graph: &Graph, patches: &Patches, contact: &Contact) -> f64 {
     let [a, b] = contact.patches.map(|patch| patches.fits[patch].surface);
-    let pairs = spread_over(&contact.pairs, 64);
-    let vote = |pair: &[usize; 2]| {
-        let (own, other) = (a.project(graph.points[pair[0]]), b.project(graph.points[pair[1]]));
-        if contact.is_smooth() {
-            return a.normal(own).dot(&b.normal(other)).signum();
-        }
-        // At a crease each face lies behind the other, or each in front. Faces that do not meet say nothing.
-        let crease = crate::Surface::intersection(&[a, b], own);
-        let meets = (crease - own).norm() < 4.0 * graph.spacing[pair[0]] && contact.turn > 0.1;
-        if meets { (a.distance(other) * b.distance(own)).signum() } else { 0.0 }
-    };
-    pairs.iter().map(vote).sum::<f64>() / pairs.len() as f64
+    let pairs = spread_over(&contact.pairs, 64).into_iter();
+    let feet = pairs.map(|[own, other]| (a.project(graph.points[own]), b.project(graph.points[other]), graph.spacing[own]));
+    // Noise puts the nodes nearest to a crease on either side of it, so votes count by their size.
+    let balance = |votes: Vec<f64>| votes.iter().sum::<f64>() / votes.iter().map(|vote| vote.abs()).sum::<f64>();
+    if contact.is_smooth() {
+        return balance(feet.map(|(own, other, _)| a.normal(own).dot(&b.normal(other))).collect());
+    }
+    // At a crease each face lies behind the other, or each in front. Faces that do not meet say nothing.
+    let meeting = feet.clone().filter(|&(own, _, spacing)| (Surface::intersection(&[a, b], own) - own).norm() < 4.0 * spacing);
+    let (from_a, from_b): (Vec<f64>, Vec<f64>) = meeting.map(|(own, other, _)| (a.distance(other), b.distance(own))).unzip();
+    if 2 * from_a.len() < feet.count() || contact.turn < 0.1 { 0.0 } else { balance(from_a) * balance(from_b) }
 }
 
 /// Sums over a shell of patches whose normals agree.

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use crate::Vector;
 use crate::fit::{EXACT, Fit, parameters};
 use crate::graph::{Graph, LINKS};
-use crate::knob;
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 
@@ -16,7 +15,11 @@ pub(crate) const SLACK: f64 = 2.0;
 /// What it costs a node to differ from all its neighbours, against a negative log-likelihood.
 const COHESION: f64 = 3.0;
 /// What it costs to lie beyond the line where a face touches the next.
-const TANGENCY: f64 = 3.0;
+const TANGENCY: f64 = 5.0;
+/// No node counts for more than this in a patch's defence.
+const MOST_LOSS: f64 = 5.0;
+/// What a patch must gain for each of its parameters, as a log-likelihood.
+const PRICE: f64 = 4.0;
 
 impl Fit {
     /// The negative log-likelihood of a point, if it lies within `slack` times the reach.
@@ -35,7 +38,7 @@ pub(crate) fn likeliest(graph: &Graph, patches: &Patches, node: usize, at: Vecto
     labels.sort_unstable();
     let cost = |same: &[u32]| {
         let surprise = patches.fits.get(same[0] as usize)?.surprise(at, graph.tolerance[node], slack)?;
-        Some((surprise - knob("COH", COHESION) * same.len() as f64 / LINKS as f64, same[0]))
+        Some((surprise - COHESION * same.len() as f64 / LINKS as f64, same[0]))
     };
     let (mut best, mut second) = ((f64::INFINITY, FREE), (f64::INFINITY, FREE));
     for choice in labels.chunk_by(|a, b| a == b).filter_map(cost) {
@@ -45,7 +48,7 @@ pub(crate) fn likeliest(graph: &Graph, patches: &Patches, node: usize, at: Vecto
             second = choice;
         }
     }
-    let is_close = second.0 - best.0 < knob("TAN", TANGENCY) && !graph.is_clean;
+    let is_close = second.0 - best.0 < TANGENCY && !graph.is_clean;
     if is_close && is_past_tangent(graph, patches, node, at, [best.1, second.1]) { second.1 } else { best.1 }
 }
 
@@ -65,7 +68,7 @@ fn is_past_tangent(graph: &Graph, patches: &Patches, node: usize, at: Vector, pa
     let across = across * (step * across.dot(&(to - from)).signum());
     let bend = (turn(on + across) - turn(on - across)) / (2.0 * step);
     let gap = b.distance(on).abs() - turn(on).powi(2) / (2.0 * bend.abs());
-    bend > 0.0 && turn(on) < knob("TT", 0.7) && gap.abs() < knob("TG", 0.5) * graph.tolerance[node]
+    bend > 0.0 && turn(on) < 0.7 && gap.abs() < 0.5 * graph.tolerance[node]
 }
 
 /// Lets every node choose, so many times over. All choose at once, so their order does not matter.
@@ -109,16 +112,16 @@ pub(crate) fn dissolve(graph: &Graph, patches: &mut Patches) {
             let Some((theirs, rival)) = nearest(node) else { return f64::INFINITY };
             let fit = patches.fits[rival];
             let variance = fit.misfit.max(0.25 * fit.reach()).powi(2);
-            ((theirs - square(&own, node)) / (2.0 * variance)).min(knob("CAP", 5.0))
+            ((theirs - square(&own, node)) / (2.0 * variance)).min(MOST_LOSS)
         };
         let mean_loss = judged.iter().map(|&node| loss(node)).sum::<f64>() / judged.len() as f64;
         let is_sharp = |node: &&u32| graph.sharp[**node as usize];
         // A sensor rounds off a crease, and the detector knows that from a fillet.
-        let is_blur = !graph.is_clean && judged.iter().filter(is_sharp).count() as f64 > knob("BLUR", 0.8) * judged.len() as f64 && !own.surface.is_plane();
+        let is_blur = !graph.is_clean && judged.iter().filter(is_sharp).count() as f64 > 0.8 * judged.len() as f64 && !own.surface.is_plane();
         // Noise runs along a scanner's rays, so a scan line lies exactly in a plane that cuts across the surface.
         let own_links = judged.iter().flat_map(|&node| graph.links(node as usize)).filter(|&other| patches.of(other) == Some(patch));
         let is_scan_line = !graph.is_clean && own.is_exact() && 10 * own_links.count() < 8 * LINKS * judged.len();
-        if is_blur || is_scan_line || mean_loss < knob("DA", 0.5) + knob("DB", 4.0) * parameters(&own.surface) / nodes.len() as f64 {
+        if is_blur || is_scan_line || mean_loss < 0.5 + PRICE * parameters(&own.surface) / nodes.len() as f64 {
             let heir = |node: u32| nearest(node).filter(|nearest| nearest.0 < 2.0).map(|nearest| nearest.1);
             let heirs: Vec<_> = nodes.iter().map(|&node| heir(node)).collect();
             for (node, heir) in std::mem::take(&mut members[patch]).into_iter().zip(heirs) {

@@ -99,10 +99,10 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     let (cloud, places) = KdTree::distinct(labelled.points);
     // A file of the sharp points alone shows no face.
     let has_faces = 10 * cloud.rows().iter().filter(|&&row| labelled.sharp[row as usize]).count() < 9 * cloud.rows().len();
-    let Some((graph, owners)) = has_faces.then(|| Graph::new(&cloud, labelled)).flatten() else {
+    let Some((mut graph, owners)) = has_faces.then(|| Graph::new(&cloud, labelled)).flatten() else {
         return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
     };
-    let mut patches = patches(&graph);
+    let mut patches = patches(&mut graph);
     let contacts = contacts(&graph, &patches);
     let groups = freeform::groups(&graph, &patches, &contacts);
     let (labels, squares) = fit_to_cloud(&cloud, &owners, &graph, &mut patches);
@@ -127,22 +127,23 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     found
 }
 
-fn patches(graph: &Graph) -> Patches {
-    let settle = |patches: &mut Patches, change_kind: bool| {
+fn patches(graph: &mut Graph) -> Patches {
+    let settle = |graph: &Graph, patches: &mut Patches, change_kind: bool| {
         relabel(graph, patches, 2, TIGHT);
         patches.refit(graph, change_kind);
         merge(graph, patches);
         dissolve(graph, patches);
     };
     let mut patches = grow::wide(graph);
-    settle(&mut patches, false);
+    settle(graph, &mut patches, false);
     grow::narrow(graph, &mut patches);
-    settle(&mut patches, true);
+    settle(graph, &mut patches, true);
     if freeform::is_uneven(graph, &patches) {
+        clutter::clear_crowns(graph, &mut patches);
         freeform::flatten(graph, &mut patches);
     } else {
         grow::narrow(graph, &mut patches);
-        settle(&mut patches, true);
+        settle(graph, &mut patches, true);
         facets::unite(graph, &mut patches);
     }
     clutter::clear(graph, &mut patches);

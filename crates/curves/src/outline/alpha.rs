@@ -2,7 +2,7 @@
 
 use delaunator::{EMPTY, next_halfedge, triangulate};
 use sfd_cloud::Groups;
-use sfd_faces::{Node, knob};
+use sfd_faces::{Node};
 
 use super::area;
 use crate::Vector;
@@ -38,7 +38,7 @@ pub(super) fn rings(nodes: &[Node], origin: Vector, normal: Vector) -> Vec<Ring>
     let is_small = |corners: &[usize; 3]| {
         let [a, b, c] = corners.map(flat);
         let radius = (b - a).norm() * (c - b).norm() * (a - c).norm() / (2.0 * (b - a).cross(&(c - a)).norm());
-        radius < knob("ALPHA", ALPHA) * corners.iter().map(|&node| nodes[node].spacing).fold(0.0, f64::max)
+        radius < ALPHA * corners.iter().map(|&node| nodes[node].spacing).fold(0.0, f64::max)
     };
     let kept: Vec<bool> = mesh.triangles.as_chunks().0.iter().map(is_small).collect();
     let spacings = spacings(&mesh.triangles, &kept, &(0..nodes.len()).map(flat).collect::<Vec<_>>());

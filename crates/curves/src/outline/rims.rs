@@ -1,7 +1,7 @@
 //! Which sides of a plane are open rims, and their curves.
 
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
-use sfd_faces::{Node, knob};
+use sfd_faces::{Node};
 
 use super::alpha::Ring;
 use super::sides::Side;
@@ -15,6 +15,8 @@ use crate::primitive::Primitive;
 
 /// A gap of fewer square spacings is an opening only if the detector or another face says so.
 const LEAST_OPENING: f64 = 100.0;
+/// A ring of fewer square spacings has no rims.
+const CRUMB: f64 = 3.0;
 
 /// Whether each side is an open rim. `None` for a ring that is only a chance gap among the points, or a crumb.
 pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, boundary: &[bool]) -> Option<Vec<bool>> {
@@ -34,9 +36,9 @@ pub(super) fn open_sides(sides: &[Side], ring: &Ring, around: &Surroundings, bou
     let size = ring.size();
     let is_gap = (-LEAST_OPENING..0.0).contains(&size) && !marked.contains(&true) && sides.iter().all(|side| share(side, &is_alone) > 0.8);
     let is_afloat = sides.iter().all(|side| share(side, &is_alone) >= 0.5);
-    let has_rims = (marked.contains(&true) || is_afloat) && size.abs() > knob("CRUMB", 3.0);
+    let has_rims = (marked.contains(&true) || is_afloat) && size.abs() > CRUMB;
     // The detector misses short stretches, and the loop is not to break at those.
-    let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= knob("ALONE", 0.5));
+    let is_open = |(side, marked): (&Side, &bool)| has_rims && (*marked || share(side, &is_alone) >= 0.5);
     (!is_gap && !sides.is_empty()).then(|| sides.iter().zip(&marked).map(is_open).collect())
 }
 

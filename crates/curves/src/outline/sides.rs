@@ -1,7 +1,7 @@
 //! A ring as a cycle of sides: parts of creases, and lines and arcs of its own.
 
 use sfd_cloud::{Curve, KdTree, Point};
-use sfd_faces::{Node, knob};
+use sfd_faces::{Node};
 
 use super::stretches::{Stretch, stretches};
 use crate::Vector;
@@ -10,6 +10,10 @@ use crate::Vector;
 const ON_CREASE: f64 = 1.5;
 /// Sides meet within this many spacings of their last nodes.
 pub(super) const MEETING: f64 = 5.0;
+/// A short side cuts a corner that is within this many spacings of it.
+const CUT: f64 = 2.2;
+/// Two lines in a row are one if that adds less than this to their misfit.
+const DENT: f64 = 4.0;
 
 #[derive(Clone)]
 pub(super) enum Side {
@@ -42,7 +46,7 @@ impl<'a> Creases<'a> {
 
     fn nearest(&self, node: &Node) -> Option<(usize, f64)> {
         let &(row, distance) = self.tree.nearest(node.at.into(), 1).first()?;
-        (distance < knob("ON", ON_CREASE) * node.spacing).then(|| self.places[row as usize])
+        (distance < ON_CREASE * node.spacing).then(|| self.places[row as usize])
     }
 
     /// Whether any node of a ring lies on one.
@@ -57,8 +61,8 @@ impl<'a> Creases<'a> {
             let way = ring[(number + 1) % ring.len()].at - ring[(number + ring.len() - 1) % ring.len()].at;
             let runs_along = |&(curve, place): &(usize, f64)| {
                 let crease = &self.curves[curve];
-                let is_close = (at(crease, place) - ring[number].at).norm() < knob("CLOSE", 0.6) * ring[number].spacing;
-                is_close || tangent(crease, place).dot(&way).abs() > knob("ALONG", 0.85) * way.norm()
+                let is_close = (at(crease, place) - ring[number].at).norm() < 0.6 * ring[number].spacing;
+                is_close || tangent(crease, place).dot(&way).abs() > 0.85 * way.norm()
             };
             (ring[number], self.nearest(&ring[number]).filter(runs_along))
         };
@@ -76,7 +80,7 @@ impl<'a> Creases<'a> {
             done += run.len();
             let Some((curve, first)) = run[0].1 else {
                 // A short run needs the nodes at which it leaves its creases.
-                let is_short = change.is_some() && (2..knob("EXT", 8.0) as usize).contains(&nodes.len());
+                let is_short = change.is_some() && (2..8).contains(&nodes.len());
                 let nodes = if is_short { [&[before], &nodes[..], &[after]].concat() } else { nodes };
                 let own = (nodes.len() > 1).then(|| stretches(&nodes, change.is_none(), normal, usual));
                 sides.extend(own.into_iter().flatten().map(Side::Own));
@@ -105,7 +109,7 @@ impl<'a> Creases<'a> {
             let ([from, _], [to, _]) = (before.end(1, self.curves), after.end(0, self.curves));
             let is_between_creases = matches!((before, after), (Side::Crease { .. }, Side::Crease { .. }));
             let meet = crossing(before, after, self.curves);
-            let is_near = |meet: Vector| own.primitive.distance(meet) < knob("CUT", 2.2) * own.spacing();
+            let is_near = |meet: Vector| own.primitive.distance(meet) < CUT * own.spacing();
             let goes_on = before.end(1, self.curves)[1].cross(&(to - from)).norm() < 1.2 * own.spacing();
             own.is_short() && (sides.len() > 3 || is_between_creases) && meet.map_or(goes_on, is_near)
         };
@@ -167,7 +171,7 @@ impl Side {
             }
             (Self::Own(own), Self::Own(more)) if own.primitive.is_line() && more.primitive.is_line() => {
                 let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat(), usual)?;
-                (both.misfit() < own.misfit() + more.misfit() + knob("JOIN", 4.0)).then_some(Self::Own(both))
+                (both.misfit() < own.misfit() + more.misfit() + DENT).then_some(Self::Own(both))
             }
             _ => None,
         }
@@ -179,7 +183,7 @@ pub(super) fn crossing(before: &Side, after: &Side, curves: &[Curve]) -> Option<
     let ([from, arriving], [to, leaving]) = (before.end(1, curves), after.end(0, curves));
     let across = arriving.cross(&leaving);
     let meet = from + arriving * ((to - from).cross(&leaving).dot(&across) / across.norm_squared());
-    let [near, far] = [knob("NEAR", 3.5), MEETING + 2.0].map(|reach| reach * before.spacing().max(after.spacing()));
+    let [near, far] = [3.5, MEETING + 2.0].map(|reach| reach * before.spacing().max(after.spacing()));
     let gaps = [(meet - from).norm(), (meet - to).norm()];
     (gaps[0].min(gaps[1]) < near && gaps[0].max(gaps[1]) < far + (to - from).norm() && across.norm() > 0.15).then_some(meet)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nalgebra::{Matrix2, Vector2};
-use sfd_faces::{Node, knob};
+use sfd_faces::{Node};
 
 use crate::Vector;
 use crate::beside::Surroundings;
@@ -33,17 +33,16 @@ pub(super) struct Stretch {
 pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector, usual: &[Vector]) -> Vec<Stretch> {
     let (line, arc) = (|nodes| Stretch::line(nodes, usual), Stretch::arc);
     let lines: Vec<Stretch> = partition(run, normal, usual).into_iter().filter_map(|range| line(&run[range])).collect();
-    let price = knob("PRICE", PRICE);
     let cost = |all: &[Stretch]| all.iter().map(Stretch::cost).sum::<f64>();
     let nodes = |all: &[Stretch]| all.iter().flat_map(|own| own.nodes.iter().copied()).collect::<Vec<_>>();
-    if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + knob("ROUND", 2.5) * price < cost(&lines)) {
+    if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + 2.5 * PRICE < cost(&lines)) {
         return vec![circle];
     }
     // Two or more lines in a row give way to an arc that fits as well.
     let (mut found, mut rest) = (Vec::new(), &lines[..]);
     while !rest.is_empty() {
         let is_better = |count: usize| {
-            arc(&nodes(&rest[..count])).filter(|arc| arc.misfit() + 2.2 * price < cost(&rest[..count])).map(|arc| (arc, count))
+            arc(&nodes(&rest[..count])).filter(|arc| arc.misfit() + 2.2 * PRICE < cost(&rest[..count])).map(|arc| (arc, count))
         };
         let (next, count) = (2..=rest.len().min(40)).rev().find_map(is_better).unwrap_or((rest[0].clone(), 1));
         found.push(next);
@@ -65,20 +64,19 @@ fn partition(run: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Range<usize>
         let (total, sum, squares) = sums[sums.len() - 1];
         sums.push((total + weight, sum + flat * weight, squares + flat * flat.transpose() * weight));
     }
-    let price = knob("PRICE", PRICE);
     let across: Vec<_> = usual.iter().map(|way| Vector2::from(axes.map(|axis| axis.dot(&way.cross(&normal))))).collect();
     let misfit = |start: usize, end: usize| {
         let (total, sum) = (sums[end].0 - sums[start].0, sums[end].1 - sums[start].1);
         let scatter: Matrix2<f64> = sums[end].2 - sums[start].2 - sum * sum.transpose() / total;
         let free = (scatter.trace() - (scatter.m11 - scatter.m22).hypot(2.0 * scatter.m12)) / 2.0;
-        across.iter().map(|across| across.dot(&(scatter * across)) - knob("DISC", DISCOUNT) * price).fold(free, f64::min)
+        across.iter().map(|across| across.dot(&(scatter * across)) - DISCOUNT * PRICE).fold(free, f64::min)
     };
     let (mut best, mut starts) = (vec![(0.0, 0), (f64::INFINITY, 0)], vec![0]);
     for end in 2..=run.len() {
         let costs: Vec<(f64, usize)> = starts.iter().map(|&start| (best[start].0 + misfit(start, end), start)).collect();
         let (least, start) = costs.iter().copied().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        best.push((least + price, start));
-        starts = costs.into_iter().filter(|cost| cost.0 <= least + 2.0 * price).map(|cost| cost.1).collect();
+        best.push((least + PRICE, start));
+        starts = costs.into_iter().filter(|cost| cost.0 <= least + 2.0 * PRICE).map(|cost| cost.1).collect();
         starts.push(end - 1);
     }
     let ends = std::iter::successors(Some(run.len()), |&end| Some(best[end].1).filter(|&start| start > 0));
@@ -113,7 +111,7 @@ impl Stretch {
     }
 
     pub fn cost(&self) -> f64 {
-        self.misfit() + knob("PRICE", PRICE) * if self.is_squared { 1.0 - knob("DISC", DISCOUNT) } else { 1.0 }
+        self.misfit() + PRICE * if self.is_squared { 1.0 - DISCOUNT } else { 1.0 }
     }
 
     fn arc(nodes: &[Node]) -> Option<Self> {
@@ -142,7 +140,7 @@ impl Stretch {
     }
 
     pub fn is_short(&self) -> bool {
-        self.length() < if self.is_squared { knob("SHORT2", 2.0) } else { knob("SHORT", SHORT) }
+        self.length() < if self.is_squared { 2.0 } else { SHORT }
     }
 
     /// A ring's nodes lie inside the rim. This moves the stretch out to where the face's points end.

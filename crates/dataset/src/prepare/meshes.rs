@@ -11,7 +11,7 @@ use super::{Progress, Report, SHARES};
 use crate::dataset::files_by_id;
 use crate::gmsh::Gmsh;
 use crate::split::Lists;
-use crate::{Error, Recipe, Result, Sampling, store};
+use crate::{Error, Recipe, Result, store};
 
 /// Prepares the OBJ, STL, OFF and PLY meshes in `folder`, with creases where triangles meet at over 18°.
 pub fn meshes(folder: &Path, split: Option<&Path>, recipe: &Recipe, out: &Path, progress: Progress) -> Result<Report> {
@@ -30,8 +30,8 @@ pub fn step(
     progress: Progress,
 ) -> Result<Report> {
     let parts = Parts::list(folder, &["step", "stp"], "holds no .step or .stp file", split)?;
-    // Curved faces are meshed finely anyway. Flat ones need it only where their vertices are the cloud.
-    let gmsh = Gmsh::new(python, if recipe.sampling == Sampling::Vertices { 16_000 } else { 2_000 })?;
+    // A scan hides wide facets in its noise, but exact points show them.
+    let gmsh = Gmsh::new(python, if recipe.sampling.is_scan() { 2_000 } else { 16_000 })?;
     parts.prepare("STEP files", |path| gmsh.shape(path), recipe, out, progress)
 }
 

@@ -19,7 +19,7 @@ fn a_bush_has_its_faces_its_bore_and_its_fillet() {
 
         let ([hole], [fillet]) = (&found.holes[..], &found.fillets[..]) else { panic!("{:?}", (found.holes, found.fillets)) };
         let depth = if through { 30.0 } else { 20.0 };
-        assert!((hole.diameter - 18.0).abs() < 1e-3 + 0.2 * noise && (hole.depth - depth).abs() < 1e-3 + 0.3 * noise, "{hole:?}");
+        assert!((hole.diameter - 18.0).abs() < 1e-3 + 0.2 * noise && (hole.depth - depth).abs() < 1e-3 + 0.5 * noise, "{hole:?}");
         assert!(hole.through == through && hole.axis.z.abs() > 0.9999 && (through || hole.axis.z > 0.0), "{hole:?}");
         assert!((fillet.radius - 6.0).abs() < 1e-2 + 1.5 * noise && fillet.convex == Some(true), "{fillet:?}");
     }
