@@ -93,7 +93,8 @@ fn primitive(feet: &[Foot], surfaces: &[Surface; 2], slack: f64) -> Option<Primi
     // A short arc is nearly straight, so a line that is not exact comes last.
     let is_ruled = surfaces.iter().all(|surface| matches!(surface.kind(), "plane" | "cylinder" | "cone"));
     let runs_straight = |line: &Primitive| {
-        let normals = |surface: &Surface| -> Vec<Vector> { feet.iter().map(|foot| surface.normal(foot.vote.at)).collect() };
+        let normals =
+            |surface: &Surface| -> Vec<Vector> { feet.iter().map(|foot| surface.normal(foot.vote.at)).collect() };
         fits(slack)(line) && surfaces.iter().map(normals).all(|all| all.iter().all(|own| own.dot(&all[0]) > 0.998))
     };
     let circle = || Primitive::circle(points.clone()).filter(fits(slack));

@@ -82,7 +82,9 @@ pub(crate) fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece
         let bonus = if piece.closed { 2.0 } else { 1.0 };
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
-    let keep: Vec<bool> = (0..pieces.len()).map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least }).collect();
+    let keep: Vec<bool> = (0..pieces.len())
+        .map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least })
+        .collect();
     kept(pieces, &keep)
 }
 

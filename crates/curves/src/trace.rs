@@ -69,9 +69,12 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         surroundings.name_faces(piece);
     });
     let is_crease = |piece: &Piece| {
-        piece.angle().is_none_or(|angle| angle > wedge::FLAT) && !surroundings.is_rim(piece) && !surroundings.is_in_foliage(piece)
+        piece.angle().is_none_or(|angle| angle > wedge::FLAT)
+            && !surroundings.is_rim(piece)
+            && !surroundings.is_in_foliage(piece)
     };
-    let pieces = without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
+    let pieces =
+        without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
     let (pieces, mut joints) = join(pieces, tolerance);
     joints.iter_mut().for_each(|joint| corners::sharpen(joint, &pieces, surroundings));
     let corners = corners::corners(&joints, &pieces, rims, surroundings);

@@ -7,10 +7,10 @@ use sfd_cloud::Groups;
 use crate::contacts::Contact;
 use crate::fit::{EXACT, Fit, Sample, spread, spread_over};
 use crate::graph::Graph;
-use crate::{CREASE_ANGLE, Surface, Vector};
 use crate::merge::merge_by;
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
+use crate::{CREASE_ANGLE, Surface, Vector};
 
 /// A patch with more [`roughness`] than this misses its nodes in a way that noise does not explain.
 const ROUGH: f64 = 0.16;
@@ -40,7 +40,8 @@ fn roughness(graph: &Graph, patches: &Patches) -> Vec<f64> {
 /// Whether much of a noisy cloud lies on rough patches, as a real scene's does: no wall is quite true, and no sensor.
 pub(crate) fn is_uneven(graph: &Graph, patches: &Patches) -> bool {
     let members = patches.members(graph).into_iter().zip(roughness(graph, patches));
-    !graph.is_clean && 4 * members.filter(|patch| patch.1 > ROUGH).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
+    !graph.is_clean
+        && 4 * members.filter(|patch| patch.1 > ROUGH).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
 }
 
 /// Makes planes of the patches that are nearly flat, alone or together.
@@ -49,7 +50,8 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
     let strays = |plane: &Fit, (own, nodes): (Fit, &[u32])| {
         let nodes = spread_over(nodes, 64);
         let mean = |value: &dyn Fn(Vector, f64) -> f64| {
-            nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>() / nodes.len() as f64
+            nodes.iter().map(|&node| value(graph.points[node as usize], graph.scale[node as usize])).sum::<f64>()
+                / nodes.len() as f64
         };
         mean(&|at, scale| plane.surface.distance(at).abs() / scale) > STRAY
             || mean(&|at, _| angle_between(own.surface.normal(at), plane.surface.normal(at))) > TILT_DEG.to_radians()
@@ -78,7 +80,10 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     // Rough surfaces may meet at an angle where the points do not.
     let is_smooth = |contact: &&Contact| match graph.is_clean {
         true => contact.is_smooth(),
-        false => (contact.is_smooth() && contact.sharp < 0.7) || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5),
+        false => {
+            (contact.is_smooth() && contact.sharp < 0.7)
+                || (contact.sharp < 0.1 && contact.turn < 2.0 * CREASE_ANGLE && contact.step < 0.5)
+        }
     };
     let seams: Vec<&Contact> = contacts.iter().filter(is_smooth).filter(|contact| contact.pairs.len() >= 8).collect();
     let mut neighbours = vec![0; members.len()];
@@ -89,7 +94,9 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     let is_loose = |patch: usize| {
         let (fit, count) = (patches.fits[patch], members[patch].len());
         let is_tile = neighbours[patch] > 4 && count < 200 && fit.misfit > 0.25;
-        (count < 50 && !fit.is_exact()) || (is_tile && graph.is_clean) || (roughness[patch] > ROUGH && !is_wide_plane(patch))
+        (count < 50 && !fit.is_exact())
+            || (is_tile && graph.is_clean)
+            || (roughness[patch] > ROUGH && !is_wide_plane(patch))
     };
     // Cylinders follow a drawn-out curve so closely that none is rough, but each bends nearly as the last did.
     let is_spline = |pair: [usize; 2]| {
@@ -101,7 +108,10 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
         let is_parallel = a.surface.axis().zip(b.surface.axis()).is_some_and(|(a, b)| angle_between(a.1, b.1) < 0.1);
         let is_alike = (a.surface.radius() / b.surface.radius()).ln().abs() < 0.8;
         let is_narrow = |patch: &usize| {
-            let normals = members[*patch].iter().take(30).map(|&node| patches.fits[*patch].surface.normal(graph.points[node as usize]));
+            let normals = members[*patch]
+                .iter()
+                .take(30)
+                .map(|&node| patches.fits[*patch].surface.normal(graph.points[node as usize]));
             neighbours[*patch] >= 2 && normals.clone().sum::<Vector>().norm() > 0.96 * normals.count() as f64
         };
         graph.is_clean && is_parallel && is_alike && pair.iter().all(is_narrow) && fits.iter().all(is_straight)
@@ -131,9 +141,12 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
             }
         }
         for ([own, other], length) in around {
-            let is_slight = 3 * length > borders[own] && totals[own] * (if is_wide_plane(own) { 25 } else { 4 }) < totals[other];
+            let is_slight =
+                3 * length > borders[own] && totals[own] * (if is_wide_plane(own) { 25 } else { 4 }) < totals[other];
             // Without noise a true face fits closely, or is long enough to leave the free-form one behind.
-            let is_true = graph.is_clean && !is_freeform[own] && (totals[own] > 400 || patches.fits[own].misfit < if totals[own] > 150 { 0.2 } else { 3.0 * EXACT });
+            let is_true = graph.is_clean
+                && !is_freeform[own]
+                && (totals[own] > 400 || patches.fits[own].misfit < if totals[own] > 150 { 0.2 } else { 3.0 * EXACT });
             let is_whole = groups.of(own) == own && groups.of(other) == other;
             if is_freeform[other] && is_whole && (is_freeform[own] || (is_slight && !is_true)) {
                 groups.unite(other, own);

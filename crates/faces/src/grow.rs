@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 
+use crate::Surface;
 use crate::fit::{EXACT, Fit, Sample, spread_over};
 use crate::graph::{Graph, Neighbourhood, neighbourhoods};
 use crate::noise::{DEVIATIONS, consensus};
 use crate::patches::{FEWEST, FREE, Patches};
-use crate::{Surface};
 
 /// A growing surface is fitted to this many nodes at most.
 const FITTED_TO: usize = 160;
@@ -95,7 +95,9 @@ impl<'a> Grower<'a> {
             let gained = members.iter().filter(|&&node| self.is_free(node as usize)).count();
             match fit.filter(|_| gained >= if is_exact { FEWEST } else { fewest }) {
                 Some(fit) => {
-                    members.iter().for_each(|&node| self.patches.labels[node as usize] = self.patches.fits.len() as u32);
+                    members
+                        .iter()
+                        .for_each(|&node| self.patches.labels[node as usize] = self.patches.fits.len() as u32);
                     self.patches.fits.push(fit);
                 }
                 None => members.iter().for_each(|&node| tried[node as usize] = true),
@@ -108,7 +110,9 @@ impl<'a> Grower<'a> {
         let mut members: Vec<u32> = [seed as u32].into_iter().chain(self.free_links(seed)).collect();
         members.dedup();
         let mut known = self.surfaces_beside(&members);
-        let Some(mut fit) = self.first_fit(&members, &known) else { return (None, members[..members.len().min(4)].to_vec()) };
+        let Some(mut fit) = self.first_fit(&members, &known) else {
+            return (None, members[..members.len().min(4)].to_vec());
+        };
         let mut chosen_at = members.len();
         for step in 0..STEPS {
             let next = self.flood(&fit, &members);
@@ -118,7 +122,8 @@ impl<'a> Grower<'a> {
             let has_stalled = step > 0 && next.len() < members.len() + members.len() / 30 + 1;
             members = next;
             let (samples, kind) = (self.samples(&members), fit.surface.kind());
-            let is_due = if has_stalled { members.len() > chosen_at + chosen_at / 10 } else { members.len() > 4 * chosen_at };
+            let is_due =
+                if has_stalled { members.len() > chosen_at + chosen_at / 10 } else { members.len() > 4 * chosen_at };
             let before = fit.misfit;
             fit = Fit::refined(fit.surface, &samples, 3);
             if is_due && !fit.is_exact() {

@@ -38,14 +38,17 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     // scan line, but that plane stands across the surface.
     let is_exact = |&(&node, &roughness): &(&usize, &f64)| {
         let (near, tolerance) = (&graph.near[node], 0.002 * graph.spacing[node]);
-        let is_layer = |(plane, count): (Surface, usize)| count >= 8 && plane.normal(Vector::zeros()).dot(&near.normal).abs() > 0.9;
+        let is_layer = |(plane, count): (Surface, usize)| {
+            count >= 8 && plane.normal(Vector::zeros()).dot(&near.normal).abs() > 0.9
+        };
         let is_coarsened = graph.scale[node] > 1.3 * graph.spacing[node];
         !is_coarsened && (roughness < 0.01 || consensus(graph, node, &near.links, tolerance).is_some_and(is_layer))
     };
     let is_clean = 5 * nodes.par_iter().zip(&measured).filter(is_exact).count() > 2 * nodes.len();
 
     let regional = tree.map_nearest(tree.points(), REGION, |probe, near| {
-        let noise = quantile(near.iter().map(|&other| measured[other as usize]), 0.3).filter(|_| !is_clean).unwrap_or(0.0);
+        let noise =
+            quantile(near.iter().map(|&other| measured[other as usize]), 0.3).filter(|_| !is_clean).unwrap_or(0.0);
         let spacing = near.iter().map(|&other| graph.spacing[nodes[other as usize]]).sum::<f64>() / near.len() as f64;
         let radius = distance(tree.points()[probe], tree.points()[near[near.len() - 1] as usize]) / spacing;
         // A thin wall is as rough as foliage, but spreads out like any surface.
