@@ -17,8 +17,8 @@ const EXACT_SPUR: f64 = 2.5;
 /// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
 /// One of up to twice the length is, if they lie nearer still.
 const SCRAP: f64 = 4.0;
-/// Connected intersections of faces need be only this many spacings long.
-const LEAST_EXACT: f64 = 6.0;
+/// Connected intersections of faces must be this many spacings long, whatever the noise.
+const LEAST_EXACT: f64 = 10.0;
 /// Length counts towards a group's worth as far as its strength is above this.
 const DOUBT: f64 = 0.3;
 
@@ -83,7 +83,7 @@ pub(crate) fn without_islands((pieces, joints): Joined, least: f64) -> Vec<Piece
         worth[groups.of(number)] += bonus * piece.length() * (piece.strength() - DOUBT) / (1.0 - DOUBT);
     }
     let keep: Vec<bool> = (0..pieces.len())
-        .map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { least.min(LEAST_EXACT) } else { least })
+        .map(|number| worth[groups.of(number)] > if pieces[number].is_exact() { LEAST_EXACT } else { least })
         .collect();
     kept(pieces, &keep)
 }
