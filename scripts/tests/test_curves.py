@@ -49,7 +49,9 @@ def test_ezdxf(sfd, expected):
     sfd("curves", "in.npy", "--out", "out.dxf")
     document = ezdxf.readfile("out.dxf")
     assert not document.audit().has_errors
-    assert close([point.dxf.location for point in document.query("POINT")], expected["corners"])
+    assert close(
+        [point.dxf.location for point in document.query("POINT")], expected["corners"] + expected["boundary_corners"]
+    )
     entities = [entity for entity in document.modelspace() if entity.dxftype() != "POINT"]
     assert {entity.dxftype() for entity in entities} == {"LINE", "ARC", "CIRCLE", "POLYLINE"}
     assert {entity.dxf.layer for entity in entities} == {"CREASES", "BOUNDARIES"}

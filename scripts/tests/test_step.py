@@ -25,3 +25,10 @@ def test_a_drilled_block_has_its_edges_and_two_circles_and_a_damaged_file_is_ski
     length = np.linalg.norm(np.diff(creases["segments"], axis=1), axis=2).sum()
     assert len(creases["corners"]) == 8
     assert abs(length - 36 - 2 * np.pi) < 0.02
+
+    faces, points = json.loads(Path("set/faces/block.json").read_text()), np.load("set/noise_none/block.npy")
+    assert sorted(faces["kinds"]) == ["cylinder"] + ["plane"] * 6
+    bore = points[np.array(faces["labels"]) == faces["kinds"].index("cylinder")]
+    assert len(bore) > 500 and np.allclose(np.hypot(bore[:, 0] - 2, bore[:, 1] - 1.5), 0.5, atol=0.005)
+    (row,) = json.loads(sfd("eval", "set/noise_none/block.npy", "--faces", "--json"))
+    assert min(row["iou"], row["right_kind"], row["corners"]) > 99
