@@ -17,10 +17,10 @@ def roof():
     random = np.random.default_rng(0)
     x, y = (random.random((8000, 2)) * [12, 8]).T
     points = np.c_[x, y, -0.6 * abs(y - 4)][(abs(x - 6) > 1) | (abs(y - 2) > 0.8)]
-    wkt = subprocess.run(["gdalsrsinfo", "-o", "wkt1", "--single-line", "EPSG:25832"], capture_output=True, text=True)
+    wkt = subprocess.check_output(["gdalsrsinfo", "-o", "wkt1", "--single-line", "EPSG:25832"], text=True)
     header = laspy.LasHeader(version="1.4", point_format=6)
     header.scales, header.offsets, header.global_encoding.wkt = [0.001] * 3, SURVEY, True
-    header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(wkt.stdout.strip()))
+    header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(wkt.strip()))
     data = laspy.LasData(header)
     data.x, data.y, data.z = (points + random.normal(0, 0.01, points.shape) + SURVEY).T
     data.write("roof.las")
