@@ -132,7 +132,7 @@ impl<'a> Surroundings<'a> {
         let places = places_along(curve);
         if curve.faces.is_empty() {
             curve.faces = self.faces_through(&places.iter().map(|place| place.0).collect::<Vec<_>>());
-            curve.faces.truncate(2);
+            curve.faces.truncate(if curve.boundary { 1 } else { 2 });
             curve.faces.sort_unstable();
             return;
         }

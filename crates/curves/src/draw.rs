@@ -204,6 +204,10 @@ pub(crate) fn arc_through([from, middle, to]: [Vector; 3], step: impl Fn(f64) ->
         return (CurveShape::Line, vec![from, to]);
     };
     let span = [0.0, circle.place(to, circle.period() / 2.0)];
+    // If the middle point is not between the others, the arc goes the long way round a vast circle.
+    if span[1] > 2.0 * ((middle - from).norm() + (to - middle).norm()) {
+        return (CurveShape::Line, vec![from, to]);
+    }
     (
         CurveShape::Round { centre: centre.into(), normal: normal.into(), radius },
         along(&circle, span, [from, to], step(radius)),
