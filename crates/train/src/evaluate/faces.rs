@@ -41,7 +41,7 @@ impl Evaluator<'_> {
             for (index, id) in ids.iter().enumerate() {
                 (self.progress)(&format!("fitting, noise {noise}"), index, Some(ids.len()));
                 let subject = Subject::new(dataset.file(noise, id)?, id, Some(noise));
-                let (points, creases) = (dataset.load(noise, id)?.points, dataset.creases(id)?);
+                let (creases, points) = (dataset.creases(id)?, dataset.load(noise, id)?.points);
                 let truth = dataset.faces(id, points.len())?;
                 let found = self.detect(&subject, &points, &self.options)?.reconstruct(&points, &Outside::default())?;
                 let kinds: Vec<&str> = found.segmentation.faces.iter().map(Face::kind).collect();
