@@ -119,6 +119,16 @@ impl<'a> Surroundings<'a> {
         2 * far > near * if self.segmentation.faces.is_empty() { 9 } else { 11 }
     }
 
+    /// Closes a polyline that nearly goes round a free-form face, if the same two faces run through its gap.
+    pub fn close_loop(&self, curve: &mut Curve) {
+        let [from, to] = [0, curve.points.len() - 1].map(|end| Vector::from(curve.points[end]));
+        let is_freeform = curve.faces.iter().any(|&face| self.surface(face).is_none());
+        if is_freeform && (to - from).norm() < 0.1 * curve.length() {
+            let through = self.faces_through(&[0.25, 0.5, 0.75].map(|share| from.lerp(&to, share)));
+            curve.closed |= curve.faces.len() == 2 && curve.faces.iter().all(|face| through.contains(face));
+        }
+    }
+
     /// Gives a traced piece its two faces, if it has just two.
     pub fn name_faces(&self, piece: &mut Piece) {
         if piece.faces.is_none() {

@@ -32,6 +32,20 @@ pub(crate) fn pieces(segmentation: &Segmentation) -> Vec<Piece> {
     creases.flat_map_iter(|border| along(border, segmentation).unwrap_or_default()).collect()
 }
 
+/// Votes for where free-form faces meet fitted ones: each node's tangent plane stands for its face.
+pub(crate) fn votes(segmentation: &Segmentation) -> Vec<Vote> {
+    let surface = |face: usize| segmentation.faces[face].surface;
+    let vote = |border: &Border, node: &Node| {
+        let fitted = surface(border.other(node.face)).filter(|_| surface(node.face).is_none())?;
+        let at = Surface::intersection(&[fitted, Surface::Plane { point: node.at, normal: node.normal }], node.at);
+        let is_steep = fitted.normal(at).cross(&node.normal).norm() > (2.0 * CREASE_ANGLE).sin();
+        let vote = Vote { at, weight: 1.0, spacing: node.spacing, strength: 1.0, angle: None };
+        (is_steep && (at - node.at).norm() < REACH * node.spacing).then_some(vote)
+    };
+    let creases = segmentation.borders.iter().filter(|border| !border.is_smooth && border.sharp > 0.5);
+    creases.flat_map(|border| border.nodes.iter().filter_map(move |node| vote(border, node))).collect()
+}
+
 fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
     let [a, b] = border.faces.map(|face| &segmentation.faces[face]);
     let (surfaces, noise) = ([a.surface?, b.surface?], a.residual.hypot(b.residual) / 2f64.sqrt());

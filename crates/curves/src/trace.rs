@@ -1,7 +1,7 @@
 //! The whole method, a step a line.
 
 use rayon::prelude::*;
-use sfd_cloud::{KdTree, Point, Wireframe};
+use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
 use sfd_faces::{Labelled, Outside};
 
 use crate::beside::Surroundings;
@@ -60,7 +60,8 @@ pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruct
 /// The intersections of fitted faces, and what the detector's votes show besides.
 fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
     let (cloud, exact) = (surroundings.cloud, intersections::pieces(surroundings.segmentation));
-    let votes = unexplained(Votes::for_creases(cloud, evidence), &exact, surroundings);
+    let votes = Votes::for_creases(cloud, evidence).with(intersections::votes(surroundings.segmentation));
+    let votes = unexplained(votes, &exact, surroundings);
     let tolerance = votes.tolerance;
     let mut pieces = tidy([exact, grow::pieces(&votes)].concat(), tolerance, LEAST_CREASE * tolerance);
     pieces.par_iter_mut().filter(|piece| !piece.is_exact()).for_each(|piece| {
@@ -80,8 +81,14 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
     let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
-    curves.par_iter_mut().for_each(|curve| surroundings.describe(curve));
-    Wireframe { curves, corners: corners.iter().map(|joint| joint.at.into()).collect(), boundary_corners: Vec::new() }
+    let corners: Vec<Point> = corners.iter().map(|joint| joint.at.into()).collect();
+    curves.par_iter_mut().for_each(|curve| {
+        if curve.shape == CurveShape::Polyline && !curve.ends().any(|end| corners.contains(&end)) {
+            surroundings.close_loop(curve);
+        }
+        surroundings.describe(curve);
+    });
+    Wireframe { curves, corners, boundary_corners: Vec::new() }
 }
 
 /// Without the votes for `exact` pieces, and those where the faces show that there is no crease.

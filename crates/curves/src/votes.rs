@@ -96,6 +96,14 @@ impl Votes {
         Self::link(votes)
     }
 
+    /// With `better` votes in place of those near them.
+    pub fn with(self, better: Vec<Vote>) -> Self {
+        let tree = index(&better);
+        let is_far = |vote: &Vote| tree.nearest(vote.at.into(), 1).iter().all(|near| near.1 > vote.spacing);
+        let all: Vec<Vote> = self.all.iter().copied().filter(is_far).chain(better).collect();
+        Self { links: links(&all), all, ..self }
+    }
+
     /// With each vote moved or dropped.
     pub fn changed(self, change: impl Fn(&Vote) -> Option<Vote> + Sync + Send) -> Self {
         let all: Vec<Vote> = self.all.par_iter().filter_map(change).collect();
