@@ -133,6 +133,9 @@ impl Dataset {
     /// The true creases and corners of a cloud. Only a prepared set has them.
     pub fn creases(&self, id: &str) -> Result<Creases> {
         let path = store::creases_path(&self.prepared_root()?, id);
+        if !path.is_file() {
+            return Err(Error::at(&path, "is missing: run the same `sfd prepare` command again"));
+        }
         let creases: Creases = store::read_json(&path)?;
         if creases.diagonal > 0.0 { Ok(creases) } else { Err(Error::at(&path, "it is damaged (no diagonal)")) }
     }
