@@ -36,7 +36,9 @@ def kind(face: int) -> str:
 def across(curve: int, faces: list[int]) -> tuple[float, bool]:
     """The turn of the normal across a curve in degrees, and whether the curvatures agree."""
     (low,), (high,) = gmsh.model.getParametrizationBounds(1, curve)
-    sides = [(face, gmsh.model.reparametrizeOnSurface(1, curve, np.linspace(low, high, 5)[1:-1], face)) for face in faces]
+    sides = [
+        (face, gmsh.model.reparametrizeOnSurface(1, curve, np.linspace(low, high, 5)[1:-1], face)) for face in faces
+    ]
     a, b = (np.reshape(gmsh.model.getNormal(*side), (-1, 3)) for side in sides)
     bend, other = (np.sort(np.abs(gmsh.model.getPrincipalCurvatures(*side)[:2]), 0) for side in sides)
     return np.degrees(np.arccos((a * b).sum(1).clip(-1, 1))).max(), np.allclose(bend, other, rtol=1e-3, atol=1e-7)

@@ -1,8 +1,8 @@
 //! The whole method, a step a line.
 
 use rayon::prelude::*;
-use sfd_cloud::{KdTree, Point, Wireframe};
-use sfd_faces::{Labelled, Outside, knob};
+use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
+use sfd_faces::{Labelled, Outside};
 
 use crate::beside::Surroundings;
 use crate::joints::join;
@@ -60,7 +60,8 @@ pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruct
 /// The intersections of fitted faces, and what the detector's votes show besides.
 fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
     let (cloud, exact) = (surroundings.cloud, intersections::pieces(surroundings.segmentation));
-    let votes = unexplained(Votes::for_creases(cloud, evidence), &exact, surroundings);
+    let votes = Votes::for_creases(cloud, evidence).with(intersections::votes(surroundings.segmentation));
+    let votes = unexplained(votes, &exact, surroundings);
     let tolerance = votes.tolerance;
     let mut pieces = tidy([exact, grow::pieces(&votes)].concat(), tolerance, LEAST_CREASE * tolerance);
     pieces.par_iter_mut().filter(|piece| !piece.is_exact()).for_each(|piece| {
@@ -75,20 +76,26 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     };
     let pieces =
         without_islands(join(pieces.into_par_iter().filter(is_crease).collect(), tolerance), LEAST_CREASE * tolerance);
-    let (pieces, joints) = join(pieces, tolerance);
+    let (pieces, mut joints) = join(pieces, tolerance);
+    joints.iter_mut().for_each(|joint| corners::sharpen(joint, &pieces, surroundings));
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
     let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
-    curves.par_iter_mut().for_each(|curve| surroundings.describe(curve));
-    Wireframe { curves, corners: corners.iter().map(|joint| joint.at.into()).collect(), boundary_corners: Vec::new() }
+    let corners: Vec<Point> = corners.iter().map(|joint| joint.at.into()).collect();
+    curves.par_iter_mut().for_each(|curve| {
+        if curve.shape == CurveShape::Polyline && !curve.ends().any(|end| corners.contains(&end)) {
+            surroundings.close_loop(curve);
+        }
+        surroundings.describe(curve);
+    });
+    Wireframe { curves, corners, boundary_corners: Vec::new() }
 }
 
 /// Without the votes for `exact` pieces, and those where the faces show that there is no crease.
 fn unexplained(votes: Votes, exact: &[Piece], surroundings: &Surroundings) -> Votes {
     let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
     votes.changed(|vote: &Vote| {
-        let is_explained =
-            marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < knob("EXPL", EXPLAINED) * vote.spacing);
+        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < EXPLAINED * vote.spacing);
         (!is_explained && !surroundings.is_smooth_at(vote.at)).then_some(*vote)
     })
 }

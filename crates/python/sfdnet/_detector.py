@@ -147,7 +147,16 @@ def curves(
 ) -> Wireframe:
     """`Detector(model).curves`."""
     return Detector(model).curves(
-        points, min_angle=min_angle, max_angle=max_angle, min_length=min_length, convex=convex, boundaries=boundaries, viewpoint=viewpoint, out=out, scale=scale, threads=threads
+        points,
+        min_angle=min_angle,
+        max_angle=max_angle,
+        min_length=min_length,
+        convex=convex,
+        boundaries=boundaries,
+        viewpoint=viewpoint,
+        out=out,
+        scale=scale,
+        threads=threads,
     )
 
 
