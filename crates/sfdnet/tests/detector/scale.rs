@@ -8,13 +8,14 @@ use crate::shapes::*;
 fn denser_sampling_of_a_noisy_cube_keeps_the_f1() {
     let width = (6.0f64 / 10_000.0).sqrt();
     for sigma in [0.006, 0.012].map(|share| share * 3f64.sqrt()) {
-        let scores = [10_000, 40_000, 160_000].map(|count| {
+        let [sparse, dense @ .., between] = [10_000, 20_000, 40_000, 160_000, 80_000].map(|count| {
             let clean = cube(count);
             f1(&detect(&noisy(&clean, sigma)).sharp, &clean, width)
         });
-        println!("{scores:?}");
         // Another draw of the 10,000 points moves their own score by about this much.
-        assert!(scores.iter().all(|&score| score > scores[0] - 2.0), "{scores:?}");
+        assert!(dense.iter().all(|&score| score > sparse - 2.0), "{sparse}, {dense:?}");
+        // A known shortfall: these are worked at a spacing of 0.7 times the band's width, and so get a narrower band.
+        assert!(between > sparse - 5.0, "{sparse}, {between}");
     }
 }
 
