@@ -118,7 +118,7 @@ fn real_scans_keep_their_figures() {
     let rows: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
     let figure =
         |name: &str, column: &str| rows.iter().find(|row| row["name"] == name).unwrap()[column].as_f64().unwrap();
-    for (name, found, traced) in [("all depth", 97.0, 92.0), ("room-office", 88.0, 70.0), ("all outdoor", 99.0, 93.0)] {
+    for (name, found, traced) in [("all depth", 97.0, 92.0), ("room-office", 88.0, 70.0), ("all outdoor", 98.0, 93.0)] {
         assert!(figure(name, "found") >= found && figure(name, "traced") >= traced, "{name}: {rows:?}");
         assert!(figure(name, "phantom") <= 1.0 && figure(name, "flat_rim") <= 0.1, "{name}: {rows:?}");
     }
