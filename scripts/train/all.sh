@@ -40,19 +40,29 @@ data() {
   sfd prepare synthetic --out mobile --count 100 --sampling mobile --points 60000 --noise none --seed 4
   sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
   [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
-  [ -f doubled/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" doubled --doubled --count 120
   sfd prepare step "$STEP" --out step --sampling surface --noise none
 }
 
 train_selector() {
-  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells --out "$root/checkpoints/selector.safetensors" \
-    "$@" sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
+  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells "$@" \
+    sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
     depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
 }
 
-selector() { train_selector --steps 9000; }
+selector() {
+  train_selector --steps 9000 --out selector.safetensors
+  cp selector.safetensors "$root/checkpoints"
+}
 
-refine() { train_selector --steps 1200 --rate 8e-4 --start "$root/checkpoints/selector.safetensors" doubled=1; }
+# Teaches the selector some rare kinds of cloud. The mean of three short runs is steadier than any one.
+refine() {
+  for seed in 0 1 2; do
+    [ -f "rare-$seed/sfd-dataset.json" ] ||
+      python3 "$root/scripts/train/sheets.py" "rare-$seed" --rare --count 240 --seed "$seed"
+    train_selector --steps 1200 --rate 8e-4 --start selector.safetensors --out "refined-$seed.safetensors" "rare-$seed=4"
+  done
+  python3 "$root/scripts/train/average.py" "$root/checkpoints/selector.safetensors" refined-?.safetensors
+}
 
 # Takes the weights of version 0.1.0, which learned on parts and the generic scanners, through two more cosines.
 scan() {

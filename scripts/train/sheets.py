@@ -29,6 +29,7 @@ class Sheet:
     clutter: Flags
     gap: float = 1.0  # between scan lines
     noise: float = 0.0
+    gaps: Floats | None = None  # in place of `gap`, where it varies
 
 
 def scaled(random: Generator, low: float, high: float) -> float:
@@ -150,16 +151,43 @@ def doubled(random: Generator) -> Sheet:
     sheet = folded(random)
     while sheet.noise or sheet.gap > 1 or len(sheet.clean) > 20_000:
         sheet = folded(random)
-    count, is_twinned = len(sheet.clean), random.random() < 0.5
+    count, is_twinned = len(sheet.clean), random.random() < 0.35
     if is_twinned:
         clean = np.tile(sheet.clean, (2, 1))
         points = clean + random.normal(0, scaled(random, 0.001, 0.08), clean.shape)
         return Sheet(clean, points, sheet.creases, np.tile(sheet.rim, 2), np.zeros(2 * count, bool), gap=2.2)
-    side = count**0.5
-    flat = random.uniform(0, side, (2 * count, 2))
-    points = np.c_[flat, np.repeat([0, random.uniform(0.4, 3)], count)]
-    rim = (np.minimum(flat, side - flat) < 1).any(1)
-    return Sheet(points, points, np.zeros((0, 3)), rim, np.zeros(2 * count, bool))
+    # A thin plate, whose narrow sides are there or not.
+    size = np.array([count**0.5, count**0.5, random.uniform(0.4, 3)])
+    areas = np.repeat(size.prod() / size * [*[random.random() < 0.6] * 2, 1], 2)
+    face = random.choice(6, int(areas.sum()), p=areas / areas.sum())
+    points = random.uniform(0, size, (len(face), 3))
+    points[np.arange(len(face)), face // 2] = face % 2 * size[face // 2]
+    at_edge = (np.minimum(points, size - points)[:, :2] < 1).any(1)
+    is_closed, none = bool(areas[0]), np.zeros(len(face), bool)
+    return Sheet(points, points, points[at_edge & is_closed], at_edge & (not is_closed), none)
+
+
+def rings(random: Generator) -> Sheet:
+    """A ceiling over a rotating laser, whose rings crowd towards the middle."""
+    count, widest = int(random.integers(16, 80)), random.uniform(0.7, 1.3)
+    around = int(min(scaled(random, 200, 1500), 35_000 / count))
+    radii = count / widest * np.tan(widest * (np.arange(count) + random.uniform(0.3, 3)) / (count + 3))
+    flat = np.outer(radii, np.exp(2j * np.pi * np.arange(around) / around)).ravel()
+    clean, sigma = np.c_[flat.real, flat.imag, np.zeros(len(flat))], scaled(random, 0.02, 0.4)
+    gaps = np.maximum(np.gradient(radii), 2 * np.pi * radii / around).repeat(around)
+    points, rim = clean + random.normal(0, sigma, clean.shape), np.arange(len(flat)) >= len(flat) - around
+    return Sheet(clean, points, np.zeros((0, 3)), rim, np.zeros(len(flat), bool), noise=sigma, gaps=gaps)
+
+
+def slope(random: Generator) -> Sheet:
+    """A gentle slope, with rounded coordinates or with deep noise."""
+    side, step, sigma = scaled(random, 60, 170), random.uniform(0.8, 2), random.uniform(1.3, 3)
+    flat = random.uniform(0, side, (int(side**2), 2))
+    clean, rim = np.c_[flat, flat @ random.normal(0, 0.05, 2)], (np.minimum(flat, side - flat) < 1).any(1)
+    sheet = Sheet(
+        clean, clean + random.normal(0, sigma, clean.shape), np.zeros((0, 3)), rim, np.zeros_like(rim), noise=sigma
+    )
+    return sheet if random.random() < 0.6 else replace(sheet, points=(clean / step).round() * step, noise=0.8 * step)
 
 
 def tables(sheet: Sheet, random: Generator) -> tuple[Floats, Floats]:
@@ -172,21 +200,27 @@ def tables(sheet: Sheet, random: Generator) -> tuple[Floats, Floats]:
     reach = np.ptp(sheet.points, axis=0).max() * scaled(random, 0.6, 12)
     strays = sheet.points.mean(0) + random.uniform(-reach, reach, (count, 3))
     cloud = np.r_[cloud, np.c_[strays, np.full((count, 3), np.nan), np.zeros((count, 2))]]
-    return cloud, np.c_[np.tile([sheet.gap, sheet.noise, 0], (len(cloud), 1)), np.r_[sheet.clutter, np.ones(count)]]
+    resolution = np.c_[np.tile([sheet.gap, sheet.noise, 0], (len(cloud), 1)), np.r_[sheet.clutter, np.ones(count)]]
+    if sheet.gaps is not None:
+        resolution[: len(sheet.gaps), 0] = sheet.gaps
+    return cloud, resolution
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--count", type=int, default=900)
-    parser.add_argument("--doubled", action="store_true", help="only close walls and twinned points")
+    parser.add_argument("--rare", action="store_true", help="the kinds that the usual mix lacks, or has few of")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     level, lists = arguments.out / "noise_none", arguments.out / "train_test_split"
     for folder in level / "resolution", lists:
         folder.mkdir(parents=True)
-    random, names = np.random.default_rng(0), [f"{number:06}" for number in range(arguments.count)]
+    random, names = np.random.default_rng(arguments.seed), [f"{number:06}" for number in range(arguments.count)]
+    kinds = (doubled, volume, rings, slope) if arguments.rare else (folded, cards, volume)
+    shares = [0.35, 0.2, 0.2, 0.25] if arguments.rare else [0.84, 0.11, 0.05]
     for name in names:
-        make = doubled if arguments.doubled else (folded, cards, volume)[random.choice(3, p=[0.84, 0.11, 0.05])]
+        make = kinds[random.choice(len(kinds), p=shares)]
         for folder, table in zip((level, level / "resolution"), tables(make(random), random)):
             np.save(folder / name, table.astype(np.float32))
     held_out = arguments.count // 10

@@ -73,7 +73,8 @@ pub fn scans(rows: &[ScanRow]) -> Vec<String> {
 }
 
 fn percent(figure: f64) -> String {
-    format!("{figure:.2}")
+    // Adding zero turns -0 into 0.
+    format!("{:.2}", figure + 0.0)
 }
 
 /// The first column to the left, and the others to the right.

@@ -69,8 +69,13 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         wedge::refine(piece, cloud, tolerance);
         surroundings.name_faces(piece);
     });
+    // Where two rims run close together, the detector may call a stretch of one sharp. No angle shows there.
+    let is_stray_rim = |piece: &Piece| {
+        let is_near = |mark| rims.nearest(mark, 1).iter().any(|rim| rim.1 < 4.0 * piece.spacing);
+        !piece.is_exact() && piece.length() < 30.0 && piece.marks().any(is_near)
+    };
     let is_crease = |piece: &Piece| {
-        piece.angle().is_none_or(|angle| angle > wedge::FLAT)
+        piece.angle().map_or_else(|| !is_stray_rim(piece), |angle| angle > wedge::FLAT)
             && !surroundings.is_rim(piece)
             && !surroundings.is_in_foliage(piece)
     };

@@ -100,7 +100,7 @@ impl Mosaic {
     /// The points of `others` that bear on those of `own`, when both are at hand.
     pub fn margin_within(own: &[Point], mut others: Vec<Point>, scale: Option<f64>) -> Result<Vec<Point>, Error> {
         let bounds = Bounds::of(own).unwrap_or_default();
-        let near = bounds.widened(bounds.diagonal());
+        let near = bounds.widened(3.0 * bounds.diagonal());
         others.retain(|&point| near.holds(point));
         Self::of(&[Self::outline(own, scale)?, Self::outline(&others, scale)?], scale)
             .margin(0, |_| Ok(std::mem::take(&mut others)))

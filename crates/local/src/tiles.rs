@@ -52,11 +52,10 @@ impl Plan {
         }
         let points: usize = with_halo.iter().map(|cell| cells.children(cell).len()).sum();
         let tile = |own: &[u32]| {
-            let widen = |seen: Subset, _| {
-                cells.subset(widened(cells, seen.members(), usize::MAX).filter(|&cell| with_halo.contains(cell)))
-            };
+            // The steps cross plain surface too, since the coarser levels' messages do.
+            let widen = |seen: Subset, _| cells.subset(widened(cells, seen.members(), usize::MAX));
             let seen = (0..OVERLAP).fold(cells.subset(own.iter().copied()), widen);
-            Tile { level, own: own.to_vec(), seen: seen.members().to_vec() }
+            Tile { level, own: own.to_vec(), seen: seen.iter().filter(|&cell| with_halo.contains(cell)).collect() }
         };
         // Sorted indices are in spatial order, so a run of them is compact.
         let looked = actions.iter().filter(|&&action| action == Action::Look).count();

@@ -46,7 +46,7 @@ impl Clouds {
 
     /// Rows of `x y z w0 w1 w2` as SFD-Net gets them, and their labels.
     fn load<'py>(&self, py: Python<'py>, id: &str, threads: Option<usize>) -> PyResult<[Bytes<'py>; 2]> {
-        let (sample, lgd) = (py.detach(|| self.dataset.load(self.noise, id)).map_err(invalid)?, self.lgd.clone());
+        let (sample, lgd) = (py.detach(|| self.dataset.load(self.noise, id)).map_err(invalid)?, self.lgd);
         let rows = run(py, threads, move |_| {
             Ok(normalised_rows(&sample.points, Some(&lgd.compute(&sample.points).map_err(invalid)?)))
         })?;

@@ -74,7 +74,7 @@ fn every_table_names_its_model_which_by_default_fits_the_labels() {
 #[test]
 fn stored_predictions_score_as_their_model_does() {
     let workshop = Workshop::new();
-    workshop.run("prepare synthetic --out data --count 10 --points 3000 --sampling surface --noise none");
+    workshop.run("prepare synthetic --out data --count 40 --points 5000 --sampling surface --noise none");
     let run = workshop.run("eval data --out labelled");
     for (line, model) in [("eval labelled --stored", "stored"), ("eval data --predictions labelled", "labelled")] {
         let stored = &workshop.run(line)[0];

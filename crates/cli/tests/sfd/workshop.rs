@@ -70,7 +70,7 @@ impl Workshop {
     pub fn weights(&self, model: &str) -> Vec<Vec<f32>> {
         let name = Some(self.path(model)).filter(|run| run.exists()).unwrap_or(model.into());
         let arrays = sfdnet::load_model(&name, &sfdnet::Device::flex()).unwrap().weights.to_arrays("");
-        arrays.into_iter().map(|(_, array)| array.values).collect()
+        arrays.into_values().map(|array| array.values).collect()
     }
 
     pub fn command(&self, line: &str) -> Command {

@@ -175,7 +175,10 @@ impl Side {
             }
             (Self::Own(own), Self::Own(more)) if own.primitive.is_line() && more.primitive.is_line() => {
                 let both = Stretch::line(&[&own.nodes[..], &more.nodes].concat(), usual)?;
-                (both.misfit() < own.misfit() + more.misfit() + DENT).then_some(Self::Own(both))
+                let turn = own.primitive.tangent(0.0).cross(&more.primitive.tangent(0.0)).norm().asin().to_degrees();
+                // A line fits so few nodes however they lie, so a slight turn there means nothing.
+                let is_chance = turn < 15.0 && own.nodes.len().min(more.nodes.len()) <= 4;
+                (is_chance || both.misfit() < own.misfit() + more.misfit() + DENT).then_some(Self::Own(both))
             }
             _ => None,
         }

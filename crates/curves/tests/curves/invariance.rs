@@ -62,7 +62,7 @@ fn spacing_may_vary_over_the_cloud() {
 #[test]
 fn any_evidence_gives_a_sound_wireframe() {
     let mut curves = 0;
-    for seed in 0..90 {
+    for seed in 0..120 {
         let mut random = seeded(seed, "nonsense");
         let count = [0, 1, 2, 30, 500, 500][seed as usize % 6];
         let sides = [(); 3].map(|()| [0.0, 1.0, 8.0, 40.0, 40.0][random.random_range(0..5)]);

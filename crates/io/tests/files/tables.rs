@@ -114,7 +114,8 @@ fn a_grid_or_an_image_is_no_table_of_points() {
 #[test]
 fn ordinary_tables_need_no_names() {
     let mut random = seeded(0, "ordinary");
-    let rows: [fn(f64, f64, [f64; 3]) -> Vec<f64>; 7] = [
+    type Row = fn(f64, f64, [f64; 3]) -> Vec<f64>;
+    let rows: [Row; 7] = [
         |i, j, [a, ..]| vec![i, j, a],
         |i, j, [a, ..]| vec![i, j, 9.0 * a, 0.6, 0.0, 0.8],
         |i, j, [a, b, c]| vec![i, j, (9.0 * a).round(), (255.0 * a).round(), (255.0 * b).round(), (255.0 * c).round()],

@@ -132,6 +132,7 @@ impl Perceptron {
 
 /// Takes four inputs at a time, so that one sum need not wait for another.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices of a fixed range vectorise")]
 fn linear<const N: usize>(inputs: &[f32], weights: &[Weights<N>]) -> [f32; N] {
     let mut sums = [weights[inputs.len()].0, [0.0; N], [0.0; N], [0.0; N]];
     for (inputs, weights) in inputs.as_chunks::<4>().0.iter().zip(weights.as_chunks::<4>().0) {

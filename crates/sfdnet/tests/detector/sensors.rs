@@ -48,7 +48,8 @@ fn white(sigma: f64) -> Vec<f64> {
 #[test]
 fn a_filled_volume_has_no_creases() {
     let bush: Vec<Point> = uniform(20_000).collect();
-    assert!(sharp_share(&bush) < 0.02 && traced(&bush) == Default::default());
+    let (share, curves) = (sharp_share(&bush), traced(&bush));
+    assert!(share < 0.02 && curves == Default::default(), "{share}, {} and {}", curves.0.len(), curves.1.len());
 }
 
 #[test]
@@ -103,7 +104,8 @@ fn a_cylinder_of_facets_has_two_circles() {
 fn rounded_coordinates_make_no_steps() {
     let slope =
         square(20_000).into_iter().map(|[x, y, _]| [x, y, 0.05 * x].map(|value| (100.0 * value).round() / 100.0));
-    assert!(sharp_share(&slope.collect::<Vec<_>>()) < 0.005);
+    let share = sharp_share(&slope.collect::<Vec<_>>());
+    assert!(share < 0.005, "{share}");
 }
 
 #[test]
