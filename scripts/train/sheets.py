@@ -162,7 +162,7 @@ def doubled(random: Generator) -> Sheet:
     face = random.choice(6, int(areas.sum()), p=areas / areas.sum())
     points = random.uniform(0, size, (len(face), 3))
     points[np.arange(len(face)), face // 2] = face % 2 * size[face // 2]
-    at_edge = (np.minimum(points, size - points)[:, :2] < 1).any(1)
+    at_edge = np.minimum(points, size - points)[:, :2].min(1) < 1
     is_closed, none = bool(areas[0]), np.zeros(len(face), bool)
     return Sheet(points, points, points[at_edge & is_closed], at_edge & (not is_closed), none)
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._arrays import Doubles, rows
+from ._arrays import Doubles, rows, triples
 from ._detector import Detector
 from ._files import AnyPath, reading
 
@@ -47,7 +47,9 @@ class Survey:
 
     @cached_property
     def native(self) -> _native.Survey:
-        return _native.Survey(self.outlines, self.job.reading, self.job.scale)
+        # An array that came over the network may not be aligned.
+        outlines = [(file, triples(outline)) for file, outline in self.outlines]
+        return _native.Survey(outlines, self.job.reading, self.job.scale)
 
     def label(self, tile: int, output: Path) -> list[str]:
         job = self.job
