@@ -9,7 +9,7 @@ use sfd_model::{Frozen, Labels, Model, unless_rim};
 use crate::{Detection, Error, Options};
 
 /// The points in a tile. Larger tiles spend less on their overlap, and smaller ones take less memory.
-const TILE: usize = 80_000;
+const TILE: usize = 40_000;
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
     let plan = plan(model.model(), points, options)?;
