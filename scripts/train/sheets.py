@@ -183,7 +183,7 @@ def slope(random: Generator) -> Sheet:
     """A gentle slope, with rounded coordinates or with deep noise."""
     side, step, sigma = scaled(random, 60, 170), random.uniform(0.8, 2), random.uniform(1.3, 3)
     flat = random.uniform(0, side, (int(side**2), 2))
-    clean, rim = np.c_[flat, flat @ random.normal(0, 0.05, 2)], (np.minimum(flat, side - flat) < 1).any(1)
+    clean, rim = np.c_[flat, flat @ random.normal(0, 0.05, 2)], np.minimum(flat, side - flat).min(1) < 1
     sheet = Sheet(
         clean, clean + random.normal(0, sigma, clean.shape), np.zeros((0, 3)), rim, np.zeros_like(rim), noise=sigma
     )
