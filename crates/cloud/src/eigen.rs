@@ -1,107 +1,100 @@
 //! Eigenvalues and eigenvectors of symmetric 3×3 matrices, in closed form and several at once.
 
-use crate::simd::Lanes;
+use crate::simd::{Simd, Wide};
 use crate::vector::{add, cross, dot, scale};
-use crate::{Point, Symmetric, vectorised};
+use crate::{Number, Symmetric, with_simd};
 
 /// Eigenvalues in increasing order, and their unit vectors, whose signs mean nothing.
+///
+/// A matrix must have no negative eigenvalue. One that is zero or not finite gives zeros, and the axes x, y and z.
 #[derive(Clone, Copy, Debug)]
-pub struct Eigen {
+pub struct Eigen<T = f64> {
     /// The eigenvalues, none below zero.
-    pub values: [f64; 3],
+    pub values: [T; 3],
     /// The eigenvectors. For a covariance, the first is the normal.
-    pub axes: [Point; 3],
+    pub axes: [[T; 3]; 3],
 }
-
-const LANES: usize = 4;
-
-type Values = Lanes<LANES>;
-type Vectors = [Values; 3];
 
 impl Eigen {
-    /// Decomposes up to four matrices without negative eigenvalues, in the time of one.
-    /// A matrix that is zero or not finite gives zeros, and the axes x, y and z.
+    /// Decomposes a few matrices in the time of one.
     pub fn of<const N: usize>(matrices: [Symmetric; N]) -> [Self; N] {
-        const { assert!(0 < N && N <= LANES) };
-        let mut padded = [matrices[0]; LANES];
-        padded[..N].copy_from_slice(&matrices);
-        let solved = vectorised(
-            #[inline(always)]
-            || solve(&padded),
-        );
-        std::array::from_fn(|lane| solved[lane])
+        let mut solved = [Self { values: [0.0; 3], axes: [[0.0; 3]; 3] }; N];
+        with_simd!(|simd| Self::solve_each(simd, &matrices, &mut solved));
+        solved
     }
-}
 
-/// The eigenvalue that stands apart comes from the cubic, and the other two from the plane across its vector.
-/// That stays accurate when two are nearly equal, as they are on every plane and line.
-#[inline(always)]
-fn solve(matrices: &[Symmetric; LANES]) -> [Eigen; LANES] {
-    let number = Values::splat;
-    let (zero, one) = (number(0.0), number(1.0));
-    let mean = Values::from_fn(|lane| matrices[lane].trace()) * number(1.0 / 3.0);
-    let per_mean = one / mean;
-    let entry = |entry: usize| Values::from_fn(|lane| matrices[lane].0[entry]) * per_mean;
-    let (xx, yy, zz, xy, xz, yz) = (entry(0) - one, entry(1) - one, entry(2) - one, entry(3), entry(4), entry(5));
-    let rows = [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]];
-    let squares = dot(rows[0], rows[0]) + dot(rows[1], rows[1]) + dot(rows[2], rows[2]);
-    let spread = (squares * number(1.0 / 6.0)).map(f64::sqrt);
-
-    // The largest root of t³ - 3t = |det| lies between √3 and 2: a parabola, then two Newton steps.
-    let det = dot(rows[0], cross(rows[1], rows[2])) / (spread * spread * spread);
-    let size = det.map(f64::abs);
-    let mut root = number(1.7321) + size * (number(0.1607) - number(0.0134) * size);
-    for _ in 0..2 {
-        root = (number(2.0) * root * root * root + size) / (number(3.0) * (root * root - one));
-    }
-    let apart = spread * det.choose(root, zero - root);
-    let (a, b, c) = ([xx - apart, xy, xz], [xy, yy - apart, yz], [xz, yz, zz - apart]);
-    let axis = unit(longer(longer(cross(a, b), cross(b, c)), cross(c, a)));
-
-    let u = unit(longer([zero - axis[2], zero, axis[0]], [zero, axis[2], zero - axis[1]]));
-    let v = cross(axis, u);
-    let (of_u, of_v) = (times(&rows, u), times(&rows, v));
-    let (uu, uv, vv) = (dot(u, of_u), dot(v, of_u), dot(v, of_v));
-    let (middle, half) = (number(0.5) * (uu + vv), number(0.5) * (uu - vv));
-    let radius = (half * half + uv * uv).map(f64::sqrt);
-    let lead = half.map(f64::abs) + radius + number(1e-100);
-    let major = unit(add(scale(u, half.choose(lead, uv)), scale(v, half.choose(uv, lead))));
-    let minor = cross(axis, major);
-
-    let (low, high) = (middle - radius, middle + radius);
-    let values = [det.choose(low, apart), det.choose(high, low), det.choose(apart, high)];
-    let values = scale(add(values, [one; 3]), mean);
-    let axes = [choose(det, minor, axis), choose(det, major, minor), choose(det, axis, major)];
-
-    let mut solved = [Eigen { values: [0.0; 3], axes: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] }; LANES];
-    for (lane, eigen) in solved.iter_mut().enumerate().filter(|(lane, _)| mean.0[*lane].is_normal()) {
-        let pick = |vector: &Vectors| [vector[0].0[lane], vector[1].0[lane], vector[2].0[lane]];
-        eigen.values = [mean.0[lane]; 3];
-        if spread.0[lane] >= 1e-12 {
-            let [low, middle, high] = pick(&values);
-            eigen.values = [low.max(0.0), middle.max(0.0), high.max(0.0)];
-            eigen.axes = [pick(&axes[0]), pick(&axes[1]), pick(&axes[2])];
+    #[inline(always)]
+    fn solve_each<S: Simd>(simd: S, matrices: &[Symmetric], solved: &mut [Self]) {
+        for (matrices, solved) in matrices.chunks(S::F64_LANES).zip(solved.chunks_mut(S::F64_LANES)) {
+            let all = Eigen::wide(Symmetric(Wide::gather(simd, |lane| matrices[lane.min(matrices.len() - 1)].0)));
+            for (lane, eigen) in solved.iter_mut().enumerate() {
+                let pick = |[x, y, z]: &Vector<S>| [x.lane(lane), y.lane(lane), z.lane(lane)];
+                let [a, b, c] = &all.axes;
+                *eigen = Self { values: pick(&all.values), axes: [pick(a), pick(b), pick(c)] };
+            }
         }
     }
-    solved
+}
+
+type Vector<S> = [Wide<S>; 3];
+
+impl<S: Simd> Eigen<Wide<S>> {
+    /// Decomposes the matrix in each lane.
+    ///
+    /// The eigenvalue that stands apart comes from the cubic, and the other two from the plane across its vector.
+    /// That stays accurate when two are nearly equal, as they are on every plane and line.
+    #[inline(always)]
+    pub fn wide(matrix: Symmetric<Wide<S>>) -> Self {
+        let mean = matrix.trace() * (1.0 / 3.0);
+        let (zero, one) = (mean.constant(0.0), mean.constant(1.0));
+        let [xx, yy, zz, xy, xz, yz] = matrix.scaled(mean.recip()).0;
+        let (xx, yy, zz) = (xx - one, yy - one, zz - one);
+        let (centred, rows) = (Symmetric([xx, yy, zz, xy, xz, yz]), [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]);
+        let squares = dot(rows[0], rows[0]) + dot(rows[1], rows[1]) + dot(rows[2], rows[2]);
+        let spread = (squares * (1.0 / 6.0)).sqrt();
+
+        // The largest root of t³ - 3t = |det| lies between √3 and 2: a parabola, then two Newton steps.
+        let det = dot(rows[0], cross(rows[1], rows[2])) / (spread * spread * spread);
+        let (size, is_largest) = (det.abs(), det.at_least(0.0));
+        let mut root = size * (size * -0.0134 + 0.1607) + 1.7321;
+        for _ in 0..2 {
+            root = (root * 2.0 * root * root + size) / ((root * root - one) * 3.0);
+        }
+        let apart = spread * is_largest.select(root, zero - root);
+        let (a, b, c) = ([xx - apart, xy, xz], [xy, yy - apart, yz], [xz, yz, zz - apart]);
+        let axis = unit(longer(longer(cross(a, b), cross(b, c)), cross(c, a)));
+
+        let u = unit(longer([zero - axis[2], zero, axis[0]], [zero, axis[2], zero - axis[1]]));
+        let v = cross(axis, u);
+        let (of_u, of_v) = (centred.times(u), centred.times(v));
+        let (uu, uv, vv) = (dot(u, of_u), dot(v, of_u), dot(v, of_v));
+        let (middle, half) = ((uu + vv) * 0.5, (uu - vv) * 0.5);
+        let radius = (half * half + uv * uv).sqrt();
+        let (lead, is_u) = (half.abs() + radius + 1e-100, half.at_least(0.0));
+        let major = unit(add(scale(u, is_u.select(lead, uv)), scale(v, is_u.select(uv, lead))));
+        let minor = cross(axis, major);
+
+        let (low, high) = (middle - radius, middle + radius);
+        let values = is_largest.select_vector([low, high, apart], [apart, low, high]);
+        let [low, middle, high] = scale(add(values, [one; 3]), mean);
+        let (is_settled, all_alike) = (mean.is_normal() & spread.at_least(1e-12), mean.is_normal().select(mean, zero));
+        Self {
+            values: is_settled.select_vector([low.max(zero), middle.max(zero), high.max(zero)], [all_alike; 3]),
+            axes: [
+                is_settled.select_vector(is_largest.select_vector(minor, axis), [one, zero, zero]),
+                is_settled.select_vector(is_largest.select_vector(major, minor), [zero, one, zero]),
+                is_settled.select_vector(is_largest.select_vector(axis, major), [zero, zero, one]),
+            ],
+        }
+    }
 }
 
 #[inline(always)]
-fn times(rows: &[Vectors; 3], vector: Vectors) -> Vectors {
-    [dot(rows[0], vector), dot(rows[1], vector), dot(rows[2], vector)]
+fn longer<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    (dot(a, a) - dot(b, b)).at_least(0.0).select_vector(a, b)
 }
 
 #[inline(always)]
-fn choose(sign: Values, yes: Vectors, no: Vectors) -> Vectors {
-    [sign.choose(yes[0], no[0]), sign.choose(yes[1], no[1]), sign.choose(yes[2], no[2])]
-}
-
-#[inline(always)]
-fn longer(a: Vectors, b: Vectors) -> Vectors {
-    choose(dot(a, a) - dot(b, b), a, b)
-}
-
-#[inline(always)]
-fn unit(a: Vectors) -> Vectors {
-    scale(a, dot(a, a).map(|square| square.sqrt().recip()))
+fn unit<S: Simd>(a: Vector<S>) -> Vector<S> {
+    scale(a, dot(a, a).sqrt().recip())
 }

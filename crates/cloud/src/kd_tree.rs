@@ -162,7 +162,12 @@ impl KdTree {
         true
     }
 
-    fn root(&self) -> Node {
+    #[inline(always)]
+    pub(crate) fn bounds(&self, node: Node) -> &Bounds {
+        &self.boxes[node.id]
+    }
+
+    pub(crate) fn root(&self) -> Node {
         Node { id: 0, start: 0, count: self.points.len() }
     }
 
@@ -226,15 +231,15 @@ fn split(entries: &mut [Entry], boxes: &mut [Bounds]) {
 
 /// A run of places, and the number of its box.
 #[derive(Clone, Copy)]
-struct Node {
+pub(crate) struct Node {
     id: usize,
-    start: usize,
-    count: usize,
+    pub start: usize,
+    pub count: usize,
 }
 
 impl Node {
     #[inline(always)]
-    fn children(self) -> Option<[Self; 2]> {
+    pub fn children(self) -> Option<[Self; 2]> {
         let leaves = self.count.div_ceil(2 * LEAF);
         let count = leaves * LEAF;
         (self.count > LEAF).then(|| {

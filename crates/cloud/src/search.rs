@@ -1,250 +1,305 @@
-//! Neighbours for a run of nearby queries, which share one walk of the tree.
+//! Neighbours for a packet of nearby queries, which share one walk of the tree: a query in each lane of a register.
 //!
-//! The points around a leaf's worth of queries are copied out once. Each query then measures them all, keeps a few
-//! more than it needs, and sorts those by counting. These loops have no branches, and compile to SIMD.
-//! A query that the copy cannot answer exactly goes to the tree.
+//! A candidate's key is its squared distance in single precision, with its slot in the lowest bits. Sorting networks
+//! keep each lane's least keys. Keys that rounding may have swapped are then put in their exact order, and a query
+//! that cannot be answered exactly goes to the tree alone.
 
-use crate::kd_tree::{Found, LEAF};
-use crate::ranks::Ranks;
-use crate::vector::squared_distance;
-use crate::{Bounds, KdTree, Point, vectorised};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
-const LANES: usize = 8;
+use bytemuck::{bytes_of, cast, cast_slice, cast_slice_mut};
 
-/// The bits of a sort key that say which of the kept points it belongs to.
-const SLOT_BITS: u32 = 8;
+use crate::kd_tree::{Found, LEAF, Node};
+use crate::simd::Simd;
+use crate::simd::sort::{BLOCK, merge, sort};
+use crate::vector::{squared_distance, sub};
+use crate::{KdTree, Point, with_simd};
 
-/// The most points that one query sorts.
-const SLOTS: usize = 1 << SLOT_BITS;
-
-/// For each byte, the positions of its set bits.
-const SET_BITS: [[u32; LANES]; 256] = {
-    let mut table = [[0; LANES]; 256];
-    let mut entry = 0;
-    while entry < 256 * LANES {
-        let (byte, bit) = (entry / LANES, entry % LANES);
-        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
-        entry += 1;
-    }
-    table
-};
+/// The queries that are answered together: the lanes of the widest register.
+const PACKET: usize = 16;
+/// The keys that are kept beyond the `k`th, in case they tie with it.
+const SPARE: usize = 8;
+/// With more neighbours than this, the tree alone is quicker.
+const MOST: usize = 512;
+/// Added to every squared distance, since arithmetic on subnormal numbers is slow.
+const TINY: f32 = 1e-30;
 
 /// One thread's search for the `k` nearest points to each of `queries`.
 pub struct Search<'a> {
-    index: &'a KdTree,
     queries: &'a [Point],
-    k: usize,
-    /// The run of queries for which `pool` was filled.
-    run: usize,
-    pool: Pool,
-    /// The squared distance to the last query's farthest neighbour, and the largest of those in this run.
-    last: f64,
-    widest: f64,
+    /// The packet whose neighbours are in `found`.
+    packet: usize,
     found: Vec<u32>,
+    walk: Walk<'a>,
 }
 
 impl<'a> Search<'a> {
-    /// Prepares to search. It is fastest when the queries are an index's points, and are taken in order.
-    pub fn new(index: &'a KdTree, queries: &'a [Point], k: usize) -> Self {
-        let k = k.min(index.points().len());
-        let pool = Pool::new(1024 + 16 * k.min(SLOTS));
-        Self { index, queries, k, run: usize::MAX, pool, last: 0.0, widest: 0.0, found: Vec::new() }
+    /// Prepares to search. It is fastest when the queries are in spatial order, and are taken in that order.
+    pub fn new(tree: &'a KdTree, queries: &'a [Point], k: usize) -> Self {
+        let k = k.min(tree.points().len());
+        let walk = Walk {
+            tree,
+            k,
+            places: vec![0; (400 + 6 * k.min(MOST)).next_power_of_two()],
+            least: vec![bytemuck::Zeroable::zeroed(); (k.min(MOST) + SPARE).div_ceil(BLOCK)],
+            ties: Vec::new(),
+            nodes: Vec::new(),
+            queue: BinaryHeap::new(),
+        };
+        Self { queries, packet: usize::MAX, found: vec![0; queries.len().min(PACKET) * k], walk }
     }
 
     /// The places of the points nearest to query number `query`, nearest first.
+    #[inline]
     pub fn nearest(&mut self, query: usize) -> &[u32] {
-        vectorised(
-            #[inline(always)]
-            || self.find(query),
-        );
-        &self.found
+        if query / PACKET != self.packet {
+            self.answer(query / PACKET);
+        }
+        &self.found[query % PACKET * self.walk.k..][..self.walk.k]
     }
 
-    #[inline(always)]
-    fn find(&mut self, query: usize) {
-        let (point, run) = (self.queries[query], query / LEAF);
-        if self.k == 0 || self.k > SLOTS * 3 / 4 {
-            self.found = self.index.nearest_places(point, self.k);
-            return;
-        }
-        let rest = &self.queries[query..self.queries.len().min((run + 1) * LEAF)];
-        if run != self.run {
-            self.pool.fill(self.index, rest, 1.15 * self.widest);
-            (self.run, self.widest) = (run, 0.0);
-        }
-        let mut answered = self.pool.select(point, self.k, self.last, &mut self.found);
-        if !answered && self.pool.count > 0 {
-            self.pool.fill(self.index, rest, 2.0 * self.pool.reach);
-            answered = self.pool.select(point, self.k, self.last, &mut self.found);
-        }
-        if !answered {
-            self.found = self.index.nearest_places(point, self.k);
-        }
-        self.last = squared_distance(self.index.points()[self.found[self.k - 1] as usize], point);
-        self.widest = self.widest.max(self.last);
-        if !answered {
-            self.pool.fill(self.index, rest, 1.5 * self.last);
-        }
+    fn answer(&mut self, packet: usize) {
+        let queries = &self.queries[packet * PACKET..self.queries.len().min((packet + 1) * PACKET)];
+        with_simd!(|simd| self.walk.answer(simd, queries, &mut self.found));
+        self.packet = packet;
     }
 }
 
-/// Every point within `sqrt(reach)` of `region`, or none if they are too many.
-struct Pool {
-    region: Bounds,
-    reach: f64,
-    count: usize,
-    coordinates: [Vec<f64>; 3],
+/// Room for a block of the widest keys.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Block([[u32; PACKET]; BLOCK]);
+
+struct Walk<'a> {
+    tree: &'a KdTree,
+    k: usize,
+    /// The place of the candidate in each slot.
     places: Vec<u32>,
-    /// The current query's squared distances, as shares of `reach`.
-    shares: Vec<f32>,
-    /// One for each share that is within the limit.
-    flags: Vec<u8>,
-    kept: [u32; SLOTS + LANES],
-    keys: [i32; SLOTS],
-    sorted: [i32; SLOTS],
+    /// The least keys so far, in order.
+    least: Vec<Block>,
+    /// For each of those blocks and each lane, a bit for each key that rivals the one before it.
+    ties: Vec<u32>,
+    /// The nodes that were met, and those still to visit by their squared distance from the nearest query.
+    nodes: Vec<Node>,
+    queue: BinaryHeap<Reverse<u64>>,
 }
 
-impl Pool {
-    fn new(capacity: usize) -> Self {
-        Self {
-            region: Bounds::default(),
-            reach: 0.0,
-            count: 0,
-            coordinates: [(); 3].map(|()| vec![0.0; capacity]),
-            places: vec![0; capacity],
-            shares: vec![0.0; capacity],
-            flags: vec![0; capacity],
-            kept: [0; SLOTS + LANES],
-            keys: [0; SLOTS],
-            sorted: [0; SLOTS],
+impl Walk<'_> {
+    #[inline(always)]
+    fn answer<S: Simd>(&mut self, simd: S, queries: &[Point], found: &mut [u32]) {
+        let (k, width) = (self.k, S::U32_LANES);
+        for (queries, found) in queries.chunks(width).zip(found.chunks_mut(width * k.max(1))) {
+            let packet = Packet::new(simd, queries, self.places.len());
+            let is_whole = k <= MOST && self.collect(&packet);
+            for (lane, (&query, found)) in queries.iter().zip(found.chunks_exact_mut(k)).enumerate() {
+                if !(is_whole && self.read(&packet, lane, query, found)) {
+                    found.copy_from_slice(&self.tree.nearest_places(query, k));
+                }
+            }
         }
     }
 
+    /// Visits the leaves, nearest first, until none can hold a neighbour. Says whether the slots were enough.
     #[inline(always)]
-    fn fill(&mut self, index: &KdTree, queries: &[Point], reach: f64) {
-        let region = queries.iter().fold(Bounds::at(queries[0]), |region, &query| region.join(Bounds::at(query)));
-        let ([xs, ys, zs], places) = (&mut self.coordinates, &mut self.places);
-        let mut count = 0;
-        let fits = reach.is_normal()
-            && index.leaves_near(
-                &region,
-                reach,
-                #[inline(always)]
-                |start, points| {
-                    if count + LEAF + LANES > places.len() {
-                        return false;
+    fn collect<S: Simd>(&mut self, packet: &Packet<S>) -> bool {
+        let (simd, blocks) = (packet.simd, self.least.len());
+        let least = &mut cast_slice_mut::<_, S::u32s>(&mut self.least).as_chunks_mut::<BLOCK>().0[..blocks];
+        let (none, slot_bits) = (simd.splat_u32s(u32::MAX), self.places.len() as u32 - 1);
+        least.fill([none; BLOCK]);
+        // Candidates wait until they fill a block.
+        let (mut waiting, mut limit, mut taken, mut sorted) = ([none; 4 * BLOCK], none, 0, 0);
+        self.queue.clear();
+        self.nodes.clear();
+        let mut next = Some(self.tree.root());
+        while let Some(node) = next.take() {
+            if let Some(children) = node.children() {
+                for child in children {
+                    let gap = packet.squared_gap(self.tree, child);
+                    let nearest = cast_slice(&[gap]).iter().copied().fold(u32::MAX, u32::min);
+                    if nearest == 0 && next.is_none() {
+                        next = Some(child);
+                    } else if packet.any_within(gap, limit) {
+                        self.queue.push(Reverse(u64::from(nearest) << 32 | self.nodes.len() as u64));
+                        self.nodes.push(child);
                     }
-                    for (&point, place) in points.iter().zip(start as u32..) {
-                        ([xs[count], ys[count], zs[count]], places[count]) = (point, place);
-                        count += usize::from(region.squared_gap(&Bounds::at(point)) <= reach);
-                    }
-                    true
-                },
-            );
-        (self.region, self.reach, self.count) = (region, reach, if fits { count } else { 0 });
-    }
-
-    /// Writes the `k` nearest places to `found`, if the pool is sure to hold them. `guess` is their squared reach.
-    #[inline(always)]
-    fn select(&mut self, query: Point, k: usize, guess: f64, found: &mut Vec<u32>) -> bool {
-        if self.count < k || self.region.squared_gap(&Bounds::at(query)) > 0.0 {
-            return false;
+                }
+            } else if taken + LEAF > self.places.len() {
+                return false;
+            } else {
+                let points = &self.tree.points()[node.start..][..node.count];
+                for (&point, place) in packet.relative(points)[..node.count].iter().zip(node.start as u32..) {
+                    let key = simd.and_u32s(packet.squared_distance(point), simd.splat_u32s(!slot_bits));
+                    waiting[taken % waiting.len()] = simd.or_u32s(key, simd.splat_u32s(taken as u32));
+                    self.places[taken] = place;
+                    taken += usize::from(packet.any_within(key, limit));
+                }
+                while sorted + BLOCK <= taken {
+                    insert(packet, least, sorted / BLOCK, waiting.as_chunks().0[sorted / BLOCK % 4]);
+                    (limit, sorted) = (packet.rival(least.as_flattened()[self.k - 1]), sorted + BLOCK);
+                }
+            }
+            let furthest = cast_slice(&[limit]).iter().copied().fold(0, u32::max);
+            while let Some(Reverse(entry)) = next.is_none().then(|| self.queue.pop()).flatten() {
+                let node = self.nodes[entry as u32 as usize];
+                if (entry >> 32) as u32 > furthest {
+                    self.queue.clear();
+                } else if packet.any_within(packet.squared_gap(self.tree, node), limit) {
+                    next = Some(node);
+                }
+            }
         }
-        self.measure(query);
-        let Some(limit) = self.limit(k, (guess / self.reach) as f32) else { return false };
-        let kept = self.keep(limit);
-        self.sort(kept, limit);
-        self.settle_ties(query, kept);
-        found.clear();
-        found.extend(self.sorted[..k].iter().map(|&key| self.places[self.kept[key as usize % SLOTS] as usize]));
+        if sorted < taken {
+            let mut rest = waiting.as_chunks().0[sorted / BLOCK % 4];
+            rest[taken - sorted..].fill(none);
+            insert(packet, least, sorted / BLOCK, rest);
+        }
+        self.ties.clear();
+        let mut rival = simd.splat_u32s(0);
+        for block in least {
+            let mut ties = simd.splat_u32s(0);
+            for (bit, &key) in block.iter().enumerate() {
+                let tied = simd.or_u32s(ties, simd.splat_u32s(1 << bit));
+                (ties, rival) =
+                    (simd.select_u32s(simd.less_than_or_equal_u32s(key, rival), tied, ties), packet.rival(key));
+            }
+            self.ties.extend_from_slice(cast_slice(&[ties]));
+        }
         true
     }
 
+    /// Writes one lane's neighbours, unless rounding leaves a doubt about which they are.
     #[inline(always)]
-    fn measure(&mut self, query: Point) {
-        let ([xs, ys, zs], unit) = (&self.coordinates, self.reach.recip());
-        let padded = self.count.next_multiple_of(LANES);
-        for (((share, &x), &y), &z) in self.shares[..padded].iter_mut().zip(xs).zip(ys).zip(zs) {
-            *share = (squared_distance([x, y, z], query) * unit) as f32;
+    fn read<S: Simd>(&self, packet: &Packet<S>, lane: usize, query: Point, found: &mut [u32]) -> bool {
+        let keys: &[u32] = cast_slice(&self.least);
+        let (key, kept) = (|rank: usize| keys[rank * S::U32_LANES + lane], self.least.len() * BLOCK);
+        let limit = packet.rival_in(lane, key(self.k - 1));
+        if limit >= f32::INFINITY.to_bits() || key(kept - 1) <= limit {
+            return false;
         }
-        self.shares[self.count..padded].fill(f32::INFINITY);
-    }
-
-    /// A share below one within which lie at least `k` points, and not many more.
-    #[inline(always)]
-    fn limit(&self, k: usize, guess: f32) -> Option<f32> {
-        const WHOLE: f32 = 0.9999;
-        let shares = &self.shares[..self.count.next_multiple_of(LANES)];
-        let (aim, plenty) = ((k + 4 + k / 16) as f32, k + 12 + k / 6);
-        let (mut low, mut high, mut enough) = (0.0, WHOLE, None);
-        let mut limit = (guess * aim / k as f32).clamp(1e-6, WHOLE);
-        for attempt in 0..12 {
-            let count =
-                shares.iter().fold(0u32, |count, &share| count.wrapping_add(u32::from(share <= limit))) as usize;
-            if count < k {
-                low = limit;
-            } else {
-                high = limit;
-                enough = (count <= SLOTS).then_some(limit);
-            }
-            if (k..=plenty).contains(&count) || low == WHOLE || (attempt >= 3 && enough.is_some()) {
-                break;
-            }
-            // On a surface the count grows with the squared distance.
-            let next = (limit * aim / count.max(1) as f32).min(WHOLE);
-            limit = if low < next && (next < high || high == WHOLE) { next } else { 0.5 * (low + high) };
+        let place = |key: u32| self.places[key as usize & (self.places.len() - 1)];
+        for (found, keys) in found.iter_mut().zip(keys.chunks_exact(S::U32_LANES)) {
+            *found = place(keys[lane]);
         }
-        enough
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, limit: f32) -> usize {
-        let mut kept = 0;
-        let flags = &mut self.flags[..self.count.next_multiple_of(LANES)];
-        for (flag, &share) in flags.iter_mut().zip(&self.shares) {
-            *flag = u8::from(share <= limit);
-        }
-        for (block, &flags) in flags.as_chunks::<LANES>().0.iter().enumerate() {
-            // The product gathers the lowest bit of each byte into its top byte.
-            let inside = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-            for (slot, lane) in self.kept[kept..kept + LANES].iter_mut().zip(SET_BITS[usize::from(inside)]) {
-                *slot = lane | (block * LANES) as u32;
-            }
-            kept += inside.count_ones() as usize;
-        }
-        kept
-    }
-
-    /// Sorts by rounded distance: a key's rank is the number of smaller keys.
-    #[inline(always)]
-    fn sort(&mut self, kept: usize, limit: f32) {
-        let unit = 0.99 / limit;
-        for (slot, (key, &member)) in self.keys.iter_mut().zip(&self.kept[..kept]).enumerate() {
-            // Between 1 and 2, a float's fraction bits are a fixed-point number.
-            let fraction = (1.0 + self.shares[member as usize] * unit).to_bits() & 0x7f_ffff;
-            *key = (fraction << SLOT_BITS | slot as u32) as i32;
-        }
-        let mut ranks = [0; SLOTS];
-        let padded = kept.next_multiple_of(Ranks::BLOCK);
-        pulp::Arch::new().dispatch(Ranks { keys: &self.keys[..padded], count: kept, ranks: &mut ranks });
-        for (&rank, &key) in ranks.iter().zip(&self.keys[..kept]) {
-            self.sorted[rank as usize % SLOTS] = key;
-        }
-    }
-
-    /// Puts points whose rounded distances are equal in their exact order.
-    #[inline(always)]
-    fn settle_ties(&mut self, query: Point, kept: usize) {
-        let tied = |a: &i32, b: &i32| (a ^ b) >> SLOT_BITS == 0;
-        let sorted = &mut self.sorted[..kept];
-        if !sorted.iter().zip(&sorted[1..]).fold(false, |any, (a, b)| any | tied(a, b)) {
-            return;
-        }
-        let exact = |&key: &i32| {
-            let member = self.kept[key as usize % SLOTS] as usize;
-            let point = [self.coordinates[0][member], self.coordinates[1][member], self.coordinates[2][member]];
-            Found { squared: squared_distance(point, query), point, place: self.places[member] }
+        let exact = |place: u32| {
+            let point = self.tree.points()[place as usize];
+            Found { squared: squared_distance(point, query), point, place }
         };
-        sorted.chunk_by_mut(tied).for_each(|run| run.sort_unstable_by_key(exact));
+        // An insertion sort, in which only a key that rivals the one before it can move.
+        for (first, ties) in (0..).step_by(BLOCK).zip(self.ties.chunks_exact(S::U32_LANES)) {
+            let mut ties = ties[lane];
+            while ties != 0 {
+                let rank = first + ties.trailing_zeros() as usize;
+                if key(rank) > limit {
+                    return true;
+                }
+                let own = exact(place(key(rank)));
+                for at in (0..rank.min(self.k)).rev() {
+                    if exact(found[at]) < own {
+                        break;
+                    }
+                    let passed = std::mem::replace(&mut found[at], own.place);
+                    found.get_mut(at + 1).into_iter().for_each(|after| *after = passed);
+                }
+                ties &= ties - 1;
+            }
+        }
+        true
+    }
+}
+
+/// Adds a block of keys to the `least`, which have had so many blocks `before`.
+#[inline(always)]
+fn insert<S: Simd>(packet: &Packet<S>, least: &mut [[S::u32s; BLOCK]], before: usize, mut keys: [S::u32s; BLOCK]) {
+    let simd = packet.simd;
+    let order = std::convert::identity(
+        #[inline(always)]
+        |a, b| [simd.min_u32s(a, b), simd.max_u32s(a, b)],
+    );
+    sort(&mut keys, order);
+    for block in least.iter_mut().take(before) {
+        if packet.any_within(keys[0], block[BLOCK - 1]) {
+            merge(block, &mut keys, order);
+        }
+    }
+    if let Some(empty) = least.get_mut(before) {
+        *empty = keys;
+    }
+}
+
+/// The queries in single precision, from an origin among them. Distances are given as their bits, which sort alike.
+struct Packet<S: Simd> {
+    simd: S,
+    origin: Point,
+    offsets: [S::f32s; 3],
+    /// Rounding cannot take a squared distance `d` beyond `growth × d + slack` of a greater one.
+    growth: f32,
+    slack: S::f32s,
+}
+
+impl<S: Simd> Packet<S> {
+    #[inline(always)]
+    fn new(simd: S, queries: &[Point], slots: usize) -> Self {
+        let (origin, mut lanes) = (queries[queries.len() / 2], [simd.splat_f32s(0.0); 4]);
+        let values: &mut [f32] = cast_slice_mut(&mut lanes);
+        for lane in 0..S::F32_LANES {
+            let [x, y, z] = sub(queries[lane.min(queries.len() - 1)], origin).map(|length| length as f32);
+            // A step of length s from an offset of length r is off by under 2⁻²³ r + 2⁻²³ s, and two of them
+            // by 2⁻²¹ r s in the square, which is under 2⁻¹⁵ s² + 2⁻²⁹ r².
+            for (row, value) in [x, y, z, (x * x + y * y + z * z) * 4e-9 + TINY].into_iter().enumerate() {
+                values[row * S::F32_LANES + lane] = value;
+            }
+        }
+        let [x, y, z, slack] = lanes;
+        // The slot replaces the last bits of a key.
+        Self { simd, origin, offsets: [x, y, z], growth: 1.0 + 4e-5 + 2.1 * slots as f32 * f32::EPSILON, slack }
+    }
+
+    #[inline(always)]
+    fn relative(&self, points: &[Point]) -> [[f32; 3]; LEAF] {
+        let (mut offsets, origins) = ([[0.0; 3]; LEAF], [self.origin; LEAF]);
+        let pairs = points.as_flattened().iter().zip(origins.as_flattened());
+        for (offset, (value, origin)) in offsets.as_flattened_mut().iter_mut().zip(pairs) {
+            *offset = (value - origin) as f32;
+        }
+        offsets
+    }
+
+    #[inline(always)]
+    fn squared_distance(&self, point: [f32; 3]) -> S::u32s {
+        let (simd, mut sum) = (self.simd, self.simd.splat_f32s(TINY));
+        for (&query, value) in self.offsets.iter().zip(point) {
+            let step = simd.sub_f32s(query, simd.splat_f32s(value));
+            sum = simd.mul_add_e_f32s(step, step, sum);
+        }
+        cast(sum)
+    }
+
+    /// No point of the node has a lesser [`squared_distance`](Self::squared_distance).
+    #[inline(always)]
+    fn squared_gap(&self, tree: &KdTree, node: Node) -> S::u32s {
+        let (simd, bounds, mut sum) = (self.simd, tree.bounds(node), self.simd.splat_f32s(0.0));
+        for (axis, &query) in self.offsets.iter().enumerate() {
+            let low = simd.splat_f32s((bounds.min[axis] - self.origin[axis]) as f32);
+            let high = simd.splat_f32s((bounds.max[axis] - self.origin[axis]) as f32);
+            let step = simd.sub_f32s(query, simd.min_f32s(simd.max_f32s(query, low), high));
+            sum = simd.mul_add_e_f32s(step, step, sum);
+        }
+        cast(sum)
+    }
+
+    /// The greatest key whose point may be as near as that of `key`.
+    #[inline(always)]
+    fn rival(&self, key: S::u32s) -> S::u32s {
+        cast(self.simd.add_f32s(self.simd.mul_f32s(cast(key), self.simd.splat_f32s(self.growth)), self.slack))
+    }
+
+    #[inline(always)]
+    fn rival_in(&self, lane: usize, key: u32) -> u32 {
+        (f32::from_bits(key) * self.growth + cast_slice::<_, f32>(std::slice::from_ref(&self.slack))[lane]).to_bits()
+    }
+
+    #[inline(always)]
+    fn any_within(&self, keys: S::u32s, limits: S::u32s) -> bool {
+        bytes_of(&self.simd.less_than_or_equal_u32s(keys, limits)).iter().fold(0, |any, byte| any | byte) != 0
     }
 }

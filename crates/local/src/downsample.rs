@@ -1,12 +1,13 @@
 //! Poisson-disc downsampling to about a quarter, by a rule that is local and ignores pose, size and row order.
 
 use rayon::prelude::*;
-use sfd_cloud::vector::{add, distance, scale, squared_distance, sub};
-use sfd_cloud::{KdTree, Point, is_finite};
+use sfd_cloud::simd::{Simd, Wide};
+use sfd_cloud::vector::{add, dot, scale};
+use sfd_cloud::{KdTree, Number, Point, is_finite};
 
 use crate::TASK;
 use crate::graph::EDGES;
-use crate::level::Level;
+use crate::level::{Level, Measure};
 
 /// A point's disc holds this many of its nearest others. It is dropped if one of them is kept.
 const DISC: usize = 5;
@@ -24,7 +25,7 @@ pub(crate) fn owners(level: &Level) -> Vec<u32> {
     let points = level.points();
     let indices = || (0..points.len() as u32).into_par_iter().with_min_len(8 * TASK);
     let disc = |index: u32| level.others(index).iter().copied().take(DISC);
-    let ranks: Vec<f32> = indices().map(|index| rank(level, index)).collect();
+    let ranks = level.measure(&Vec::from_par_iter(indices()), Ranks);
     let mut kept: Vec<Option<bool>> = ranks.iter().map(|&rank| (rank == STRAY).then_some(false)).collect();
     let mut waiting: Vec<u32> = indices().filter(|&index| kept[index as usize].is_none()).collect();
     for round in 0.. {
@@ -36,11 +37,13 @@ pub(crate) fn owners(level: &Level) -> Vec<u32> {
             }
         };
         let decide = |&index: &u32| {
-            if disc(index).any(|other| kept[other as usize] == Some(true)) {
-                return Some(false);
+            // Without early exits, which no processor can predict.
+            let (mut is_dropped, mut is_first) = (false, true);
+            for other in disc(index).map(|other| other as usize) {
+                is_dropped |= kept[other] == Some(true);
+                is_first &= kept[other].is_some() | precedes(index as usize, other);
             }
-            let is_first = |other: u32| kept[other as usize].is_some() || precedes(index as usize, other as usize);
-            disc(index).all(is_first).then_some(true)
+            (is_dropped | is_first).then_some(!is_dropped)
         };
         let decisions: Vec<Option<bool>> = waiting.par_iter().with_min_len(8 * TASK).map(decide).collect();
         waiting.iter().zip(decisions).for_each(|(&index, decision)| kept[index as usize] = decision);
@@ -57,15 +60,25 @@ pub(crate) fn owners(level: &Level) -> Vec<u32> {
 }
 
 /// Lower goes first. It is a ratio of distances, so rounding rarely changes an order.
-fn rank(level: &Level, index: u32) -> f32 {
-    let (own, others) = (level.point(index), level.others(index));
-    let mut distances = [0.0; EDGES];
-    distances.iter_mut().zip(others).for_each(|(away, &other)| *away = distance(level.point(other), own));
-    let total: f64 = distances.iter().sum();
-    if others.len() == EDGES && distances[0] > 0.99 * total / EDGES as f64 {
-        return STRAY;
+struct Ranks;
+
+impl Measure for Ranks {
+    type Output = f32;
+
+    #[inline(always)]
+    fn of<S: Simd>(&self, _: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], ranks: &mut [f32]) {
+        let zero = offsets[0][0].constant(0.0);
+        let (mut first, mut nearest, mut total) = (zero, zero, zero);
+        for (rank, &offset) in offsets.iter().enumerate() {
+            total += dot(offset, offset).sqrt();
+            (first, nearest) = (if rank == 0 { total } else { first }, if rank < 4 { total } else { nearest });
+        }
+        let mut rank = (nearest / total).max(zero);
+        if offsets.len() == EDGES {
+            rank = first.exceeds(total * 0.99 / EDGES as f64).select(zero + f64::from(STRAY), rank);
+        }
+        ranks.iter_mut().enumerate().for_each(|(lane, own)| *own = rank.lane(lane) as f32);
     }
-    Some((distances[..4].iter().sum::<f64>() / total) as f32).filter(|rank| !rank.is_nan()).unwrap_or(0.0)
 }
 
 fn hash(point: Point) -> u64 {
@@ -74,12 +87,23 @@ fn hash(point: Point) -> u64 {
 }
 
 /// The mean of a point and its neighbours, with weights that fall to zero at the farthest.
-pub(crate) fn smoothed(level: &Level, index: u32) -> Point {
-    let (own, others) = (level.point(index), level.others(index));
-    let reach = others.last().map_or(0.0, |&last| squared_distance(level.point(last), own));
-    let (sum, total) = others.iter().fold(([0.0; 3], 1.0), |(sum, total), &other| {
-        let weight = 1.0 - squared_distance(level.point(other), own) / reach;
-        (add(sum, scale(sub(level.point(other), own), weight)), total + weight)
-    });
-    Some(add(own, scale(sum, total.recip()))).filter(is_finite).unwrap_or(own)
+pub(crate) struct Means;
+
+impl Measure for Means {
+    type Output = Point;
+
+    #[inline(always)]
+    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], means: &mut [Point]) {
+        let (last, one) = (offsets[offsets.len() - 1], own[0].constant(1.0));
+        let (reach, mut sum, mut total) = (dot(last, last), [one.constant(0.0); 3], one);
+        for &offset in &*offsets {
+            let weight = one - dot(offset, offset) / reach;
+            (sum, total) = (add(sum, scale(offset, weight)), total + weight);
+        }
+        let moved = add(own, scale(sum, total.recip()));
+        for (lane, mean) in means.iter_mut().enumerate() {
+            let pick = |[x, y, z]: &[Wide<S>; 3]| [x.lane(lane), y.lane(lane), z.lane(lane)];
+            *mean = Some(pick(&moved)).filter(is_finite).unwrap_or(pick(&own));
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! One level of a pyramid.
 
 use rayon::prelude::*;
-use sfd_cloud::vector::distance;
-use sfd_cloud::{KdTree, Point, Search};
+use sfd_cloud::simd::{Simd, Wide};
+use sfd_cloud::vector::sub;
+use sfd_cloud::{KdTree, Point, with_simd};
 
 use crate::TASK;
 use crate::graph::EDGES;
@@ -23,6 +24,17 @@ pub struct Level {
     /// The finer level's points, parent after parent, and where each parent's begin.
     children: Vec<u32>,
     starts: Vec<u32>,
+}
+
+/// Something that is worked out from a point's neighbours, for a point in each lane.
+pub(crate) trait Measure: Sync {
+    type Output: bytemuck::Zeroable + Send;
+
+    /// Whether a tiny level's lists keep the repeats that fill them.
+    const HAS_REPEATS: bool = false;
+
+    /// It may overwrite the `offsets` to the neighbours. There is at least one, if only to the point itself.
+    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], outputs: &mut [Self::Output]);
 }
 
 impl Level {
@@ -58,6 +70,16 @@ impl Level {
         self.points()[index as usize]
     }
 
+    /// The points at an index for each lane.
+    #[inline(always)]
+    pub(crate) fn gather<S: Simd>(&self, simd: S, index: impl Fn(usize) -> u32) -> [Wide<S>; 3] {
+        Wide::gather(
+            simd,
+            #[inline(always)]
+            |lane| self.point(index(lane)),
+        )
+    }
+
     /// A point's neighbours, without the repeats that fill the list in a tiny level.
     #[inline(always)]
     pub(crate) fn others(&self, index: u32) -> &[u32] {
@@ -79,6 +101,28 @@ impl Level {
         (0..self.points().len() as u32).into_par_iter().with_min_len(TASK).map(each).collect()
     }
 
+    /// Measures around some points, in parallel.
+    pub(crate) fn measure<M: Measure>(&self, indices: &[u32], measure: M) -> Vec<M::Output> {
+        let mut outputs = bytemuck::zeroed_vec(indices.len());
+        let tasks = indices.par_chunks(TASK).zip(outputs.par_chunks_mut(TASK));
+        tasks.for_each(|(indices, outputs)| with_simd!(|simd| self.measure_each(simd, indices, &measure, outputs)));
+        outputs
+    }
+
+    #[inline(always)]
+    fn measure_each<S: Simd, M: Measure>(&self, simd: S, indices: &[u32], measure: &M, outputs: &mut [M::Output]) {
+        let count = if M::HAS_REPEATS { EDGES } else { self.others(0).len().max(1) };
+        let mut offsets = [[Wide::splat(simd, 0.0); 3]; EDGES];
+        for (indices, outputs) in indices.chunks(S::F64_LANES).zip(outputs.chunks_mut(S::F64_LANES)) {
+            let index = |lane: usize| indices[lane.min(indices.len() - 1)];
+            let own = self.gather(simd, index);
+            for (rank, offset) in offsets.iter_mut().enumerate() {
+                *offset = sub(self.gather(simd, |lane| self.neighbours[index(lane) as usize][rank]), own);
+            }
+            measure.of(own, &mut offsets[..count], outputs);
+        }
+    }
+
     /// Calls `each`, in parallel, with some rising `indices` of level `from` and their `k` nearest points here.
     pub(crate) fn map_nearest<T: Send>(
         &self,
@@ -87,23 +131,15 @@ impl Level {
         k: usize,
         each: impl Fn(u32, &[u32]) -> T + Send + Sync,
     ) -> Vec<T> {
-        let search = || Search::new(&self.tree, from.points(), k);
-        let indices = indices.par_iter().with_min_len(TASK);
-        indices.map_init(search, |search, &index| each(index, search.nearest(index as usize))).collect()
+        let queries: Vec<Point> = indices.iter().map(|&index| from.point(index)).collect();
+        self.tree.map_nearest(&queries, k, |query, near| each(indices[query], near))
     }
 }
 
-/// The spacing around a point with these nearest `others`: about `sqrt(area / points)` on a clean surface.
+/// The spacing around a point, from the `mean` distance to its neighbours: about `sqrt(area / points)` on a clean surface.
 #[inline(always)]
-pub(crate) fn spacing(points: &[Point], index: u32, others: &[u32]) -> f64 {
-    let away = |&other: &u32| distance(points[other as usize], points[index as usize]);
-    spacing_of(others.iter().map(away).sum::<f64>() / others.len() as f64)
-}
-
-/// The same from the `mean` distance to them.
-#[inline(always)]
-pub(crate) fn spacing_of(mean: f64) -> f64 {
-    if mean.is_normal() { mean / MEAN_EDGE } else { 1.0 }
+pub(crate) fn spacing_of<S: Simd>(mean: Wide<S>) -> Wide<S> {
+    mean.is_normal().select(mean / MEAN_EDGE, mean.constant(1.0))
 }
 
 /// From a list that starts with the point itself. A lone point is its own neighbour.

@@ -1,12 +1,11 @@
 //! A cloud at ever coarser levels.
 
-use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 
-use crate::downsample::{owners, smoothed};
+use crate::Error;
+use crate::downsample::{Means, owners};
 use crate::graph::{LEVELS, MIN_POINTS};
 use crate::level::Level;
-use crate::{Error, TASK};
 
 /// A level with fewer points than this is the last.
 const FEWEST: usize = 8;
@@ -26,11 +25,11 @@ impl Pyramid {
         Ok(Self::with_seeds(points, |_, _| ())?.0)
     }
 
-    /// Also gives, for each point of each level from 1 up, what `describe` says of its seed in the level below.
-    pub(crate) fn with_seeds<T: Send>(
+    /// Also gives, for each level from 1 up, what `describe` says of its seeds in the level below.
+    pub(crate) fn with_seeds<T>(
         points: &[Point],
-        describe: impl Fn(&Level, u32) -> T + Sync,
-    ) -> Result<(Self, Vec<Vec<T>>), Error> {
+        describe: impl Fn(&Level, &[u32]) -> T,
+    ) -> Result<(Self, Vec<T>), Error> {
         Error::unless_countable(points.len())?;
         let (tree, indices) = KdTree::distinct(points);
         Error::unless_enough(tree.points().len(), MIN_POINTS)?;
@@ -39,7 +38,7 @@ impl Pyramid {
             let is_first = levels.len() == 1;
             let finer = levels.last_mut().expect("there is a level");
             let (tree, seeds) = downsample(finer);
-            described.push(seeds.par_iter().with_min_len(TASK).map(|&seed| describe(finer, seed)).collect());
+            described.push(describe(finer, &seeds));
             if is_first {
                 finer.neighbours = Vec::new();
             }
@@ -62,7 +61,7 @@ impl Pyramid {
 fn downsample(level: &mut Level) -> (KdTree, Vec<u32>) {
     let owners = owners(level);
     let kept: Vec<u32> = (0..owners.len() as u32).filter(|&index| owners[index as usize] == index).collect();
-    let means: Vec<Point> = kept.par_iter().with_min_len(TASK).map(|&index| smoothed(level, index)).collect();
+    let means = level.measure(&kept, Means);
     let (tree, indices) = KdTree::distinct(&means);
     kept.iter().zip(indices).for_each(|(&kept, index)| level.parents[kept as usize] = index);
     for (index, &owner) in owners.iter().enumerate().filter(|&(_, &owner)| owner != KdTree::ABSENT) {

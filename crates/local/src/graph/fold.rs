@@ -1,9 +1,10 @@
 //! The second pass over a level: how the planes of a point's neighbours differ, and where they meet.
 
+use sfd_cloud::simd::{OnLanes, Simd, ZERO};
 use sfd_cloud::vector::{add, cross, dot, scale, sub};
 use sfd_cloud::{Eigen, Point, Symmetric};
 
-use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES};
+use super::fit::{FIT_FEATURES, Fit, QUIET, SIZES, Terms, WIDEST};
 use super::{POINT_FEATURES, POINT_VECTORS};
 use crate::kernels::{Vector, bounded, lower_quartile, narrow, soft_sign, widen};
 use sfd_lgd::spread::{Sign, normal_spread};
@@ -36,9 +37,9 @@ pub(super) struct Frame {
 impl Frame {
     /// Compares the fits around `near[0]`, and gives their raw features.
     #[inline(always)]
-    pub fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> (Self, [f32; FOLD_FEATURES]) {
+    pub fn new(simd: impl Simd, points: &[Point], fits: &[Fit], near: &[u32]) -> (Self, [f32; FOLD_FEATURES]) {
         let own = &fits[near[0] as usize];
-        let around = Around::new(points, fits, near);
+        let around = Around::new(simd, points, fits, near);
         let normal = widen(own.normals[3]);
 
         // Within the tangent plane, the planes' tensor has one axis across a crease and one along it.
@@ -109,7 +110,7 @@ pub(super) fn closeness(clarity: f32, away: f32) -> f32 {
 
 /// Sums over the widest neighbourhood.
 struct Around {
-    /// The neighbours' [`Fit::planes`] and [`Fit::pull`], as seen from the point, with weights that sum to one.
+    /// The neighbours' [`Terms::planes`] and [`Terms::pull`], as seen from the point, with weights that sum to one.
     planes: Symmetric,
     pull: Point,
     /// How the normals fan out: positive if the widest normal is on the convex side.
@@ -120,28 +121,45 @@ struct Around {
 
 impl Around {
     #[inline(always)]
-    fn new(points: &[Point], fits: &[Fit], near: &[u32]) -> Self {
-        let (origin, own) = (points[near[0] as usize], &fits[near[0] as usize]);
-        let (unit, normal) = (own.spacing.recip(), own.normals[3]);
-        let (mut planes, mut pull, mut divergence) = (Symmetric::default(), [0.0; 3], 0.0);
-        let mut residuals = [[0.0; 88]; 2];
-        for (rank, &other) in near.iter().enumerate() {
-            let (offset, fit) = (scale(sub(points[other as usize], origin), unit), &fits[other as usize]);
-            let (theirs, ratio) = (Symmetric(fit.planes.map(f64::from)), fit.spacing * unit);
-            planes.0.iter_mut().zip(theirs.0).for_each(|(sum, value)| *sum += value);
-            pull = add(pull, add(theirs.times(offset), scale(widen(fit.pull), ratio)));
-
-            let (from_centroid, cosine) = (sub(narrow(offset), own.centroids[1]), dot(fit.normals[2], normal));
-            divergence += cosine * (dot(fit.normals[2], from_centroid) - cosine * dot(normal, from_centroid));
-            [residuals[0][rank], residuals[1][rank]] = fit.residuals.map(|residual| residual * ratio as f32);
+    fn new(simd: impl Simd, points: &[Point], fits: &[Fit], near: &[u32]) -> Self {
+        let ([x, y, z], own) = (points[near[0] as usize], &fits[near[0] as usize]);
+        let (origin, unit) = ([x, y, z, 0.0], own.spacing.recip());
+        // Each neighbour's offset and spacing.
+        let mut lengths = [[0.0; 4]; WIDEST];
+        for (lengths, &other) in lengths.iter_mut().zip(near) {
+            let [x, y, z] = points[other as usize];
+            for ((length, value), origin) in lengths.iter_mut().zip([x, y, z, fits[other as usize].spacing]).zip(origin)
+            {
+                *length = ((value - origin) * unit) as f32;
+            }
         }
-        let per_weight = (planes.trace() + 1e-3).recip();
-        let nearer: [f32; 48] = std::array::from_fn(|rank| residuals[0][rank]);
+        // All that follows is linear in the terms, so they are summed first: plainly, and weighted by each length.
+        let (mut plain, mut weighted, mut residuals) = (ZERO, [ZERO; 4], [[0.0; 96]; 2]);
+        for (rank, (lengths, &other)) in lengths.iter().zip(near).enumerate() {
+            let fit = &fits[other as usize];
+            plain = simd.plus(plain, fit.terms);
+            for (sum, &length) in weighted.iter_mut().zip(lengths) {
+                *sum = simd.fused(fit.terms, length, *sum);
+            }
+            [residuals[0][rank], residuals[1][rank]] = [fit.residuals[0] * lengths[3], fit.residuals[1] * lengths[3]];
+        }
+        let (plain, normal, centroid) = (Terms::from(plain), widen(own.normals[3]), widen(own.centroids[1]));
+        let tilt = |plane: Symmetric| sub(plane.times(normal), scale(normal, dot(normal, plane.times(normal))));
+        let (mut pull, mut divergence) = (Terms::from(weighted[3]).pull, -dot(tilt(plain.plane), centroid));
+        for (axis, direction) in [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].into_iter().enumerate() {
+            let Terms { planes, plane, .. } = weighted[axis].into();
+            (pull, divergence) = (add(pull, planes.times(direction)), divergence + tilt(plane)[axis]);
+        }
+        let per_weight = (plain.planes.trace() + 1e-3).recip();
+        let nearer = residuals[0].first_chunk::<48>().expect("it is longer");
         Self {
-            planes: planes.scaled(per_weight),
+            planes: plain.planes.scaled(per_weight),
             pull: scale(pull, per_weight),
-            divergence: divergence / near.len() as f32,
-            noise: [lower_quartile(&nearer, SIZES[2].min(near.len())), lower_quartile(&residuals[1], near.len())],
+            divergence: divergence as f32 / near.len() as f32,
+            noise: [
+                lower_quartile(simd, nearer, SIZES[2].min(near.len())),
+                lower_quartile(simd, &residuals[1], near.len()),
+            ],
         }
     }
 }

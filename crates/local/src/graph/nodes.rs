@@ -1,10 +1,9 @@
 //! The features of some points of a level.
 
 use rayon::prelude::*;
-use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Point, Search, vectorised};
+use sfd_cloud::{Point, Search, with_simd};
 
-use super::fit::{FIT_FEATURES, Fit, WIDEST};
+use super::fit::{FIT_FEATURES, Fit, WIDEST, fit_planes, without_strays};
 use super::fold::Frame;
 use super::scaling::POINT;
 use super::{EDGES, POINT_FEATURES};
@@ -25,47 +24,42 @@ pub(super) struct Nodes {
 impl Nodes {
     pub fn new(level: &Level, chosen: Subset) -> Self {
         let (count, widest) = (chosen.members().len(), WIDEST.min(level.points().len()));
-        let mut lists = vec![0u32; count * widest];
+        let mut points: Vec<Point> = chosen.iter().map(|index| level.point(index)).collect();
+        let (mut lists, mut fits) = (vec![0u32; count * widest], bytemuck::zeroed_vec(count));
         let mut features: Vec<[f32; POINT_FEATURES]> = bytemuck::zeroed_vec(count);
-        let rows = lists.par_chunks_mut(widest).zip(&mut features).zip(chosen.members()).with_min_len(TASK);
-        let search = || Search::new(&level.tree, level.points(), widest);
-        let mut fits: Vec<Fit> = rows
-            .map_init(search, |search, ((near, features), &index)| {
-                near.copy_from_slice(search.nearest(index as usize));
-                let (fit, raw) = vectorised(
-                    #[inline(always)]
-                    || Fit::new(level.points(), without_strays(level.points(), near), true),
-                );
-                features[..FIT_FEATURES].copy_from_slice(&raw);
-                fit
-            })
-            .collect();
+        let tasks = (points.par_chunks(TASK), lists.par_chunks_mut(TASK * widest), fits.par_chunks_mut(TASK));
+        tasks.into_par_iter().zip(features.par_chunks_mut(TASK)).for_each(|((points, lists, fits), features)| {
+            find_neighbours(level, points, lists);
+            fit_planes(level, lists, fits, features);
+        });
 
         // The points around the chosen ones lend their planes.
-        let around = level.subset(level.subset(lists.iter().copied()).iter().filter(|&index| !chosen.contains(index)));
-        fits.extend(level.map_nearest(level, around.members(), widest, |_, near| {
-            vectorised(
-                #[inline(always)]
-                || Fit::new(level.points(), without_strays(level.points(), near), false).0,
-            )
-        }));
-        let mut points: Vec<Point> = chosen.iter().chain(around.iter()).map(|index| level.point(index)).collect();
+        let listed = level.subset(lists.iter().copied());
+        let position = |index: u32| {
+            if chosen.contains(index) {
+                return chosen.position(index);
+            }
+            points.push(level.point(index));
+            points.len() as u32 - 1
+        };
+        let positions: Vec<u32> = listed.iter().map(position).collect();
+        fits.resize(points.len(), <Fit as bytemuck::Zeroable>::zeroed());
+        points[count..].par_chunks(TASK).zip(fits[count..].par_chunks_mut(TASK)).for_each(|(points, fits)| {
+            let mut lists = vec![0; points.len() * widest];
+            find_neighbours(level, points, &mut lists);
+            fit_planes(level, &lists, fits, &mut []);
+        });
 
         let rows = lists.par_chunks_mut(widest).zip(&mut features).with_min_len(TASK);
         let (frames, neighbours) = rows
             .map(|(near, features)| {
                 let neighbours = nearest_others(near);
-                let (frame, raw) = vectorised(
-                    #[inline(always)]
-                    || {
-                        for index in near.iter_mut() {
-                            let (among, first) =
-                                if chosen.contains(*index) { (&chosen, 0) } else { (&around, count as u32) };
-                            *index = first + among.position(*index);
-                        }
-                        Frame::new(&points, &fits, without_strays(&points, near))
-                    },
-                );
+                let (frame, raw) = with_simd!(|simd| {
+                    for index in near.iter_mut() {
+                        *index = positions[listed.position(*index) as usize];
+                    }
+                    Frame::new(simd, &points, &fits, without_strays(&points, near))
+                });
                 features[FIT_FEATURES..].copy_from_slice(&raw);
                 *features = POINT.apply(*features);
                 (frame, neighbours)
@@ -76,9 +70,9 @@ impl Nodes {
     }
 }
 
-/// Drops neighbours that are a thousand times farther than most: in a tiny cloud, an outlier is everyone's neighbour.
-fn without_strays<'a>(points: &[Point], near: &'a [u32]) -> &'a [u32] {
-    let away = |other: u32| squared_distance(points[other as usize], points[near[0] as usize]);
-    let limit = 1e6 * away(near[near.len() / 2]);
-    &near[..=near.iter().rposition(|&other| away(other) <= limit).unwrap_or(0)]
+/// Fills a list for each of the `points`.
+fn find_neighbours(level: &Level, points: &[Point], lists: &mut [u32]) {
+    let width = lists.len() / points.len();
+    let mut search = Search::new(&level.tree, points, width);
+    lists.chunks_mut(width).enumerate().for_each(|(query, list)| list.copy_from_slice(search.nearest(query)));
 }

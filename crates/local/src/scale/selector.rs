@@ -5,18 +5,19 @@
 use std::sync::LazyLock;
 
 use safetensors::SafeTensors;
-use sfd_cloud::{KdTree, Point, vectorised};
+use sfd_cloud::simd::{COLUMNS, Lanes, Line, OnLanes, Simd, ZERO};
+use sfd_cloud::{KdTree, Point, with_simd};
 
 use super::statistics::{Cells, describe};
 use crate::level::Level;
 use crate::{Error, Pyramid};
 
-const WIDTH: usize = 16;
-const HIDDEN: usize = 48;
+/// The hidden layers' width, in runs of 16.
+const HIDDEN: usize = 3;
 const LAYERS: usize = 3;
 
 /// A cell's features.
-type State = [f32; WIDTH];
+type State = Lanes;
 
 /// What the selector says about a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,8 +72,8 @@ fn pass_messages(layer: &Perceptron, levels: &[Level], states: &Cells<State>) ->
     let update = |(depth, level): (usize, &Level)| {
         level.map(|index| {
             let (mut own, parent) = (states[depth][index as usize], level.parents[index as usize]);
-            let below = depth.checked_sub(1).map_or([0.0; WIDTH], |finer| mean(&states[finer], level.children(index)));
-            let above = if parent == KdTree::ABSENT { [0.0; WIDTH] } else { around[depth + 1][parent as usize] };
+            let below = depth.checked_sub(1).map_or(ZERO, |finer| mean(&states[finer], level.children(index)));
+            let above = if parent == KdTree::ABSENT { ZERO } else { around[depth + 1][parent as usize] };
             let change = layer.apply(&[own, around[depth][index as usize], below, above]);
             own.iter_mut().zip(change).for_each(|(own, change)| *own += change);
             own
@@ -82,69 +83,63 @@ fn pass_messages(layer: &Perceptron, levels: &[Level], states: &Cells<State>) ->
 }
 
 fn mean(states: &[State], indices: &[u32]) -> State {
-    vectorised(
-        #[inline(always)]
-        || {
-            let (mut sum, share) = ([0.0; WIDTH], (indices.len() as f32).recip());
-            for &index in indices {
-                for (sum, value) in sum.iter_mut().zip(&states[index as usize]) {
-                    *sum += value * share;
-                }
-            }
-            sum
-        },
-    )
+    with_simd!(|simd| {
+        let (mut sum, share) = (ZERO, (indices.len().max(1) as f32).recip());
+        for &index in indices {
+            sum = simd.plus(sum, states[index as usize]);
+        }
+        simd.fused(sum, share, ZERO)
+    })
 }
 
 /// Two linear layers with a ReLU between. Each matrix is `[inputs, outputs]`, with its bias as a last row.
 struct Perceptron {
-    first: Vec<Weights<HIDDEN>>,
-    second: Vec<Weights<WIDTH>>,
+    first: Vec<[Line; HIDDEN]>,
+    second: Vec<[Line; 1]>,
 }
-
-/// A matrix's row, placed so that no load crosses a cache line.
-#[repr(align(64))]
-struct Weights<const N: usize>([f32; N]);
 
 impl Perceptron {
     fn read(tensors: &SafeTensors, name: &str) -> Self {
-        fn matrix<const N: usize>(tensors: &SafeTensors, name: String) -> Vec<Weights<N>> {
+        fn matrix<const RUNS: usize>(tensors: &SafeTensors, name: String) -> Vec<[Line; RUNS]> {
             let tensor = tensors.tensor(&name).expect("the built-in weights are whole");
-            let rows = tensor.data().as_chunks().0.as_chunks().0.iter();
-            rows.map(|row| Weights(row.map(f32::from_le_bytes))).collect()
+            let rows = tensor.data().as_chunks().0.as_chunks::<COLUMNS>().0.as_chunks().0.iter();
+            rows.map(|row| row.map(|run| Line(run.map(f32::from_le_bytes)))).collect()
         }
         Self { first: matrix(tensors, format!("{name}.first")), second: matrix(tensors, format!("{name}.second")) }
     }
 
     fn apply(&self, inputs: &[State]) -> State {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut hidden = linear(inputs.as_flattened(), &self.first);
-                for value in &mut hidden {
-                    *value = if *value > 0.0 { *value } else { 0.0 };
-                }
-                linear(&hidden, &self.second)
-            },
-        )
+        with_simd!(|simd| {
+            let mut hidden = linear::<HIDDEN, 2>(simd, inputs.as_flattened(), &self.first);
+            for run in &mut hidden {
+                *run = simd.larger(*run, ZERO);
+            }
+            linear::<1, 6>(simd, hidden.as_flattened(), &self.second)[0]
+        })
     }
 }
 
-/// Takes four inputs at a time, so that one sum need not wait for another.
+/// Takes several inputs at a time, so that one sum need not wait for another.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "indices of a fixed range vectorise")]
-fn linear<const N: usize>(inputs: &[f32], weights: &[Weights<N>]) -> [f32; N] {
-    let mut sums = [weights[inputs.len()].0, [0.0; N], [0.0; N], [0.0; N]];
-    for (inputs, weights) in inputs.as_chunks::<4>().0.iter().zip(weights.as_chunks::<4>().0) {
-        for part in 0..4 {
-            for output in 0..N {
-                sums[part][output] = inputs[part].mul_add(weights[part].0[output], sums[part][output]);
+fn linear<const RUNS: usize, const AT_ONCE: usize>(
+    simd: impl Simd,
+    inputs: &[f32],
+    weights: &[[Line; RUNS]],
+) -> [Lanes; RUNS] {
+    let mut sums = [[ZERO; RUNS]; AT_ONCE];
+    for (inputs, weights) in inputs.as_chunks::<AT_ONCE>().0.iter().zip(weights.as_chunks::<AT_ONCE>().0) {
+        for part in 0..AT_ONCE {
+            for run in 0..RUNS {
+                sums[part][run] = simd.fused(weights[part][run].0, inputs[part], sums[part][run]);
             }
         }
     }
-    let [mut a, b, c, d] = sums;
-    for output in 0..N {
-        a[output] = (a[output] + b[output]) + (c[output] + d[output]);
+    let mut outputs = [ZERO; RUNS];
+    for (run, output) in outputs.iter_mut().enumerate() {
+        *output = weights[inputs.len()][run].0;
+        for part in &sums {
+            *output = simd.plus(*output, part[run]);
+        }
     }
-    a
+    outputs
 }

@@ -1,17 +1,15 @@
 //! What a point's 16 nearest neighbours show.
 
-use sfd_cloud::vector::{dot, sub};
-use sfd_cloud::{Eigen, Moments, Symmetric, vectorised};
+use sfd_cloud::simd::{Simd, Wide};
+use sfd_cloud::vector::{dot, scale, sub};
+use sfd_cloud::{Eigen, Moments, Number};
 
 use crate::graph::EDGES;
-use crate::kernels::{Vector, narrow, sine};
-use crate::level::{Level, spacing_of};
-
-/// One number for each neighbour.
-type Lanes = [f32; EDGES];
+use crate::kernels::{Vector, sines};
+use crate::level::{Measure, spacing_of};
 
 /// A neighbourhood's shape. Lengths are in its own spacing.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Shape {
     pub spacing: f64,
     pub normal: Vector,
@@ -19,117 +17,105 @@ pub(super) struct Shape {
     pub values: [f32; 16],
 }
 
-impl Shape {
-    pub fn new(level: &Level, index: u32) -> Self {
-        vectorised(
-            #[inline(always)]
-            || Self::measure(level, index),
-        )
-    }
+/// Measures the shapes around points.
+pub(super) struct Shapes;
+
+impl Measure for Shapes {
+    type Output = Shape;
+
+    const HAS_REPEATS: bool = true;
 
     #[inline(always)]
-    fn measure(level: &Level, index: u32) -> Self {
-        let (own, mut offsets, mut distances) = (level.point(index), [[0.0; EDGES]; 3], [0.0; EDGES]);
-        for (lane, &other) in level.neighbours[index as usize].iter().enumerate() {
-            [offsets[0][lane], offsets[1][lane], offsets[2][lane]] = sub(level.point(other), own);
-        }
-        for (lane, distance) in distances.iter_mut().enumerate() {
-            let offset = [offsets[0][lane], offsets[1][lane], offsets[2][lane]];
+    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], shapes: &mut [Shape]) {
+        let (zero, one) = (own[0].constant(0.0), own[0].constant(1.0));
+        let (mut distances, mut total) = ([zero; EDGES], zero);
+        for (distance, &offset) in distances.iter_mut().zip(&*offsets) {
             *distance = dot(offset, offset).sqrt();
+            total += *distance;
         }
-        let spacing = spacing_of(distances.iter().sum::<f64>() / EDGES as f64);
-        let (unit, mut scaled) = (spacing.recip(), [[0.0; EDGES]; 3]);
-        for (scaled, offset) in scaled.as_flattened_mut().iter_mut().zip(offsets.as_flattened()) {
-            *scaled = offset * unit;
-        }
-        let (mut moments, mut covariances) = (Moments::default(), [Symmetric::default(); 3]);
-        moments.add([0.0; 3]);
-        for (covariance, lanes) in covariances.iter_mut().zip([0..5, 5..9, 9..EDGES]) {
-            for lane in lanes {
-                moments.add([scaled[0][lane], scaled[1][lane], scaled[2][lane]]);
+        let spacing = spacing_of(total / EDGES as f64);
+        let (unit, mut moments) = (spacing.recip(), Moments::starting_at(zero));
+        moments.add_weighted([zero; 3], one);
+        let mut planes = [Eigen { values: [zero; 3], axes: [[zero; 3]; 3] }; 3];
+        for (plane, ranks) in planes.iter_mut().zip([0..5, 5..9, 9..EDGES]) {
+            for offset in &mut offsets[ranks] {
+                *offset = scale(*offset, unit);
+                moments.add_weighted(*offset, one);
             }
-            *covariance = moments.covariance();
+            *plane = Eigen::wide(moments.covariance());
         }
-        let [small, medium, large] = Eigen::of(covariances);
+        let [small, medium, large] = &planes;
 
-        let (centroid, normal) = (moments.centroid(), large.axes[0]);
-        let mut along = [[0.0; EDGES]; 3];
-        for (along, axis) in along.iter_mut().zip(large.axes) {
-            for (lane, along) in along.iter_mut().enumerate() {
-                *along = dot(sub([scaled[0][lane], scaled[1][lane], scaled[2][lane]], centroid), axis) as f32;
-            }
+        let (centroid, [normal, u, v], mut highest) = (moments.centroid(), large.axes, zero);
+        for offset in &mut *offsets {
+            let centred = sub(*offset, centroid);
+            *offset = [dot(centred, normal), dot(centred, u), dot(centred, v)];
+            highest = offset[0].square().max(highest);
         }
-        let quadric = quadric_residual(along);
-        let width = |shape: &Eigen| (shape.values[1] / (shape.values[2] + 1e-30)) as f32;
-        let away = |rank: usize| (distances[rank - 1] * unit).powi(2) as f32;
-        let height = dot(centroid, normal).powi(2);
-        let squares = [
-            small.values[0] as f32,
-            medium.values[0] as f32,
-            large.values[0] as f32,
-            quadric,
-            (large.values[0] as f32 - quadric).max(0.0),
-            along[0].iter().fold(0.0, |highest, height| f32::max(highest, height * height)),
-            width(&small),
-            width(&medium),
-            width(&large),
-            height as f32,
-            (dot(centroid, centroid) - height).max(0.0) as f32,
-            away(1),
-            away(3),
-            away(8),
-            away(EDGES),
-            sine(narrow(small.axes[0]), narrow(normal)).powi(2) * width(&small),
+        let (quadric, height) = (quadric_residual(offsets), dot(centroid, normal).square());
+        let values = [
+            small.values[0].sqrt(),
+            medium.values[0].sqrt(),
+            large.values[0].sqrt(),
+            quadric.sqrt(),
+            (large.values[0] - quadric).max(zero).sqrt(),
+            highest.sqrt(),
+            width(small),
+            width(medium),
+            width(large),
+            height.sqrt(),
+            (dot(centroid, centroid) - height).max(zero).sqrt(),
+            distances[0] * unit,
+            distances[2] * unit,
+            distances[7] * unit,
+            distances[EDGES - 1] * unit,
+            sines(small.axes[0], normal) * width(small),
         ];
-        let mut values = [0.0; 16];
-        for (value, square) in values.iter_mut().zip(squares) {
-            *value = square.sqrt();
+        for (lane, shape) in shapes.iter_mut().enumerate() {
+            let (normal, values) = (Wide::narrow(&normal, lane), Wide::narrow(&values, lane));
+            *shape = Shape { spacing: spacing.lane(lane), normal, values };
         }
-        Self { spacing, normal: narrow(normal), values }
     }
 }
 
-/// The mean square of the heights that no quadric in `u` and `v` explains, by Gram-Schmidt.
+/// Against its length.
 #[inline(always)]
-fn quadric_residual([heights, u, v]: [Lanes; 3]) -> f32 {
-    let mut columns = [[1.0; EDGES], u, v, product(u, u), product(u, v), product(v, v), heights];
-    for first in 0..6 {
-        let basis = columns[first];
-        // The small term lets a line, which has fewer independent columns, through.
-        let per_square = (sum(product(basis, basis)) + 1e-3).recip();
-        for column in &mut columns[first + 1..] {
-            let share = sum(product(*column, basis)) * per_square;
-            for lane in 0..EDGES {
-                column[lane] -= share * basis[lane];
+fn width<S: Simd>(plane: &Eigen<Wide<S>>) -> Wide<S> {
+    (plane.values[1] / (plane.values[2] + 1e-30)).sqrt()
+}
+
+/// The mean square of the heights that no quadric in `u` and `v` explains: Gram-Schmidt, on the terms' inner products.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "a triangle of a matrix")]
+fn quadric_residual<S: Simd>(points: &[[Wide<S>; 3]]) -> Wide<S> {
+    let zero = points[0][0].constant(0.0);
+    let mut products = [[zero; 7]; 7];
+    for &[height, u, v] in points {
+        let terms = [u.constant(1.0), u, v, u * u, u * v, v * v, height];
+        for row in 0..7 {
+            for column in row..7 {
+                products[row][column] += terms[row] * terms[column];
             }
         }
     }
-    sum(product(columns[6], columns[6])) / EDGES as f32
-}
-
-#[inline(always)]
-fn product(mut a: Lanes, b: Lanes) -> Lanes {
-    for lane in 0..EDGES {
-        a[lane] *= b[lane];
-    }
-    a
-}
-
-/// By halves, which vectorises and gives one result on every processor.
-#[inline(always)]
-pub(super) fn sum(mut lanes: Lanes) -> f32 {
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] += lanes[lane + half];
+    for basis in 0..6 {
+        // The small term lets a line, which has fewer independent columns, through.
+        let per_square = (products[basis][basis] + 1e-3).recip();
+        let share = per_square * (per_square * 1e-3 + 1.0);
+        for row in basis + 1..7 {
+            for column in row..7 {
+                products[row][column] = products[row][column] - products[basis][row] * share * products[basis][column];
+            }
         }
     }
-    lanes[0]
+    products[6][6].max(zero) / EDGES as f64
 }
 
 #[cfg(test)]
 mod tests {
     use nalgebra::{DMatrix, DVector};
     use rand::RngExt;
+    use sfd_cloud::simd::Scalar;
 
     use super::*;
 
@@ -137,14 +123,16 @@ mod tests {
     fn the_residual_is_that_of_least_squares() {
         let mut random = sfd_cloud::seeded(0, "quadric");
         for _ in 0..50 {
-            let [heights, u, v]: [Lanes; 3] = [(); 3].map(|()| [(); EDGES].map(|()| random.random_range(-2.0..2.0)));
+            let [heights, u, v]: [[f64; EDGES]; 3] =
+                [(); 3].map(|()| [(); EDGES].map(|()| random.random_range(-2.0..2.0)));
             let term = |row: usize, column: usize| {
                 [1.0, u[row], v[row], u[row] * u[row], u[row] * v[row], v[row] * v[row]][column]
             };
             let (terms, target) = (DMatrix::from_fn(EDGES, 6, term), DVector::from_row_slice(&heights));
             let fitted = &terms * terms.clone().svd(true, true).solve(&target, 1e-6).unwrap();
-            let plain = (target - fitted).norm_squared() / EDGES as f32;
-            assert!((quadric_residual([heights, u, v]) - plain).abs() < 2e-3 * plain);
+            let plain = (target - fitted).norm_squared() / EDGES as f64;
+            let point = |row: usize| Wide::gather(Scalar, |_| [heights[row], u[row], v[row]]);
+            assert!((quadric_residual(&Vec::from_iter((0..EDGES).map(point))).lane(0) - plain).abs() < 2e-3 * plain);
         }
     }
 }

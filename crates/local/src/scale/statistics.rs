@@ -1,13 +1,15 @@
 //! The local statistics of a cell, from which the selector judges it. They ignore pose, size and mirroring.
 
+use rayon::prelude::*;
+use sfd_cloud::simd::{Simd, Wide};
 use sfd_cloud::vector::{cross, dot, scale, sub};
-use sfd_cloud::{Point, vectorised};
+use sfd_cloud::{Number, Point, with_simd};
 
-use super::shape::{Shape, sum};
+use super::shape::{Shape, Shapes};
 use crate::graph::EDGES;
-use crate::kernels::{narrow, sine, widest_gap};
+use crate::kernels::{sines, widen, widest_gap};
 use crate::level::Level;
-use crate::{Error, Pyramid};
+use crate::{Error, Pyramid, TASK};
 
 /// The shape around a cell's seed, the shape around the cell itself, and how it differs from its neighbours.
 pub type Statistics = [[f32; 16]; 3];
@@ -16,18 +18,16 @@ pub type Statistics = [[f32; 16]; 3];
 pub type Cells<T> = Vec<Vec<T>>;
 
 /// A cloud's pyramid, what `each` makes of every cell's statistics, and the spacing of every cell's points.
-pub fn describe<T: Send>(
+pub fn describe<T: Send + bytemuck::Zeroable>(
     points: &[Point],
     each: impl Fn(&Statistics) -> T + Sync,
 ) -> Result<(Pyramid, Cells<T>, Cells<f64>), Error> {
-    let (pyramid, seeds) = Pyramid::with_seeds(points, Shape::new)?;
+    let (pyramid, seeds) = Pyramid::with_seeds(points, |level, seeds| level.measure(seeds, Shapes))?;
     let describe = |(level, fine): (&Level, Vec<Shape>)| {
-        let coarse = level.map(|index| Shape::new(level, index));
-        let described = level.map(|index| {
-            each(&vectorised(
-                #[inline(always)]
-                || statistics(level, &fine, &coarse, index),
-            ))
+        let indices: Vec<u32> = (0..level.points().len() as u32).collect();
+        let (coarse, mut described) = (level.measure(&indices, Shapes), bytemuck::zeroed_vec(indices.len()));
+        described.par_chunks_mut(TASK).zip(indices.par_chunks(TASK)).for_each(|(described, indices)| {
+            with_simd!(|simd| compare(simd, level, [&fine, &coarse], indices, described, &each))
         });
         // Inverse spacings are averaged, so that a stray point's wide one cannot spoil its dense neighbours'.
         let spacings = level.map(|index| {
@@ -40,47 +40,88 @@ pub fn describe<T: Send>(
     Ok((pyramid, described, spacings))
 }
 
+/// Gives `each` the statistics of some cells, from the shapes around all the seeds and around all the cells.
 #[inline(always)]
-fn statistics(level: &Level, fine: &[Shape], coarse: &[Shape], index: u32) -> Statistics {
-    let (own, wide) = (&fine[index as usize], &coarse[index as usize]);
-    // Any two directions in the tangent plane will do.
-    let u = cross(wide.normal, if wide.normal[0].abs() < 0.6 { [1.0, 0.0, 0.0] } else { [0.0, 1.0, 0.0] });
-    let (v, unit) = (cross(wide.normal, u), wide.spacing.recip());
-    let [mut turns, mut wide_turns, mut heights, mut depths, mut ratios, mut xs, mut ys] = [[0.0; EDGES]; 7];
-    for (lane, &other) in level.neighbours[index as usize].iter().enumerate() {
-        let (step, theirs) = (narrow(scale(sub(level.point(other), level.point(index)), unit)), &fine[other as usize]);
-        turns[lane] = sine(own.normal, theirs.normal);
-        wide_turns[lane] = sine(wide.normal, coarse[other as usize].normal);
-        [heights[lane], depths[lane]] = [dot(step, own.normal).abs(), dot(step, theirs.normal).abs()];
-        ratios[lane] = ((own.spacing - theirs.spacing) as f32 / (own.spacing + theirs.spacing) as f32).abs();
-        [xs[lane], ys[lane]] = [dot(step, u), dot(step, v)];
+fn compare<S: Simd, T>(
+    simd: S,
+    level: &Level,
+    [fine, coarse]: [&[Shape]; 2],
+    indices: &[u32],
+    described: &mut [T],
+    each: impl Fn(&Statistics) -> T,
+) {
+    let (zero, one) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0));
+    let (mut steps, [mut turns, mut wide_turns, mut heights, mut depths, mut ratios]) =
+        ([[zero; 3]; EDGES], [[zero; EDGES]; 5]);
+    for (indices, described) in indices.chunks(S::F64_LANES).zip(described.chunks_mut(S::F64_LANES)) {
+        let index = |lane: usize| indices[lane.min(indices.len() - 1)];
+        let ((normal, spacing), (wide_normal, wide_spacing)) = (planes(simd, fine, index), planes(simd, coarse, index));
+        let (own, unit) = (level.gather(simd, index), wide_spacing.recip());
+        for rank in 0..EDGES {
+            let other = |lane: usize| level.neighbours[index(lane) as usize][rank];
+            let (step, (theirs, their_spacing)) =
+                (scale(sub(level.gather(simd, other), own), unit), planes(simd, fine, other));
+            (steps[rank], turns[rank]) = (step, sines(normal, theirs));
+            wide_turns[rank] = sines(wide_normal, planes(simd, coarse, other).0);
+            [heights[rank], depths[rank]] = [dot(step, normal).abs(), dot(step, theirs).abs()];
+            ratios[rank] = ((spacing - their_spacing) / (spacing + their_spacing)).abs();
+        }
+        // Any two directions in the tangent plane will do.
+        let u =
+            cross(wide_normal, wide_normal[0].abs().at_least(0.6).select_vector([zero, one, zero], [one, zero, zero]));
+        let ([least_turn, turn, most_turn], [_, wide_turn, most_wide_turn]) = (summary(&turns), summary(&wide_turns));
+        let ([least_depth, depth, _], [_, ratio, most_ratio]) = (summary(&depths), summary(&ratios));
+        let differences = [
+            spacing * unit,
+            Wide::gather(simd, |lane| [level.children(index(lane)).len() as f64])[0],
+            sines(normal, wide_normal),
+            summary(&turns[..4])[1],
+            turn,
+            least_turn,
+            most_turn,
+            wide_turn,
+            most_wide_turn,
+            summary(&heights[..4])[1],
+            summary(&heights)[1],
+            depth,
+            least_depth,
+            ratio,
+            most_ratio,
+            widest_gap::<1, S>(&steps, [u, cross(wide_normal, u)]),
+        ];
+        for (lane, (described, &index)) in described.iter_mut().zip(indices).enumerate() {
+            let mut all =
+                [fine[index as usize].values, coarse[index as usize].values, Wide::narrow(&differences, lane)];
+            // The fourth root spreads out the small values of smooth surfaces. What overflowed becomes the largest value.
+            for value in all.as_flattened_mut() {
+                *value = (if *value < 16.0 { *value } else { 16.0 } + 1e-3).sqrt().sqrt();
+            }
+            *described = each(&all);
+        }
     }
-    let mean = |lanes| sum(lanes) / EDGES as f32;
-    let nearest = |lanes: [f32; EDGES]| lanes[..4].iter().sum::<f32>() / 4.0;
-    let [least, most] =
-        [f32::min, f32::max].map(|pick| move |lanes: [f32; EDGES]| lanes.into_iter().fold(lanes[0], pick));
-    let differences = [
-        (own.spacing * unit) as f32,
-        level.children(index).len() as f32,
-        sine(own.normal, wide.normal),
-        nearest(turns),
-        mean(turns),
-        least(turns),
-        most(turns),
-        mean(wide_turns),
-        most(wide_turns),
-        nearest(heights),
-        mean(heights),
-        mean(depths),
-        least(depths),
-        mean(ratios),
-        most(ratios),
-        widest_gap(&xs, &ys, EDGES),
-    ];
-    // The fourth root spreads out the small values of smooth surfaces. What overflowed becomes the largest value.
-    let mut all = [own.values, wide.values, differences];
-    for value in all.as_flattened_mut() {
-        *value = (value.min(16.0) + 1e-3).sqrt().sqrt();
+}
+
+/// The normals and the spacings of a shape for each lane.
+#[inline(always)]
+fn planes<S: Simd>(simd: S, shapes: &[Shape], index: impl Fn(usize) -> u32) -> ([Wide<S>; 3], Wide<S>) {
+    let [x, y, z, spacing] = Wide::gather(
+        simd,
+        #[inline(always)]
+        |lane| {
+            let shape = &shapes[index(lane) as usize];
+            let [x, y, z] = widen(shape.normal);
+            [x, y, z, shape.spacing]
+        },
+    );
+    ([x, y, z], spacing)
+}
+
+/// The least, the mean and the greatest.
+#[inline(always)]
+fn summary<S: Simd>(values: &[Wide<S>]) -> [Wide<S>; 3] {
+    let [mut least, mut sum, mut most] = [values[0]; 3];
+    for &value in &values[1..] {
+        (least, sum, most) = (value.min(least), sum + value, value.max(most));
     }
-    all
+    [least, sum * (values.len() as f64).recip(), most]
 }

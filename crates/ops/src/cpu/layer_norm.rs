@@ -2,9 +2,9 @@
 
 use burn::prelude::*;
 use pulp::{Arch, Simd, WithSimd};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
 use super::kernel::{self, Kernel};
-use super::lanes::{COLUMNS, Lanes, OnLanes, ZERO, total};
 use super::matrix::{Matrix, View};
 use crate::types::EPSILON;
 
@@ -40,12 +40,12 @@ fn standardise(simd: impl Simd, row: &[Lanes], out: &mut [Lanes]) -> f32 {
     for &run in row {
         sum = simd.plus(sum, run);
     }
-    let less_mean = [-total(sum) * share; COLUMNS];
+    let less_mean = [-simd.total(sum) * share; COLUMNS];
     for (out, &run) in out.iter_mut().zip(row) {
         *out = simd.plus(run, less_mean);
         squares = simd.plus(squares, simd.times(*out, *out));
     }
-    let inverse = (total(squares) * share + EPSILON).sqrt().recip();
+    let inverse = (simd.total(squares) * share + EPSILON).sqrt().recip();
     for out in out {
         *out = simd.times(*out, [inverse; COLUMNS]);
     }
@@ -91,7 +91,7 @@ impl WithSimd for Backward<'_> {
                 let scaled = simd.times(gradient[run], scale[run]);
                 (level, slope) = (simd.plus(level, scaled), simd.plus(slope, simd.times(scaled, out[run])));
             }
-            let [level, slope] = [total(level), total(slope)].map(|sum| -sum / width as f32);
+            let [level, slope] = [simd.total(level), simd.total(slope)].map(|sum| -sum / width as f32);
             for run in 0..runs {
                 let levelled = simd.plus(simd.times(gradient[run], scale[run]), [level; COLUMNS]);
                 out[run] = simd.times(simd.fused(out[run], slope, levelled), [inverse; COLUMNS]);

@@ -4,17 +4,14 @@ use std::ops::Range;
 
 use burn::prelude::*;
 use pulp::{Arch, Simd, WithSimd};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
 use super::kernel::{self, Kernel};
-use super::lanes::{COLUMNS, Lanes, OnLanes};
 use super::matrix::{Matrix, View, add_product, set_product};
 use super::panels::Panels;
 use super::simd::{self, vectorised};
 use super::sparse;
 use crate::types::Activation;
-
-/// Six rows of sums fill AVX2's registers.
-const ROWS: usize = 6;
 
 pub fn product(inputs: [Tensor<2>; 2]) -> Tensor<2> {
     kernel::run(Linear(Activation::Identity), inputs)
@@ -123,30 +120,43 @@ impl WithSimd for Fill<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(product, rows, out) = self;
-        let parts = product.addend.width / COLUMNS;
-        let (out, whole) = (out.as_chunks_mut().0, rows.len() / ROWS * ROWS);
-        for part in 0..parts {
-            for row in (0..whole).step_by(ROWS) {
-                product.tile::<ROWS>(simd, rows.start + row, part, &mut out[row * parts..]);
-            }
-            for row in whole..rows.len() {
-                product.tile::<1>(simd, rows.start + row, part, &mut out[row * parts..]);
-            }
+        let out = out.as_chunks_mut().0;
+        // The sums of a tile fill the registers: 16 of AVX-512's, or 12 of AVX2's.
+        match (S::F32_LANES, product.addend.width / COLUMNS % 2) {
+            (COLUMNS, 0) => product.fill::<8, 2>(simd, rows, out),
+            (COLUMNS, _) => product.fill::<8, 1>(simd, rows, out),
+            _ => product.fill::<6, 1>(simd, rows, out),
         }
     }
 }
 
 impl Product<'_> {
     #[inline(always)]
-    fn tile<const N: usize>(&self, simd: impl Simd, first: usize, part: usize, out: &mut [Lanes]) {
+    fn fill<const N: usize, const RUNS: usize>(&self, simd: impl Simd, rows: Range<usize>, out: &mut [Lanes]) {
+        let (parts, whole) = (self.addend.width / COLUMNS, rows.len() / N * N);
+        for part in (0..parts).step_by(RUNS) {
+            for row in (0..whole).step_by(N) {
+                self.tile::<N, RUNS>(simd, rows.start + row, part, &mut out[row * parts..]);
+            }
+            for row in whole..rows.len() {
+                self.tile::<1, RUNS>(simd, rows.start + row, part, &mut out[row * parts..]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile<const N: usize, const RUNS: usize>(&self, simd: impl Simd, first: usize, part: usize, out: &mut [Lanes]) {
         let (addend, parts) = (self.addend.values().as_chunks().0, self.addend.width / COLUMNS);
-        let mut sums = [[0.0; COLUMNS]; N];
+        let stride = if self.addend.rows == 1 { 0 } else { parts };
+        let mut sums = [[ZERO; RUNS]; N];
         for (row, sums) in sums.iter_mut().enumerate() {
-            *sums = addend[(first + row).min(self.addend.rows - 1) * parts + part];
+            sums.copy_from_slice(&addend[(first + row) * stride + part..][..RUNS]);
         }
         let sums = self.weight.add_to(simd, sums, self.x.slice(first..first + N).values(), part);
-        for row in 0..N {
-            out[row * parts + part] = simd.larger([self.floor; COLUMNS], sums[row]);
+        for (row, sums) in sums.into_iter().enumerate() {
+            for (out, sum) in out[row * parts + part..][..RUNS].iter_mut().zip(sums) {
+                *out = simd.larger([self.floor; COLUMNS], sum);
+            }
         }
     }
 }

@@ -7,7 +7,6 @@ pub mod columns;
 pub mod dropout;
 pub mod group_linear;
 mod kernel;
-mod lanes;
 pub mod layer_norm;
 pub mod linear;
 pub mod loss;

@@ -1,14 +1,9 @@
 //! Products with a small matrix, whose sums stay in registers for whatever is done with them next.
 
 use pulp::Simd;
+use sfd_cloud::simd::{COLUMNS, Lanes, Line, OnLanes, ZERO};
 
-use super::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use super::matrix::View;
-
-/// Lanes on a cache line of their own.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Line(pub Lanes);
 
 /// A matrix cut into runs of [`COLUMNS`] columns, each run's rows lying end to end.
 pub struct Panels {
@@ -39,23 +34,27 @@ impl Panels {
         &self.lanes.as_chunks().0[part]
     }
 
-    /// `sums + rows · matrix`, in run number `part`. A row's result does not depend on `N`.
+    /// `sums + rows · matrix`, in `RUNS` runs from number `first`. A row's result depends on neither size.
     #[inline(always)]
-    pub fn add_to<const N: usize>(
+    pub fn add_to<const N: usize, const RUNS: usize>(
         &self,
         simd: impl Simd,
-        mut sums: [Lanes; N],
+        mut sums: [[Lanes; RUNS]; N],
         rows: &[f32],
-        part: usize,
-    ) -> [Lanes; N] {
-        let run = &self.lanes[part * self.depth..][..self.depth];
-        let mut each = [rows; N];
+        first: usize,
+    ) -> [[Lanes; RUNS]; N] {
+        let (mut each, mut runs) = ([rows; N], [&self.lanes[..]; RUNS]);
         for (index, row) in each.iter_mut().enumerate() {
-            *row = &rows[index * run.len()..][..run.len()];
+            *row = &rows[index * self.depth..][..self.depth];
         }
-        for step in 0..run.len() {
+        for (index, run) in runs.iter_mut().enumerate() {
+            *run = &self.lanes[(first + index) * self.depth..][..self.depth];
+        }
+        for step in 0..self.depth {
             for row in 0..N {
-                sums[row] = simd.fused(run[step].0, each[row][step], sums[row]);
+                for run in 0..RUNS {
+                    sums[row][run] = simd.fused(runs[run][step].0, each[row][step], sums[row][run]);
+                }
             }
         }
         sums

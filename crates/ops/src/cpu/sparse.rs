@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
-use super::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use super::matrix::{Matrix, View, pieces};
 
 /// The terms that are taken at once: a bit of a mask each. Their weights stay in the first level of cache.
@@ -20,7 +20,7 @@ const SAMPLE: usize = 16;
 pub fn suits(x: View, weight: View) -> bool {
     let sample = (0..x.rows).step_by(x.rows.div_ceil(SAMPLE));
     let count = |row| x.row(row).iter().filter(|&&value| value != 0.0).count();
-    weight.width >= 4 * COLUMNS
+    weight.width >= 8 * COLUMNS
         && (sample.clone().map(count).sum::<usize>() as f32) < DENSITY * (sample.len() * x.width) as f32
 }
 

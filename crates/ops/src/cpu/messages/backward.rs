@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
 use super::sender::{Axes, Edge, Sender};
-use crate::cpu::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use crate::cpu::matrix::{Matrix, View, add_product, parts, pieces};
 use crate::cpu::simd::{self, vectorised};
 use crate::types::{EDGE_FEATURES, EDGE_VALUES, VECTORS};
@@ -104,7 +104,7 @@ impl Sender<'_> {
             (of_vectors[axis], of_pulls[axis]) =
                 (into.own_vectors[axis], simd.fused(into.own_vectors[axis], share, ZERO));
         }
-        self.send::<FIRST>(
+        self.send::<FIRST, _>(
             simd,
             [row, run],
             edges,

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
 use super::sender::{Edge, Sender};
-use crate::cpu::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use crate::cpu::matrix::Matrix;
 use crate::types::{EDGE_FEATURES, EDGE_VALUES, SHORTEST};
 
@@ -45,7 +45,7 @@ impl Sender<'_> {
     #[inline(always)]
     fn aggregate<const FIRST: bool>(&self, simd: impl Simd, [row, run]: [usize; 2], edges: &[Edge], out: &mut [Lanes]) {
         let (mut largest, mut sum, mut pulls, share) = (ZERO, ZERO, [ZERO; 3], 1.0 / self.degree as f32);
-        self.send::<FIRST>(
+        self.send::<FIRST, _>(
             simd,
             [row, run],
             edges,

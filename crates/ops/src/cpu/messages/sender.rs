@@ -1,8 +1,8 @@
 //! Making messages, in runs of columns that stay in registers. The first run is the one that vectors touch.
 
 use pulp::Simd;
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
 
-use crate::cpu::lanes::{COLUMNS, Lanes, OnLanes, ZERO};
 use crate::cpu::matrix::View;
 use crate::cpu::panels::Panels;
 use crate::indices::Edges;
@@ -58,14 +58,18 @@ impl<'a> Sender<'a> {
 
     /// Calls `visit` with each of the row's edges, its source, and one run of its message before the ReLU.
     #[inline(always)]
-    pub fn send<const FIRST: bool>(
+    pub fn send<const FIRST: bool, S: Simd>(
         &self,
-        simd: impl Simd,
+        simd: S,
         at: [usize; 2],
         edges: &[Edge],
         visit: impl FnMut(usize, usize, Lanes),
     ) {
+        // As many edges at once as the registers hold, so that one sum need not wait for another.
         match self.degree {
+            degree if degree.is_multiple_of(8) && S::F32_LANES == COLUMNS => {
+                self.send_by::<FIRST, 8>(simd, at, edges, visit)
+            }
             degree if degree.is_multiple_of(4) => self.send_by::<FIRST, 4>(simd, at, edges, visit),
             degree if degree.is_multiple_of(6) => self.send_by::<FIRST, 6>(simd, at, edges, visit),
             _ => self.send_by::<FIRST, 1>(simd, at, edges, visit),

@@ -8,10 +8,17 @@ pub const COLUMNS: usize = 16;
 /// That many values of one row.
 pub type Lanes = [f32; COLUMNS];
 
+/// Lanes that are all zero.
 pub const ZERO: Lanes = [0.0; COLUMNS];
+
+/// Lanes on a cache line of their own.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Line(pub Lanes);
 
 /// The results are the same with any instructions.
 pub trait OnLanes: Simd {
+    /// `a + b`.
     #[inline(always)]
     fn plus(self, a: Lanes, b: Lanes) -> Lanes {
         each::<Self>(
@@ -21,6 +28,7 @@ pub trait OnLanes: Simd {
         )
     }
 
+    /// `a × b`.
     #[inline(always)]
     fn times(self, a: Lanes, b: Lanes) -> Lanes {
         each::<Self>(
@@ -51,6 +59,19 @@ pub trait OnLanes: Simd {
         )
     }
 
+    /// The lanes' sum, by halves.
+    #[inline(always)]
+    fn total(self, mut lanes: Lanes) -> f32 {
+        // Within a register of eight or more, the instructions add in just this order.
+        let width = if Self::F32_LANES >= 8 { Self::F32_LANES } else { 1 };
+        for half in [8, 4, 2, 1] {
+            for c in 0..if half >= width { half } else { 0 } {
+                lanes[c] += lanes[c + half];
+            }
+        }
+        if width > 1 { self.reduce_sum_f32s(Self::as_simd_f32s(&lanes).0[0]) } else { lanes[0] }
+    }
+
     /// The part of `gradient` that gets back through a ReLU whose input was `x`.
     #[inline(always)]
     fn gate(self, x: Lanes, gradient: Lanes) -> Lanes {
@@ -77,17 +98,6 @@ pub trait OnLanes: Simd {
 }
 
 impl<S: Simd> OnLanes for S {}
-
-/// The lanes' sum, always in the same order.
-#[inline(always)]
-pub fn total(mut lanes: Lanes) -> f32 {
-    for half in [8, 4, 2, 1] {
-        for c in 0..half {
-            lanes[c] += lanes[c + half];
-        }
-    }
-    lanes[0]
-}
 
 /// `step` on each register's worth.
 #[inline(always)]
