@@ -1,4 +1,8 @@
 //! Telling longitude and latitude from lengths.
+//!
+//! A coordinate system, or names such as `lon` and `lat`, count only if the numbers lie where longitude and latitude
+//! can. Otherwise a cloud is in degrees if it lies there, over 20 widths from the origin, and is either 1,000 times as
+//! tall as it is wide, or 10 times and under 0.01 wide or shaped like ground.
 
 use sfd_cloud::{KdTree, Point, is_finite};
 

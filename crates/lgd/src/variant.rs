@@ -1,4 +1,8 @@
 //! The two forms of the descriptor.
+//!
+//! `Invariant` adds 1e-8 to each weight and to their sum, and 1e-6 to the trace, so that a plane gives 0. Repeated
+//! points score as the one point would. `Authors` has no epsilons, gives 0 for a zero trace, and counts repeated points
+//! as neighbours.
 
 use std::fmt;
 use std::str::FromStr;

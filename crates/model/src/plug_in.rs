@@ -1,4 +1,9 @@
 //! Networks that LGD plugs into: ours, and any that a program registers.
+//!
+//! The paper does not say how it set these up. Ours share SFD-Net's chunks, sampling, grouping, head and schedule.
+//! PointNet++ has 1024, 256, 64 and 16 centroids, radii from 0.1 to 0.8, and groups of 32. In RepSurf-U each point
+//! describes the fan of triangles to its 8 nearest, and four levels each keep a quarter of the points, rounded up, with
+//! groups of the 32 nearest.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, RwLock};

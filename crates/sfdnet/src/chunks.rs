@@ -1,4 +1,6 @@
 //! SFD-Net or a plug-in backbone on a whole cloud, by the paper's protocol: shuffled, and cut into chunks.
+//!
+//! The last chunk is padded from itself, and a cloud that fits one chunk is not shuffled.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

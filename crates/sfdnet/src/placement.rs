@@ -1,4 +1,6 @@
 //! Which device scores a cloud.
+//!
+//! A small cloud stays on the CPU unless a GPU is named, since there its network needs at most about two seconds.
 
 use std::sync::{Arc, Mutex, OnceLock};
 

@@ -1,4 +1,8 @@
 //! Adjacent files as one cloud, each of which can be labelled by another process.
+//!
+//! Every file is read once to survey the folder, once for itself, and once for each neighbour. Up to eight are read
+//! again with their neighbours, to measure the noise that sets the threshold. A file that cannot be read stops the
+//! work, since it would leave a false hole.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,8 @@
 //! From a shape, or from random numbers alone, to a labelled cloud.
+//!
+//! Parts have holes, pockets, ribs, chamfers, fillets and thin walls, and a few are smooth. With `surface`, a quarter
+//! are open sheets, and a quarter have shallow folds or coarse facets. With `scan`, `stereo` and `fused`, 60% are
+//! rooms, table tops and bare planes.
 
 use sfd_cloud::Random;
 

@@ -91,7 +91,7 @@ pub struct PatchSettings {
     pub size: usize,
     /// Patches cut from a cloud, once its neighbours have been found.
     pub per_cloud: usize,
-    /// Clouds of mesh vertices are thinned to this many, but for one in five.
+    /// Clouds of mesh vertices are thinned to this many: half of the clean ones, and four in five with noise.
     pub thin_to: usize,
     /// Validation clouds from each set.
     pub validation_clouds: usize,

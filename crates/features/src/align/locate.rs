@@ -1,4 +1,7 @@
 //! Finding a part's poses in a cluttered scene.
+//!
+//! Pairs of the model's points go into a table, by their distance and three angles. The scene's pairs vote for poses,
+//! which are clustered, refined by ICP and scored. Rims count as features, so a flat sheet is found by its outline.
 
 use rayon::prelude::*;
 use serde::Serialize;

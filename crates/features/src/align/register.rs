@@ -1,4 +1,9 @@
 //! Aligning two scans from any starting pose.
+//!
+//! Both clouds are thinned on a voxel grid, at which the smaller fills about 2,500 voxels and the larger at most
+//! 50,000. FPFHs are matched, RANSAC draws poses, and point-to-plane ICP refines the best 16. Surface that the clouds
+//! share speaks for a pose, and a small plane counts about as much as a large one. Against it speaks surface that
+//! crosses the other cloud, hovers over it, or is missing within its convex hull.
 
 use rayon::prelude::*;
 use serde::Serialize;

@@ -1,4 +1,8 @@
 //! The viewpoint feature histogram (Rusu, Bradski, Thibaux and Hsu, 2010).
+//!
+//! It keeps three habits of PCL 1.13, so that stored histograms match. The second and third blocks use only their
+//! middle 15 bins. The fourth is empty unless distances are asked for. The viewpoint's cosines are shortened by d /
+//! √(d² + 1) at a distance d, so that block depends on the units.
 
 use std::f64::consts::{PI, TAU};
 

@@ -1,4 +1,14 @@
 //! SFD-Net: a PointNet++ with two Transformers, computed on distinct rows only.
+//!
+//! The dense network samples 1,024 centroids from 500 points, so most of its rows are copies. This one is packed:
+//!
+//! - Sampling, groups and interpolation are worked out first, as index arrays, with the authors' quirks.
+//! - A row carries its number of copies, by which batch norm weights its mean and variance.
+//! - Attention adds `ln(copies)` to a key's logit. Its dropout spares the repeated key, as dense dropout would on
+//!   average, and a repeated row shares one dropout mask.
+//! - A group's first layer is linear, so its features' part runs once a point. Only the three offsets' part runs once a
+//!   member.
+//! - For inference, batch norm is folded into the weights, and each core takes one chunk at a time.
 
 mod settings;
 mod transformer;

@@ -1,4 +1,8 @@
 //! Points all over a mesh: its vertices, or uniform by area.
+//!
+//! A mesh gives its own vertices if it is ABC's, or has at least 2,000 and no edge over five times √(area / vertices).
+//! Any other gets about 16,000 as an isotropic mesher would place them, in half of the cases more finely near short and
+//! tightly bent borders.
 
 mod borders;
 mod even;

@@ -2,6 +2,12 @@
 //!
 //! `stations` says where it stands and how its rays are laid out, `view` casts them, `labels` finds the creases and
 //! rims that were seen, and `errors` adds what a real instrument gets wrong.
+//!
+//! Scans have up to ten stations, occlusion, dark patches, thinning and up to 2% strays.
+//!
+//! - `scan` is a rotating laser or a camera, with noise that neighbouring rays partly share, and misregistered views.
+//! - `stereo` is a camera whose error is a mean over a matching window of 7 to 21 pixels.
+//! - `fused` is a scan with one point a voxel, blurred after its noise by 0.7 to 2 spacings.
 
 mod errors;
 mod labels;

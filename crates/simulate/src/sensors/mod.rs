@@ -1,4 +1,13 @@
 //! Real kinds of sensor, each in the scenes that it is used in, and with errors of its own. Lengths are in metres.
+//!
+//! - `depth` has blur of up to 8 pixels, waves, disparity steps, and ragged shadows or mixed pixels.
+//! - `smoothed` merges views, resamples them evenly and blurs them by 0.6 to 2.5 spacings, with uneven walls.
+//! - `laser` has lines up to 50 times as far apart as their points, and repeated readings.
+//! - `airborne` has 1 to 30 pulses a square metre, in overlapping strips, with up to five returns.
+//! - `mobile` is a laser on a vehicle or a tripod, or photogrammetry.
+//!
+//! Any of them may have holes, far strays, and coordinates rounded to 1.5 spacings. The scenes hold folds under 18° and
+//! faceted rounds, which are smooth. A face or fillet that blur and noise hide counts as none.
 
 mod artefacts;
 mod depth;

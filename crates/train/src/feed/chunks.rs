@@ -1,4 +1,6 @@
 //! Batches for SFD-Net and the plug-in backbones, by the paper's recipe: each epoch, one chunk from each cloud.
+//!
+//! The last short batch is dropped. Batch-norm momentum is 0.1, halved every 10 epochs down to 0.01.
 
 use std::f32::consts::TAU;
 use std::sync::atomic::{AtomicUsize, Ordering};

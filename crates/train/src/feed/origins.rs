@@ -2,6 +2,8 @@
 //!
 //! Under heavy noise a point's own label is largely luck. This chance has the same mean, and far less scatter, so a
 //! network learns from it in fewer steps.
+//!
+//! It is the target where fresh noise is over 0.2% of the diagonal. Validation and tests use the labels themselves.
 
 use sfd_cloud::vector::squared_distance;
 use sfd_cloud::{KdTree, Point, Search};

@@ -1,4 +1,8 @@
 //! SFD-Local's batches: patches of neighbouring points, cut from clouds with fresh noise.
+//!
+//! Clean `vertices` and `surface` clouds get fresh noise each time, and simulated scans use their stored levels. Clouds
+//! of mesh vertices are thinned: half of the clean ones, and four in five of those with noise. Files without boundary
+//! labels or offsets do not teach those.
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};

@@ -1,4 +1,7 @@
 //! Choosing the points that a page shows.
+//!
+//! The most crowded parts are thinned first. Points that are sharp, on a rim or true are all kept until they would take
+//! two thirds of the page.
 
 use std::cmp::Reverse;
 
