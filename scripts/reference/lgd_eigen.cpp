@@ -1,4 +1,4 @@
-// The `authors` LGD of docs/descriptor.md on the authors' libraries: a reference for Eigen's
+// The `authors` LGD of docs/method.md on the authors' libraries: a reference for Eigen's
 // eigenvector signs, and a speed baseline (f64, OpenMP, two neighbour searches).
 //
 //   apt-get install libeigen3-dev libnanoflann-dev

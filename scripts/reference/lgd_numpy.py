@@ -1,4 +1,4 @@
-"""The `invariant` LGD of docs/descriptor.md, in NumPy and float64."""
+"""The `invariant` LGD of docs/method.md, in NumPy and float64."""
 
 import numpy as np
 from scipy.spatial import cKDTree

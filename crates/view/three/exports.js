@@ -1,4 +1,4 @@
-// What the page may use as THREE.name. Rebuild three.min.js after a change; see docs/viewing.md.
+// What the page may use as THREE.name. Rebuild three.min.js after a change; see docs/contributing.md.
 export {
   Box3, BufferAttribute, BufferGeometry, CustomBlending, FloatType, Group, HalfFloatType, Mesh,
   NearestFilter, OneFactor, PerspectiveCamera, Plane, PlaneGeometry, Points, ShaderMaterial, Vector2, Vector3,
