@@ -1,4 +1,4 @@
-"""The guide's commands run in an empty folder, and every other command in the docs is one that `sfd` accepts."""
+"""The guide's commands run in an empty folder, and every other command and link in the docs is one that exists."""
 
 import os
 import re
@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "checkpoints/README.md", ROOT / "data/README.md"]
 
 
 def commands(text):
@@ -56,8 +57,44 @@ def test_the_guide_gives_its_results(sfd, box):
 
 
 def test_the_docs_name_only_commands_and_flags_that_exist():
-    pages = [ROOT / "README.md", *ROOT.glob("*/*.md")]
-    found = [words for page in pages for words in commands(page.read_text())]
+    found = [words for page in PAGES for words in commands(page.read_text())]
     # Flags are read in order, so a wrong one is refused before `--help` is seen.
     run = (subprocess.run([os.environ["SFD"], *words, "--help"], capture_output=True, check=False) for words in found)
     assert len(found) > 40 and [result.args for result in run if result.returncode] == []
+
+
+def test_the_flags_of_commands_within_sentences_are_in_their_help():
+    found = [span.split() for page in PAGES for span in re.findall(r"`sfd\s+([a-z][^`]*)`", prose(page))]
+    assert len(found) > 10
+    for words in found:
+        command = words[: 2 if words[0] == "prepare" else 1]
+        text = subprocess.check_output([os.environ["SFD"], *command, "--help"], text=True)
+        assert {word for word in words if word.startswith("--")} <= set(re.findall(r"--[\w-]+", text)), words
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def resolves(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_every_relative_link_resolves():
+    links = [(page, link) for page in PAGES for link in re.findall(r'(?:\]\(|src=")([^)"]+)', prose(page))]
+    broken = [(page, link) for page, link in links if "://" not in link and not resolves(page, link)]
+    assert len(links) > 40 and broken == []
+
+
+def test_the_docs_are_short():
+    words = {page: len(page.read_text().split()) for page in PAGES}
+    assert words[ROOT / "README.md"] + words[ROOT / "docs/guide.md"] < 4000
+    assert sum(words.values()) < 15_000
