@@ -1,9 +1,4 @@
 //! SFD-Local: message passing between true neighbours, down a pyramid of coarser levels and up again.
-//!
-//! The coarsest level has a sixteenth of the points, so that under heavy noise a point sees a surface far wider than
-//! its neighbourhood. The vectors let the network learn directions of its own, where thin walls and fine detail spoil a
-//! fitted plane. A point starts with four: towards the centroid of 20 points, their normal on that side, the normal of
-//! 82 on the convex side, and towards the crease.
 
 mod input;
 mod layer;

@@ -3,9 +3,6 @@
 //! Neighbouring threads touch neighbouring addresses, sums over rows are split among many threads, and all arithmetic
 //! is in 32 bits. Nothing uses atomics, so the same inputs give the same results. Sizes are run-time arguments, so a
 //! new batch compiles nothing.
-//!
-//! Gradients of gathered rows are summed by reversed lists. A batch's indices and edges go to the device once, and the
-//! CPU builds the next batches meanwhile.
 
 // A kernel takes each buffer as an argument, and has no iterators and few of Rust's methods.
 #![allow(clippy::too_many_arguments, clippy::needless_range_loop, clippy::manual_div_ceil)]
