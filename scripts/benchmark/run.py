@@ -17,6 +17,7 @@ from toolkit import borrow_from_pytorch
 
 HERE = Path(__file__).resolve().parent
 GROUPS = ["scans", "million", "ten-million", "small", "network", "lgd", "features"]
+SFD_NET = HERE.parents[1] / "checkpoints" / "sfd-net.safetensors"
 MILLION = 1_000_000
 # What a GPU must reach: this many times PyTorch's speed.
 SPEED = {"inference": 2, "step": 3}
@@ -57,6 +58,11 @@ class Benchmark:
             if second.returncode:
                 sys.exit(f"{first.stderr}and with PyTorch's toolkit, {second.stderr}")
 
+    def hold_to_avx2(self) -> None:
+        library = self.work / "avx2.so"
+        subprocess.run(["gcc", "-O2", "-shared", "-fPIC", HERE / "avx2.c", "-o", library], check=True)
+        os.environ["LD_PRELOAD"] = str(library)
+
     def network(self) -> Iterator[Row]:
         device, batch, points = self.arguments.device, str(self.arguments.batch), self.arguments.points
         cloud, repeats = self.cloud(points), str(self.arguments.repeats or (3 if device == "cpu" else 21))
@@ -72,6 +78,9 @@ class Benchmark:
             ours.report["runs"] = theirs.report["runs"] = int(repeats)
             if device == "cpu":
                 yield name, ours, {"PyTorch": theirs}
+                if work == "inference":
+                    whole = self.time({"sfd": self.convert("detect", cloud, "--model", str(SFD_NET))})["sfd"]
+                    yield "the same, with `detect`'s start, files and LGD", whole, {"PyTorch": theirs}
                 continue
             peer = f"PyTorch on {theirs.report['device']}"
             yield f"{name}, on {ours.report['device']}", ours, {peer: theirs}
@@ -184,6 +193,7 @@ def main() -> None:
     parser.add_argument("--points", type=int, default=10_000, help="for the network: a multiple of 500")
     parser.add_argument("--batch", type=int, default=16, help="for the network: at most points / 500")
     parser.add_argument("--patience", type=float, default=20, help="seconds after which a side is not repeated")
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every program")
     parser.add_argument("--installed", action="store_true", help="use the peers that this Python and system have")
     arguments = parser.parse_args()
     groups = arguments.only or (GROUPS if arguments.device == "cpu" else ["network"])
@@ -203,6 +213,8 @@ def main() -> None:
         benchmark, start = Benchmark(arguments, Path(work)), time.monotonic()
         if arguments.device == "cuda":
             benchmark.find_toolkit()
+        if arguments.avx2:
+            benchmark.hold_to_avx2()
         for group in groups:
             for row in getattr(benchmark, group.replace("-", "_"))():
                 print_row(*row)

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Makes the weights in checkpoints/ that are built into `sfd`: the selector and `scan`.
+# Makes the weights in checkpoints/ that are built into `sfd`: the selector, `scan` and `abc`.
 #
 #   scripts/train/all.sh WORK [STAGE]...
 #
-# The stages are data, selector, scan and refine, and all run unless some are named. Finished sets and epochs are kept.
+# The stages are data, selector, scan, refine and abc, and all run unless some are named. Finished sets and epochs are kept.
 # ABC_OBJ, ABC_FEAT and ABC_SPLIT name ABC's archives and the split, and STEP a folder of further parts.
 # It needs the packages of scripts/requirements.txt. SFD and CELLS may name programs that are already built.
 set -euo pipefail
@@ -11,7 +11,7 @@ root=$(realpath "$(dirname "$0")/../..")
 mkdir -p "$1"
 cd "$1"
 shift
-[ $# -gt 0 ] || set -- data selector scan refine
+[ $# -gt 0 ] || set -- data selector scan refine abc
 
 # Each stage builds anew, since the selector's weights are compiled in.
 build() {
@@ -41,6 +41,7 @@ data() {
   sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
   [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
   sfd prepare step "$STEP" --out step --sampling surface --noise none
+  sfd prepare step "$STEP" --out meshed --points all --noise none
 }
 
 train_selector() {
@@ -79,6 +80,19 @@ scan() {
     --data={surface,surfaces}
   rm "$root/checkpoints/scan.safetensors"
   sfd export runs/calibrated --half --out "$root/checkpoints/scan.safetensors"
+}
+
+# The same for the paper's labels, on the vertices of even and of graded meshes.
+abc() {
+  git -C "$root" show 66d808a:checkpoints/abc.safetensors >start-abc.safetensors
+  sfd train abc --out runs/abc --resume --set test=false --data={vertices,vertices,vertices,meshed,meshed,parts} \
+    --set init=start-abc.safetensors --seed 7 --set epochs=1 --set patches.steps=2000 --set optimizer.rate=6e-4 \
+    --set patches.validation_clouds=4 --set 'noise=["none","none","none",0.125,0.125,0.3,0.6,0.6,1.2,1.2]'
+  python3 "$root/scripts/train/average.py" mean.safetensors start-abc.safetensors runs/abc/latest.safetensors
+  sfd train calibrate --out runs/abc-calibrated --resume --set test=false --set init=mean.safetensors \
+    --set metric=macro-f1 --data vertices
+  rm "$root/checkpoints/abc.safetensors"
+  sfd export runs/abc-calibrated --half --out "$root/checkpoints/abc.safetensors"
 }
 
 for stage in "$@"; do

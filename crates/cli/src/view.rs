@@ -74,7 +74,8 @@ impl View {
     /// What the file holds, or else what the model finds.
     fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
         let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
-        let is_stored = !self.relabel && document.cloud.field("sharp").is_some();
+        // Stored labels have no other scale to show.
+        let is_stored = !self.relabel && model.1.scale.is_none() && document.cloud.field("sharp").is_some();
         if is_stored {
             self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
         }

@@ -22,13 +22,14 @@ pub struct Pyramid {
 impl Pyramid {
     /// Downsamples a cloud until next to nothing is left.
     pub fn new(points: &[Point]) -> Result<Self, Error> {
-        Ok(Self::with_seeds(points, |_, _| ())?.0)
+        Ok(Self::described(points, |_, _| (), |_, ()| ())?.0)
     }
 
-    /// Also gives, for each level from 1 up, what `describe` says of its seeds in the level below.
-    pub(crate) fn with_seeds<T>(
+    /// Also describes each level from 1 up as soon as it is made, given what `below` says of its seeds.
+    pub(crate) fn described<Seeds, T>(
         points: &[Point],
-        describe: impl Fn(&Level, &[u32]) -> T,
+        below: impl Fn(&Level, &[u32]) -> Seeds,
+        describe: impl Fn(&Level, Seeds) -> T,
     ) -> Result<(Self, Vec<T>), Error> {
         Error::unless_countable(points.len())?;
         let (tree, indices) = KdTree::distinct(points);
@@ -38,13 +39,14 @@ impl Pyramid {
             let is_first = levels.len() == 1;
             let finer = levels.last_mut().expect("there is a level");
             let (tree, seeds) = downsample(finer);
-            described.push(describe(finer, &seeds));
+            let of_seeds = below(finer, &seeds);
             if is_first {
                 finer.neighbours = Vec::new();
             }
             let mut coarser = Level::new(tree);
             coarser.seeds = seeds;
             coarser.adopt(&finer.parents);
+            described.push(describe(&coarser, of_seeds));
             levels.push(coarser);
         }
         Ok((Self { levels, indices }, described))

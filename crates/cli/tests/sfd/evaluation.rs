@@ -85,6 +85,8 @@ fn stored_predictions_score_as_their_model_does() {
         assert_eq!(stored["model"], model);
     }
     assert_eq!(workshop.run("eval labelled --stored --threshold 1")[0]["recall"], 0.0);
+    workshop.write("typed.csv", "X,Y,Z,Label,Sharp\n0,0,0,1,1\n1,0,0,1,0\n0,1,0,0,0\n");
+    assert_eq!(workshop.run("eval typed.csv --stored")[0]["recall"], 50.0);
     workshop.refuses("eval data --stored", &["no field `sharp`"]);
     workshop.refuses("eval labelled --stored --noise 1.2", &["same order"]);
 

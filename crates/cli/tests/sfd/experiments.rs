@@ -33,7 +33,7 @@ fn every_row_of_every_table_runs() {
         assert!(rows(&report).iter().all(|row| row["macro_f1"]["mean"].as_f64().unwrap() > 0.0));
 
         let page = String::from_utf8(workshop.read(&format!("runs/experiment-{table}/report.md"))).unwrap();
-        for words in ["(61.33 / 36.93)", "1 epochs, not 200", "model.chunk = 32", "is not the paper's experiment"] {
+        for words in ["(61.33 / 36.93)", "1 of 200 epochs", "model.chunk = 32", "is not the paper's experiment"] {
             assert!(page.contains(words), "{page}");
         }
         for plot in ["loss", "validation", "precision-recall", "noise"] {

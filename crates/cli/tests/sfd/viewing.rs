@@ -19,11 +19,13 @@ fn stored_scores_are_shown_as_they_were_labelled() {
     let workshop = Workshop::new();
     let usual = workshop.run("detect box.txt --out usual.ply")["sharp"].clone();
     let strict = workshop.run("detect box.txt --out strict.ply --threshold 0.937")["sharp"].clone();
-    assert_ne!(usual, strict);
+    let coarse = workshop.run("detect box.txt --out coarse.ply --scale 0.2")["sharp"].clone();
+    assert!(usual != strict && usual != coarse);
     for (arguments, sharp) in [
         ("box.txt", &usual),
         ("strict.ply", &strict),
         ("strict.ply --relabel", &usual),
+        ("strict.ply --scale 0.2", &coarse),
         ("usual.ply --threshold 0.937", &strict),
     ] {
         assert_eq!(&page(&workshop, arguments).1["sharp"], sharp, "{arguments}");

@@ -55,7 +55,14 @@ pub trait OnLanes: Simd {
         each::<Self>(
             [a, b, b],
             #[inline(always)]
-            |a, b, _| self.select_f32s(self.greater_than_f32s(a, b), a, b),
+            // The wider registers' own maximum treats NaN just so.
+            |a, b, _| {
+                if Self::F32_LANES >= 8 {
+                    self.max_f32s(a, b)
+                } else {
+                    self.select_f32s(self.greater_than_f32s(a, b), a, b)
+                }
+            },
         )
     }
 
@@ -107,4 +114,24 @@ fn each<S: Simd>([mut a, b, c]: [Lanes; 3], step: impl Fn(S::f32s, S::f32s, S::f
         a_registers[register] = step(a_registers[register], b[register], c[register]);
     }
     a
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::simd::Scalar;
+
+    #[test]
+    fn the_widest_instructions_give_the_bits_of_the_plain_ones() {
+        let mut random = crate::seeded(0, "lanes");
+        for round in 0..100 {
+            let [mut a, mut b]: [Lanes; 2] = random.random();
+            assert_eq!(crate::with_simd!(|simd| simd.total(a)), Scalar.total(a));
+            (a[round % COLUMNS], b[round / 7]) = (f32::NAN, f32::NAN);
+            let larger = crate::with_simd!(|simd| simd.larger(a, b));
+            assert_eq!(larger.map(f32::to_bits), Scalar.larger(a, b).map(f32::to_bits));
+        }
+    }
 }

@@ -24,6 +24,10 @@ fn awkward_clouds() -> Vec<Vec<Point>> {
         reshaped(300, |point| point.map(|x| x * 1e-160)),
         (0..900).map(|i| [f64::from(i % 30) * 0.1, f64::from(i / 30) * 0.1, 0.0]).collect(),
         [scattered(500), vec![[0.5; 3]; 600]].concat(),
+        // Single precision cannot tell these apart, nor hold the next.
+        reshaped(900, |point| point.map(|x| (x * 1.9).floor() * 1e3 + x * 1e-6)),
+        reshaped(300, |point| point.map(|x| x * 1e25)),
+        reshaped(900, |point| point.map(|x| (x * 9.0).round() + x * 1e-7)),
         [scattered(600), vec![[1e12, 0.0, 0.0], [-1e300, 1e300, 0.0]]].concat(),
     ]
 }
@@ -44,7 +48,7 @@ fn neighbours_are_those_of_brute_force() {
         for (row, near) in expected.iter_mut().enumerate() {
             near.sort_by_key(|&other| other as usize != row);
         }
-        for k in [0, 1, 2, 17, 82, 192, 250] {
+        for k in [0, 1, 2, 17, 82, 250, 600] {
             for (row, found) in index.map_neighbours(k, |_, near| near.to_vec()).into_iter().enumerate() {
                 assert_eq!(found, expected[row][..k.min(points.len())], "{} points, k = {k}", points.len());
             }

@@ -188,3 +188,38 @@ impl<S: Simd> Planes<S> {
 fn per_trace<S: Simd>(shape: &Eigen<Wide<S>>) -> Wide<S> {
     (shape.values[0] + shape.values[1] + shape.values[2] + 1e-30).recip()
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use sfd_cloud::KdTree;
+    use sfd_cloud::vector::distance;
+
+    use super::*;
+    use crate::kernels::widen;
+
+    #[test]
+    fn each_lane_has_the_planes_of_its_own_point() {
+        let mut random = sfd_cloud::seeded(0, "bowl");
+        for count in [30, 301] {
+            let on_bowl = |[x, y, noise]: Point| [x, y, x * x + 0.05 * noise];
+            let level = Level::new(KdTree::new(&Vec::from_iter((0..count).map(|_| on_bowl(random.random())))));
+            let lists = level.tree.map_nearest(level.points(), WIDEST, |_, near| near.to_vec());
+            let mut fits: Vec<Fit> = bytemuck::zeroed_vec(count);
+            fit_planes(&level, &lists.concat(), &mut fits, &mut []);
+            for (near, fit) in lists.iter().zip(fits) {
+                let own = level.point(near[0]);
+                let total: f64 = near[1..=EDGES].iter().map(|&other| distance(level.point(other), own)).sum();
+                assert!((total / EDGES as f64 / fit.spacing - 1.54).abs() < 1e-9);
+                let offset = |other: u32| scale(sub(level.point(other), own), fit.spacing.recip());
+                let sums = Moments::nested(near, SIZES.map(|size| size.min(count)), offset);
+                let planes = Eigen::of(sums.map(|sums| sums.covariance()));
+                for (plane, normal) in planes.iter().zip(fit.normals) {
+                    assert!(dot(plane.axes[0], widen(normal)).abs() > 0.999);
+                }
+                assert!(distance(sums[3].centroid(), widen(fit.centroids[1])) < 1e-5);
+                assert!((planes[1].values[0].sqrt() as f32 - fit.residuals[0]).abs() < 1e-6);
+            }
+        }
+    }
+}

@@ -4,13 +4,14 @@
 
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use safetensors::SafeTensors;
 use sfd_cloud::simd::{COLUMNS, Lanes, Line, OnLanes, Simd, ZERO};
 use sfd_cloud::{KdTree, Point, with_simd};
 
 use super::statistics::{Cells, describe};
 use crate::level::Level;
-use crate::{Error, Pyramid};
+use crate::{Error, Pyramid, TASK};
 
 /// The hidden layers' width, in runs of 16.
 const HIDDEN: usize = 3;
@@ -51,9 +52,11 @@ static SELECTOR: LazyLock<Selector> = LazyLock::new(|| {
 /// A cloud's pyramid, and an estimate for each of its cells.
 pub fn estimate(points: &[Point]) -> Result<(Pyramid, Cells<Estimate>), Error> {
     let Selector { embed, layers, head } = &*SELECTOR;
-    let (pyramid, states, spacings) = describe(points, |statistics| embed.apply(statistics))?;
+    let (pyramid, mut states, spacings) = describe(points, |statistics| embed.apply(statistics))?;
     let levels = &pyramid.levels[1..];
-    let states = layers.iter().fold(states, |states, layer| pass_messages(layer, levels, &states));
+    let mut around: Cells<State> = states.iter().map(|states| bytemuck::zeroed_vec(states.len())).collect();
+    layers.iter().for_each(|layer| pass_messages(layer, levels, &mut states, &mut around));
+    drop(around);
     let estimates = levels.iter().zip(states).zip(spacings).map(|((level, states), spacings)| {
         level.map(|index| {
             let [doublings, clutter, feature, ..] = head.apply(&[states[index as usize]]);
@@ -64,32 +67,32 @@ pub fn estimate(points: &[Point]) -> Result<(Pyramid, Cells<Estimate>), Error> {
     Ok((pyramid, estimates))
 }
 
-/// Updates each cell from its neighbours, its children and its parent's neighbours.
-fn pass_messages(layer: &Perceptron, levels: &[Level], states: &Cells<State>) -> Cells<State> {
-    let around =
-        |(level, states): (&Level, &Vec<State>)| level.map(|index| mean(states, &level.neighbours[index as usize]));
-    let around: Cells<State> = levels.iter().zip(states).map(around).collect();
-    let update = |(depth, level): (usize, &Level)| {
-        level.map(|index| {
-            let (mut own, parent) = (states[depth][index as usize], level.parents[index as usize]);
-            let below = depth.checked_sub(1).map_or(ZERO, |finer| mean(&states[finer], level.children(index)));
-            let above = if parent == KdTree::ABSENT { ZERO } else { around[depth + 1][parent as usize] };
-            let change = layer.apply(&[own, around[depth][index as usize], below, above]);
-            own.iter_mut().zip(change).for_each(|(own, change)| *own += change);
-            own
-        })
-    };
-    levels.iter().enumerate().map(update).collect()
+/// Updates each cell from its neighbours, its children and its parent's neighbours. `around` is room for the first.
+fn pass_messages(layer: &Perceptron, levels: &[Level], states: &mut Cells<State>, around: &mut Cells<State>) {
+    // From the top down, so that a cell's children still have their old states.
+    for (depth, level) in levels.iter().enumerate().rev() {
+        let (finer, [states, ..]) = states.split_at_mut(depth) else { unreachable!("each level has states") };
+        let cells = around[depth].par_iter_mut().zip(&level.neighbours).with_min_len(TASK);
+        cells.for_each(|(around, neighbours)| *around = with_simd!(|simd| mean(simd, states, neighbours)));
+        states.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(index, own)| {
+            let parent = level.parents[index];
+            with_simd!(|simd| {
+                let below =
+                    if let Some(finer) = finer.last() { mean(simd, finer, level.children(index as u32)) } else { ZERO };
+                let above = if parent == KdTree::ABSENT { ZERO } else { around[depth + 1][parent as usize] };
+                *own = simd.plus(*own, layer.forward(simd, &[*own, around[depth][index], below, above]));
+            })
+        });
+    }
 }
 
-fn mean(states: &[State], indices: &[u32]) -> State {
-    with_simd!(|simd| {
-        let (mut sum, share) = (ZERO, (indices.len().max(1) as f32).recip());
-        for &index in indices {
-            sum = simd.plus(sum, states[index as usize]);
-        }
-        simd.fused(sum, share, ZERO)
-    })
+#[inline(always)]
+fn mean(simd: impl Simd, states: &[State], indices: &[u32]) -> State {
+    let mut sum = ZERO;
+    for &index in indices {
+        sum = simd.plus(sum, states[index as usize]);
+    }
+    simd.fused(sum, (indices.len().max(1) as f32).recip(), ZERO)
 }
 
 /// Two linear layers with a ReLU between. Each matrix is `[inputs, outputs]`, with its bias as a last row.
@@ -109,13 +112,16 @@ impl Perceptron {
     }
 
     fn apply(&self, inputs: &[State]) -> State {
-        with_simd!(|simd| {
-            let mut hidden = linear::<HIDDEN, 2>(simd, inputs.as_flattened(), &self.first);
-            for run in &mut hidden {
-                *run = simd.larger(*run, ZERO);
-            }
-            linear::<1, 6>(simd, hidden.as_flattened(), &self.second)[0]
-        })
+        with_simd!(|simd| self.forward(simd, inputs))
+    }
+
+    #[inline(always)]
+    fn forward(&self, simd: impl Simd, inputs: &[State]) -> State {
+        let mut hidden = linear::<HIDDEN, 2>(simd, inputs.as_flattened(), &self.first);
+        for run in &mut hidden {
+            *run = simd.larger(*run, ZERO);
+        }
+        linear::<1, 6>(simd, hidden.as_flattened(), &self.second)[0]
     }
 }
 

@@ -22,8 +22,7 @@ pub fn describe<T: Send + bytemuck::Zeroable>(
     points: &[Point],
     each: impl Fn(&Statistics) -> T + Sync,
 ) -> Result<(Pyramid, Cells<T>, Cells<f64>), Error> {
-    let (pyramid, seeds) = Pyramid::with_seeds(points, |level, seeds| level.measure(seeds, Shapes))?;
-    let describe = |(level, fine): (&Level, Vec<Shape>)| {
+    let describe = |level: &Level, fine: Vec<Shape>| {
         let indices: Vec<u32> = (0..level.points().len() as u32).collect();
         let (coarse, mut described) = (level.measure(&indices, Shapes), bytemuck::zeroed_vec(indices.len()));
         described.par_chunks_mut(TASK).zip(indices.par_chunks(TASK)).for_each(|(described, indices)| {
@@ -36,7 +35,8 @@ pub fn describe<T: Send + bytemuck::Zeroable>(
         });
         (described, spacings)
     };
-    let (described, spacings) = pyramid.levels[1..].iter().zip(seeds).map(describe).unzip();
+    let (pyramid, levels) = Pyramid::described(points, |level, seeds| level.measure(seeds, Shapes), describe)?;
+    let (described, spacings) = levels.into_iter().unzip();
     Ok((pyramid, described, spacings))
 }
 

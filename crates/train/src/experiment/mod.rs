@@ -155,7 +155,7 @@ impl Task<'_> {
         if let Some(path) = self.given {
             found.push(format!("the given {}", path.display()));
         } else {
-            found.extend((epochs != PAPERS_EPOCHS).then(|| format!("{epochs} epochs, not {PAPERS_EPOCHS}")));
+            found.extend((epochs != PAPERS_EPOCHS).then(|| format!("{epochs} of {PAPERS_EPOCHS} epochs")));
             let own = Request { settings: self.entry.set.clone(), ..self.request.clone() }.resolve(None)?;
             let own = Config { seed: self.config.seed, epochs: self.config.epochs, test: false, ..own };
             changes("", &to_table(&self.config)?.into(), Some(&to_table(&own)?.into()), &mut found);

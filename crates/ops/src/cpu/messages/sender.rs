@@ -49,10 +49,9 @@ impl<'a> Sender<'a> {
 
     #[inline(always)]
     pub fn unpack(&self, row: usize, edges: &mut [Edge]) {
-        for (edge, fixed) in edges.iter_mut().zip(&self.values[row * self.degree..][..self.degree]) {
-            for c in 0..EDGE_VALUES {
-                edge[c] = f32::from(fixed[c]) * self.unit;
-            }
+        let fixed = self.values[row * self.degree..][..self.degree].as_flattened();
+        for (value, &fixed) in edges.as_flattened_mut().iter_mut().zip(fixed) {
+            *value = f32::from(fixed) * self.unit;
         }
     }
 
