@@ -41,7 +41,6 @@ data() {
   sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
   [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
   sfd prepare step "$STEP" --out step --sampling surface --noise none
-  sfd prepare step "$STEP" --out meshed --points all --noise none
 }
 
 train_selector() {
@@ -82,13 +81,15 @@ scan() {
   sfd export runs/calibrated --half --out "$root/checkpoints/scan.safetensors"
 }
 
-# The same for the paper's labels, on the vertices of even and of graded meshes.
+# Teaches the `scan` of version 0.1.0 the paper's labels, and takes the mean of two runs.
 abc() {
-  git -C "$root" show 66d808a:checkpoints/abc.safetensors >start-abc.safetensors
-  sfd train abc --out runs/abc --resume --set test=false --data={vertices,vertices,vertices,meshed,meshed,parts} \
-    --set init=start-abc.safetensors --seed 7 --set epochs=1 --set patches.steps=2000 --set optimizer.rate=6e-4 \
-    --set patches.validation_clouds=4 --set 'noise=["none","none","none",0.125,0.125,0.3,0.6,0.6,1.2,1.2]'
-  python3 "$root/scripts/train/average.py" mean.safetensors start-abc.safetensors runs/abc/latest.safetensors
+  git -C "$root" show 66d808a:checkpoints/scan.safetensors >start.safetensors
+  sfd prepare synthetic --out more-parts --count 600 --points all --noise none
+  local common=(--resume --set test=false --data={vertices,vertices,more-parts})
+  sfd train abc --out runs/abc "${common[@]}" --set init=start.safetensors
+  sfd train abc --out runs/abc-more "${common[@]}" --set init=runs/abc --set epochs=3 --seed 3 \
+    --set optimizer.rate=2e-3 --set 'noise=["none","none","none",0.125,0.125,0.3,0.6,0.6,1.2,1.2]'
+  python3 "$root/scripts/train/average.py" mean.safetensors runs/abc/best.safetensors runs/abc-more/latest.safetensors
   sfd train calibrate --out runs/abc-calibrated --resume --set test=false --set init=mean.safetensors \
     --set metric=macro-f1 --data vertices
   rm "$root/checkpoints/abc.safetensors"
