@@ -42,10 +42,10 @@ pub(super) struct Terms {
     pub pull: Point,
 }
 
-impl From<Lanes> for Terms {
+impl Terms {
     #[inline(always)]
-    fn from(lanes: Lanes) -> Self {
-        let [a, b, c, d, e, f, g, h, i, j, k, l, x, y, z, _] = lanes.map(f64::from);
+    pub fn new(lanes: [impl Into<f64>; 16]) -> Self {
+        let [a, b, c, d, e, f, g, h, i, j, k, l, x, y, z, _] = lanes.map(Into::into);
         Self { planes: Symmetric([a, b, c, d, e, f]), plane: Symmetric([g, h, i, j, k, l]), pull: [x, y, z] }
     }
 }
