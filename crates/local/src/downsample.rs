@@ -7,7 +7,7 @@ use sfd_cloud::{KdTree, Number, Point, is_finite};
 
 use crate::TASK;
 use crate::graph::EDGES;
-use crate::level::{Level, Measure};
+use crate::level::{Level, Measure, cycled};
 
 /// A point's disc holds this many of its nearest others. It is dropped if one of them is kept.
 const DISC: usize = 5;
@@ -24,17 +24,14 @@ const STRAY: f32 = f32::INFINITY;
 pub(crate) fn owners(level: &Level) -> Vec<u32> {
     let points = level.points();
     let indices = || (0..points.len() as u32).into_par_iter().with_min_len(8 * TASK);
-    let disc = |index: u32| level.others(index).iter().copied().take(DISC);
-    let ranks = level.measure(&Vec::from_par_iter(indices()), Ranks);
-    let mut kept: Vec<Option<bool>> = ranks.iter().map(|&rank| (rank == STRAY).then_some(false)).collect();
+    let (discs, size) = (level.measure(&Vec::from_par_iter(indices()), Discs), DISC.min(level.degree()));
+    let (disc, rank) =
+        (|index: u32| discs[index as usize].others[..size].iter().copied(), |index: usize| discs[index].rank);
+    let mut kept: Vec<Option<bool>> = discs.iter().map(|disc| (disc.rank == STRAY).then_some(false)).collect();
     let mut waiting: Vec<u32> = indices().filter(|&index| kept[index as usize].is_none()).collect();
     for round in 0.. {
         let precedes = |a: usize, b: usize| {
-            if round < RANKED_ROUNDS && ranks[a] != ranks[b] {
-                ranks[a] < ranks[b]
-            } else {
-                (hash(points[a]), a) < (hash(points[b]), b)
-            }
+            if round < RANKED_ROUNDS && rank(a) != rank(b) { rank(a) < rank(b) } else { precedes_by_hash(points, a, b) }
         };
         let decide = |&index: &u32| {
             // Without early exits, which no processor can predict.
@@ -54,19 +51,25 @@ pub(crate) fn owners(level: &Level) -> Vec<u32> {
     }
     let owner = |index: u32| {
         let owner = std::iter::once(index).chain(disc(index)).find(|&other| kept[other as usize] == Some(true));
-        owner.filter(|_| ranks[index as usize] != STRAY).unwrap_or(KdTree::ABSENT)
+        owner.filter(|_| rank(index as usize) != STRAY).unwrap_or(KdTree::ABSENT)
     };
     indices().map(owner).collect()
 }
 
-/// Lower goes first. It is a ratio of distances, so rounding rarely changes an order.
-struct Ranks;
+#[derive(bytemuck::Zeroable)]
+struct Disc {
+    /// Lower goes first. It is a ratio of distances, so rounding rarely changes an order.
+    rank: f32,
+    others: [u32; DISC],
+}
 
-impl Measure for Ranks {
-    type Output = f32;
+struct Discs;
+
+impl Measure for Discs {
+    type Output = Disc;
 
     #[inline(always)]
-    fn of<S: Simd>(&self, _: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], ranks: &mut [f32]) {
+    fn of<S: Simd>(&self, _: [Wide<S>; 3], lists: &[[u32; EDGES]], offsets: &mut [[Wide<S>; 3]], discs: &mut [Disc]) {
         let zero = offsets[0][0].constant(0.0);
         let (mut first, mut nearest, mut total) = (zero, zero, zero);
         for (rank, &offset) in offsets.iter().enumerate() {
@@ -77,8 +80,16 @@ impl Measure for Ranks {
         if offsets.len() == EDGES {
             rank = first.exceeds(total * 0.99 / EDGES as f64).select(zero + f64::from(STRAY), rank);
         }
-        ranks.iter_mut().enumerate().for_each(|(lane, own)| *own = rank.lane(lane) as f32);
+        for (lane, (disc, list)) in discs.iter_mut().zip(lists).enumerate() {
+            *disc = Disc { rank: rank.lane(lane) as f32, others: cycled(list) };
+        }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn precedes_by_hash(points: &[Point], a: usize, b: usize) -> bool {
+    (hash(points[a]), a) < (hash(points[b]), b)
 }
 
 fn hash(point: Point) -> u64 {
@@ -93,7 +104,7 @@ impl Measure for Means {
     type Output = Point;
 
     #[inline(always)]
-    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], means: &mut [Point]) {
+    fn of<S: Simd>(&self, own: [Wide<S>; 3], _: &[[u32; EDGES]], offsets: &mut [[Wide<S>; 3]], means: &mut [Point]) {
         let (last, one) = (offsets[offsets.len() - 1], own[0].constant(1.0));
         let (reach, mut sum, mut total) = (dot(last, last), [one.constant(0.0); 3], one);
         for &offset in &*offsets {

@@ -15,7 +15,8 @@ const MEAN_EDGE: f64 = 1.54;
 /// Distinct points, by their sorted indices, and how they relate to the levels above and below.
 pub struct Level {
     pub(crate) tree: KdTree,
-    /// Each point's nearest others. Level 0 gives them up once it is downsampled, since they are most of the memory.
+    /// Each point's nearest others. They are most of the memory, so level 0 has them only until it is downsampled, and
+    /// never if it is large.
     pub neighbours: Vec<[u32; EDGES]>,
     /// The point of the coarser level that stands for each. A stray, and the coarsest level, has [`KdTree::ABSENT`].
     pub parents: Vec<u32>,
@@ -34,15 +35,25 @@ pub(crate) trait Measure: Sync {
     const HAS_REPEATS: bool = false;
 
     /// It may overwrite the `offsets` to the neighbours. There is at least one, if only to the point itself.
-    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], outputs: &mut [Self::Output]);
+    fn of<S: Simd>(
+        &self,
+        own: [Wide<S>; 3],
+        lists: &[[u32; EDGES]],
+        offsets: &mut [[Wide<S>; 3]],
+        outputs: &mut [Self::Output],
+    );
 }
 
 impl Level {
     pub(crate) fn new(tree: KdTree) -> Self {
-        let count = tree.points().len();
         let neighbours = tree.map_nearest(tree.points(), EDGES + 1, |_, near| nearest_others(near));
-        let [seeds, children, starts] = Default::default();
-        Self { tree, neighbours, parents: vec![KdTree::ABSENT; count], seeds, children, starts }
+        Self { neighbours, ..Self::without_neighbours(tree) }
+    }
+
+    /// One that searches again whenever it is measured.
+    pub(crate) fn without_neighbours(tree: KdTree) -> Self {
+        let ([seeds, children, starts], parents) = (Default::default(), vec![KdTree::ABSENT; tree.points().len()]);
+        Self { tree, neighbours: Vec::new(), parents, seeds, children, starts }
     }
 
     /// Records the finer level's `parents` from this side.
@@ -80,10 +91,9 @@ impl Level {
         )
     }
 
-    /// A point's neighbours, without the repeats that fill the list in a tiny level.
-    #[inline(always)]
-    pub(crate) fn others(&self, index: u32) -> &[u32] {
-        &self.neighbours[index as usize][..EDGES.min(self.points().len() - 1)]
+    /// How many of a point's neighbours are not the repeats that fill the list in a tiny level.
+    pub(crate) fn degree(&self) -> usize {
+        EDGES.min(self.points().len() - 1)
     }
 
     /// The points of the finer level that this one stands for: its cell.
@@ -111,16 +121,24 @@ impl Level {
 
     #[inline(always)]
     fn measure_each<S: Simd, M: Measure>(&self, simd: S, indices: &[u32], measure: &M, outputs: &mut [M::Output]) {
-        let count = if M::HAS_REPEATS { EDGES } else { self.others(0).len().max(1) };
+        let count = if M::HAS_REPEATS { EDGES } else { self.degree().max(1) };
         let mut offsets = [[Wide::splat(simd, 0.0); 3]; EDGES];
-        for (indices, outputs) in indices.chunks(S::F64_LANES).zip(outputs.chunks_mut(S::F64_LANES)) {
-            let index = |lane: usize| indices[lane.min(indices.len() - 1)];
-            let own = self.gather(simd, index);
+        let lists = self.lists(indices);
+        let batches = indices.chunks(S::F64_LANES).zip(lists.chunks(S::F64_LANES));
+        for ((indices, lists), outputs) in batches.zip(outputs.chunks_mut(S::F64_LANES)) {
+            let own = self.gather(simd, |lane| indices[lane.min(indices.len() - 1)]);
             for (rank, offset) in offsets.iter_mut().enumerate() {
-                *offset = sub(self.gather(simd, |lane| self.neighbours[index(lane) as usize][rank]), own);
+                *offset = sub(self.gather(simd, |lane| lists[lane.min(lists.len() - 1)][rank]), own);
             }
-            measure.of(own, &mut offsets[..count], outputs);
+            measure.of(own, lists, &mut offsets[..count], outputs);
         }
+    }
+
+    fn lists(&self, indices: &[u32]) -> Vec<[u32; EDGES]> {
+        if self.neighbours.is_empty() {
+            return self.map_nearest(self, indices, EDGES + 1, |_, near| nearest_others(near));
+        }
+        indices.iter().map(|&index| self.neighbours[index as usize]).collect()
     }
 
     /// Calls `each`, in parallel, with some rising `indices` of level `from` and their `k` nearest points here.

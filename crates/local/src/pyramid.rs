@@ -9,6 +9,8 @@ use crate::level::Level;
 
 /// A level with fewer points than this is the last.
 const FEWEST: usize = 8;
+/// With more points than this, memory counts for more than the time of searching twice.
+const LARGE: usize = 1 << 22;
 
 /// Level 0 is a cloud's distinct finite points. Each further level keeps about a quarter of the last, each moved to the
 /// mean of those around it, so the spacing doubles and the noise falls.
@@ -34,7 +36,8 @@ impl Pyramid {
         Error::unless_countable(points.len())?;
         let (tree, indices) = KdTree::distinct(points);
         Error::unless_enough(tree.points().len(), MIN_POINTS)?;
-        let (mut levels, mut described) = (vec![Level::new(tree)], Vec::new());
+        let finest = if tree.points().len() > LARGE { Level::without_neighbours(tree) } else { Level::new(tree) };
+        let (mut levels, mut described) = (vec![finest], Vec::new());
         while levels.len() < LEVELS || levels[levels.len() - 1].points().len() >= FEWEST {
             let is_first = levels.len() == 1;
             let finer = levels.last_mut().expect("there is a level");
@@ -71,4 +74,23 @@ fn downsample(level: &mut Level) -> (KdTree, Vec<u32>) {
     }
     let seeds = tree.rows().iter().map(|&mean| kept[mean as usize]).collect();
     (tree, seeds)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn searching_again_gives_the_same_level() {
+        let mut random = sfd_cloud::seeded(0, "slab");
+        let points: Vec<Point> = (0..3000).map(|_| random.random()).map(|[x, y, z]: Point| [x, y, 0.02 * z]).collect();
+        let [stored, searched] = [Level::new, Level::without_neighbours].map(|level| {
+            let mut level = level(KdTree::new(&points));
+            let (tree, seeds) = downsample(&mut level);
+            (tree.points().to_vec(), seeds, level.parents)
+        });
+        assert!(stored == searched && stored.0.len() > 500);
+    }
 }

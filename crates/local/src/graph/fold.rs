@@ -134,18 +134,18 @@ impl Around {
             }
         }
         // All that follows is linear in the terms, so they are summed first: plainly, and weighted by each length.
-        let (mut plain, mut weighted, mut residuals) = ([0.0; 16], [ZERO; 4], [[0.0; 96]; 2]);
+        let (mut plain, mut weighted, mut residuals) = (ZERO, [ZERO; 4], [[0.0; 96]; 2]);
         for (rank, (lengths, &other)) in lengths.iter().zip(near).enumerate() {
             let fit = &fits[other as usize];
-            // In double precision, since a plane's bend is the root of what rounding leaves.
-            for (sum, term) in plain.iter_mut().zip(fit.terms) {
-                *sum += f64::from(term);
-            }
+            // Less the point's own, which leaves a plane no rounding to show as a bend.
+            plain = simd.plus(plain, simd.fused(own.terms, -1.0, fit.terms));
             for (sum, &length) in weighted.iter_mut().zip(lengths) {
                 *sum = simd.fused(fit.terms, length, *sum);
             }
             [residuals[0][rank], residuals[1][rank]] = [fit.residuals[0] * lengths[3], fit.residuals[1] * lengths[3]];
         }
+        let plain: [f64; 16] =
+            std::array::from_fn(|term| f64::from(plain[term]) + near.len() as f64 * f64::from(own.terms[term]));
         let (plain, normal, centroid) = (Terms::new(plain), widen(own.normals[3]), widen(own.centroids[1]));
         let tilt = |plane: Symmetric| sub(plane.times(normal), scale(normal, dot(normal, plane.times(normal))));
         let (mut pull, mut divergence) = (Terms::new(weighted[3]).pull, -dot(tilt(plain.plane), centroid));

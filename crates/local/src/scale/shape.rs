@@ -13,8 +13,31 @@ use crate::level::{Measure, spacing_of};
 pub(super) struct Shape {
     pub spacing: f64,
     pub normal: Vector,
-    /// None is negative.
-    pub values: [f32; 16],
+    /// [`spread_out`], and in fixed point, since shapes are much of a large cloud's memory.
+    steps: [u16; 16],
+}
+
+/// The fixed-point numbers in a unit.
+const STEPS: f32 = 30_000.0;
+
+impl Shape {
+    #[inline(always)]
+    pub fn values(&self) -> [f32; 16] {
+        let mut values = [0.0; 16];
+        for (value, &step) in values.iter_mut().zip(&self.steps) {
+            *value = f32::from(step) * STEPS.recip();
+        }
+        values
+    }
+}
+
+/// The fourth root spreads out the small values of smooth surfaces. What overflowed becomes the largest value, 2.
+#[inline(always)]
+pub(super) fn spread_out(mut values: [f32; 16]) -> [f32; 16] {
+    for value in &mut values {
+        *value = (if *value < 16.0 { *value } else { 16.0 } + 1e-3).sqrt().sqrt();
+    }
+    values
 }
 
 /// Measures the shapes around points.
@@ -26,7 +49,7 @@ impl Measure for Shapes {
     const HAS_REPEATS: bool = true;
 
     #[inline(always)]
-    fn of<S: Simd>(&self, own: [Wide<S>; 3], offsets: &mut [[Wide<S>; 3]], shapes: &mut [Shape]) {
+    fn of<S: Simd>(&self, own: [Wide<S>; 3], _: &[[u32; EDGES]], offsets: &mut [[Wide<S>; 3]], shapes: &mut [Shape]) {
         let (zero, one) = (own[0].constant(0.0), own[0].constant(1.0));
         let (mut distances, mut total) = ([zero; EDGES], zero);
         for (distance, &offset) in distances.iter_mut().zip(&*offsets) {
@@ -72,8 +95,11 @@ impl Measure for Shapes {
             sines(small.axes[0], normal) * width(small),
         ];
         for (lane, shape) in shapes.iter_mut().enumerate() {
-            let (normal, values) = (Wide::narrow(&normal, lane), Wide::narrow(&values, lane));
-            *shape = Shape { spacing: spacing.lane(lane), normal, values };
+            (shape.spacing, shape.normal) = (spacing.lane(lane), Wide::narrow(&normal, lane));
+            for (step, value) in shape.steps.iter_mut().zip(spread_out(Wide::narrow(&values, lane))) {
+                // The sum has the nearest integer in its low bits.
+                *step = (value * STEPS + 8_388_608.0).to_bits() as u16;
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use sfd_cloud::simd::{Simd, Wide};
 use sfd_cloud::vector::{cross, dot, scale, sub};
 use sfd_cloud::{Number, Point, with_simd};
 
-use super::shape::{Shape, Shapes};
+use super::shape::{Shape, Shapes, spread_out};
 use crate::graph::EDGES;
 use crate::kernels::{sines, widen, widest_gap};
 use crate::level::Level;
@@ -90,13 +90,8 @@ fn compare<S: Simd, T>(
             widest_gap::<1, S>(&steps, [u, cross(wide_normal, u)]),
         ];
         for (lane, (described, &index)) in described.iter_mut().zip(indices).enumerate() {
-            let mut all =
-                [fine[index as usize].values, coarse[index as usize].values, Wide::narrow(&differences, lane)];
-            // The fourth root spreads out the small values of smooth surfaces. What overflowed becomes the largest value.
-            for value in all.as_flattened_mut() {
-                *value = (if *value < 16.0 { *value } else { 16.0 } + 1e-3).sqrt().sqrt();
-            }
-            *described = each(&all);
+            let differences = spread_out(Wide::narrow(&differences, lane));
+            *described = each(&[fine[index as usize].values(), coarse[index as usize].values(), differences]);
         }
     }
 }
