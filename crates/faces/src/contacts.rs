@@ -1,12 +1,15 @@
 //! Where patches touch.
 
-use std::collections::BTreeMap;
+use rayon::prelude::*;
 
 use crate::fit::{quantile, spread_over};
 use crate::graph::Graph;
-use crate::patches::Patches;
+use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 use crate::{CREASE_ANGLE, Surface, Vector};
+
+/// A fillet of a smaller radius, in spacings, turns by a crease's angle from one node to the next.
+const TIGHT: f64 = 3.0;
 
 /// The border between two patches.
 pub(crate) struct Contact {
@@ -31,37 +34,58 @@ impl Contact {
 
 /// All of them, the longest first.
 pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
-    let (mut found, mut seen) = (BTreeMap::<[usize; 2], Vec<[usize; 2]>>::new(), Vec::new());
-    let on_border = |node: usize| graph.links(node).any(|other| patches.labels[other] != patches.labels[node]);
-    let on_border: Vec<bool> = (0..graph.len()).map(on_border).collect();
-    for node in graph.shuffled.iter().map(|&node| node as usize).filter(|&node| on_border[node]) {
-        let Some(own) = patches.of(node) else { continue };
-        seen.clear();
-        for (other, patch) in graph.links(node).filter_map(|other| Some((other, patches.of(other)?))) {
-            if patch != own && !seen.contains(&patch) {
-                seen.push(patch);
-                let (key, pair) =
-                    if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
-                found.entry(key).or_default().push(pair);
+    let mut ranks = vec![0; graph.len()];
+    graph.shuffled.iter().zip(0u32..).for_each(|(&node, rank)| ranks[node as usize] = rank);
+    // Each node's nearest neighbour in each other patch, in the shuffled order.
+    let across = |mut found: Vec<_>, node: usize| {
+        let (own, first) = (patches.labels[node], found.len());
+        for other in graph.links(node).filter(|&other| own != FREE && ![own, FREE].contains(&patches.labels[other])) {
+            let patch = patches.labels[other];
+            let (key, pair) = if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
+            if found[first..].iter().all(|&(known, _, _)| known != key) {
+                found.push((key, ranks[node], pair));
             }
         }
-    }
-    let contact = |(key, pairs): ([usize; 2], Vec<[usize; 2]>)| {
+        found
+    };
+    let mut found: Vec<_> =
+        (0..graph.len()).into_par_iter().with_min_len(4096).fold(Vec::new, across).flatten_iter().collect();
+    found.par_sort_unstable_by_key(|&([a, b], rank, _)| (a, b, rank));
+    let contact = |found: &[([u32; 2], u32, [usize; 2])]| {
+        let (key, pairs): (_, Vec<_>) =
+            (found[0].0.map(|patch| patch as usize), found.iter().map(|found| found.2).collect());
         let [a, b]: [Surface; 2] = key.map(|patch| patches.fits[patch].surface);
         let few = spread_over(&pairs, 64);
         let middle = |[own, other]: [usize; 2]| -> Vector { graph.points[own].lerp(&graph.points[other], 0.5) };
-        let turn = |&pair: &[usize; 2]| angle_between(a.normal(middle(pair)), b.normal(middle(pair)));
-        let step = |&pair: &[usize; 2]| b.distance(a.project(middle(pair))).abs() / graph.scale[pair[0]];
+        let meeting = |&pair: &[usize; 2]| {
+            let (at, spacing) = (middle(pair), graph.scale[pair[0]]);
+            let is_tangent = rolls_on(a, b, at, spacing) || rolls_on(b, a, at, spacing);
+            if is_tangent {
+                (0.0, 0.0)
+            } else {
+                (angle_between(a.normal(at), b.normal(at)), b.distance(a.project(at)).abs() / spacing)
+            }
+        };
+        let (turns, steps): (Vec<f64>, Vec<f64>) = few.iter().map(meeting).unzip();
         let sharp = few.iter().filter(|pair| pair.iter().any(|&node| graph.sharp[node])).count();
         Contact {
             patches: key,
-            turn: quantile(few.iter().map(turn), 0.5).unwrap_or(0.0),
-            step: quantile(few.iter().map(step), 0.5).unwrap_or(0.0),
+            turn: quantile(turns, 0.5).unwrap_or(0.0),
+            step: quantile(steps, 0.5).unwrap_or(0.0),
             sharp: sharp as f64 / few.len() as f64,
             pairs,
         }
     };
-    let mut contacts: Vec<Contact> = found.into_iter().map(contact).collect();
+    let mut contacts: Vec<Contact> = found.par_chunk_by(|a, b| a.0 == b.0).map(contact).collect();
     contacts.sort_by_key(|contact| std::cmp::Reverse(contact.pairs.len()));
     contacts
+}
+
+/// Whether a tight fillet touches another surface near a point, as a ball that rolls on it does.
+fn rolls_on(fillet: Surface, other: Surface, at: Vector, spacing: f64) -> bool {
+    let radius = fillet.radius();
+    radius < TIGHT * spacing && !matches!(fillet, Surface::Cone { .. }) && {
+        let (distance, normal) = fillet.measure(at);
+        (other.distance(at - normal * (distance + radius)).abs() - radius).abs() < (1.0 - CREASE_ANGLE.cos()) * radius
+    }
 }

@@ -101,15 +101,17 @@ impl Setting<'_> {
         let face = &self.faces[self.number];
         let surface = face.surface.filter(|surface| matches!(surface.kind(), "cylinder" | "torus"))?;
         let (point, axis) = surface.axis()?;
-        // The mean direction, across the edge, of the normal along a border.
+        // The mean direction, across the edge, of the next face's normal along a border.
         let direction = |border: &&Border| {
-            let across = |place: &Node| match (surface, surface.normal(place.at)) {
-                (Surface::Torus { .. }, normal) => {
-                    Vector::new(normal.dot(&axis), normal.dot(&polar(place.at - point, axis).2), 0.0)
-                }
-                (_, normal) => normal,
-            };
-            border.nodes.iter().map(across).sum::<Vector>() / border.nodes.len() as f64
+            let across =
+                |place: &Node| match (surface, place.normal * place.normal.dot(&surface.normal(place.at)).signum()) {
+                    (Surface::Torus { .. }, normal) => {
+                        Vector::new(normal.dot(&axis), normal.dot(&polar(place.at - point, axis).2), 0.0)
+                    }
+                    (_, normal) => normal,
+                };
+            let beyond = border.nodes.iter().filter(|node| node.face != self.number);
+            beyond.clone().map(across).sum::<Vector>() / beyond.count() as f64
         };
         let smooth = self.borders.iter().filter(|border| border.is_smooth && border.nodes.len() >= 6);
         let sides: Vec<Vector> = smooth.map(direction).filter(|mean| mean.norm() > 0.95).collect();

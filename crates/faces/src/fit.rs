@@ -30,6 +30,8 @@ pub(crate) struct Sample {
     pub normal: Vector,
     /// How far from its surface it may lie.
     pub tolerance: f64,
+    /// The standard deviation that rounding has added to it.
+    pub rounding: f64,
 }
 
 impl Sample {
@@ -57,7 +59,9 @@ impl Fit {
             squares.select_nth_unstable_by(count, f64::total_cmp);
         }
         let misfit = (squares[..count].iter().sum::<f64>() / count as f64).sqrt() / TRIMMED_RMS;
-        Self { surface, misfit: if misfit.is_nan() { f64::INFINITY } else { misfit } }
+        // A terrace of rounded points fits exactly, and is no truer for that.
+        let least = samples.first().map_or(0.0, |sample| 0.8 * sample.rounding / sample.tolerance);
+        Self { surface, misfit: if misfit.is_nan() { f64::INFINITY } else { misfit.max(least) } }
     }
 
     /// The best surface of any kind. The `known` ones are tried too, and so are their axes.

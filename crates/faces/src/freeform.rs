@@ -6,7 +6,7 @@ use sfd_cloud::Groups;
 
 use crate::contacts::Contact;
 use crate::fit::{EXACT, Fit, Sample, spread, spread_over};
-use crate::graph::Graph;
+use crate::graph::{Graph, LINKS};
 use crate::merge::merge_by;
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
@@ -14,6 +14,8 @@ use crate::{CREASE_ANGLE, Surface, Vector};
 
 /// A patch with more [`roughness`] than this misses its nodes in a way that noise does not explain.
 const ROUGH: f64 = 0.16;
+/// Independent errors put half of a node's neighbours on its side of their plane. More than this share is no chance.
+const BLURRED: f64 = 0.518;
 /// A real plane may stray by this share of its width.
 const WARP: f64 = 0.015;
 /// No part of a real plane is further from it on average, in the detector's spacings.
@@ -37,11 +39,37 @@ fn roughness(graph: &Graph, patches: &Patches) -> Vec<f64> {
     patches.members(graph).iter().enumerate().map(of_patch).collect()
 }
 
-/// Whether much of a noisy cloud lies on rough patches, as a real scene's does: no wall is quite true, and no sensor.
-pub(crate) fn is_uneven(graph: &Graph, patches: &Patches) -> bool {
+/// What a noisy cloud's errors have in common.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Errors {
+    /// Nothing, or there are none.
+    Independent,
+    /// Neighbours share a little of them: the sensor smooths, and so rounds off creases.
+    Blurred,
+    /// Much of the cloud lies on rough patches too, as a real scene's does, where no wall is quite true.
+    Uneven,
+}
+
+pub(crate) fn errors(graph: &Graph, patches: &Patches) -> Errors {
+    if graph.is_clean {
+        return Errors::Independent;
+    }
     let members = patches.members(graph).into_iter().zip(roughness(graph, patches));
-    !graph.is_clean
-        && 4 * members.filter(|patch| patch.1 > ROUGH).map(|patch| patch.0.len()).sum::<usize>() > graph.len()
+    if 4 * members.filter(|patch| patch.1 > ROUGH).map(|patch| patch.0.len()).sum::<usize>() > graph.len() {
+        return Errors::Uneven;
+    }
+    // Well inside a plane, the share of a node's neighbours that lie on its own side.
+    let agreement = |node: usize| {
+        let patch = patches.of(node).filter(|&patch| patches.fits[patch].surface.is_plane())?;
+        let is_above = |node: usize| patches.fits[patch].surface.distance(graph.points[node]) > 0.0;
+        let alike = graph.links(node).filter(|&other| is_above(other) == is_above(node));
+        graph.links(node).all(|other| patches.of(other) == Some(patch)).then(|| alike.count() as f64 / LINKS as f64)
+    };
+    let probes = &graph.shuffled[..graph.len().min(16_000)];
+    let shares: Vec<f64> = probes.iter().filter_map(|&node| agreement(node as usize)).collect();
+    // On thin walls few nodes are well inside, and those only because they lie to the far side.
+    let is_blurred = 5 * shares.len() > probes.len() && shares.iter().sum::<f64>() > BLURRED * shares.len() as f64;
+    if is_blurred { Errors::Blurred } else { Errors::Independent }
 }
 
 /// Makes planes of the patches that are nearly flat, alone or together.

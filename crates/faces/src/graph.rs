@@ -43,6 +43,8 @@ pub(crate) struct Graph {
     pub rows: Vec<u32>,
     /// Whether the cloud has no noise.
     pub is_clean: bool,
+    /// The standard deviation that rounding its coordinates to a coarse step has added.
+    pub rounding: f64,
 }
 
 impl Graph {
@@ -78,13 +80,14 @@ impl Graph {
             boundary: flags(labelled.boundary),
             tolerance: Vec::new(),
             is_clean: false,
+            rounding: 0.0,
             points,
             near,
             spacing,
             shuffled,
             rows,
         };
-        (graph.tolerance, graph.is_clean) = noise::tolerances(&graph);
+        (graph.tolerance, graph.is_clean, graph.rounding) = noise::tolerances(&graph);
         Some((graph, owners.iter().map(|&owner| node_at[owner as usize]).collect()))
     }
 
@@ -97,7 +100,12 @@ impl Graph {
     }
 
     pub fn sample(&self, node: usize) -> Sample {
-        Sample { at: self.points[node], normal: self.near[node].normal, tolerance: self.tolerance[node] }
+        Sample {
+            at: self.points[node],
+            normal: self.near[node].normal,
+            tolerance: self.tolerance[node],
+            rounding: self.rounding,
+        }
     }
 
     /// At most `count` of some nodes.
@@ -145,13 +153,18 @@ fn thinned(cloud: &KdTree, order: &[u32], scale: impl Fn(usize) -> f64) -> Vec<u
             continue;
         }
         owners[place as usize] = place;
-        let scale = scale(place as usize);
+        let (at, scale) = (cloud.points()[place as usize], scale(place as usize));
         near.clear();
-        cloud.each_within(cloud.points()[place as usize], scale, |other, squared| near.push((other, squared)));
-        let apart = APART * scale;
-        for &(other, squared) in near.iter().filter(|_| near.len() > CROWD) {
-            if squared < apart.powi(2) && owners[other as usize] == KdTree::ABSENT {
-                owners[other as usize] = place;
+        cloud.each_within(at, APART * scale, |other, _| near.push(other as usize));
+        // The wider search is only needed where this one has found some points, and few.
+        let mut count = near.len();
+        if (2..=CROWD).contains(&count) {
+            count = 0;
+            cloud.each_within(at, scale, |_, _| count += 1);
+        }
+        for &other in near.iter().filter(|_| count > CROWD) {
+            if owners[other] == KdTree::ABSENT {
+                owners[other] = place;
             }
         }
     }

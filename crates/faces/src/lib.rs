@@ -2,6 +2,7 @@
 //!
 //! [`segment`] splits a cloud into faces, and finds its bores and fillets. [`Overlap`] compares faces with the truth.
 
+mod blends;
 mod clutter;
 mod contacts;
 mod facets;
@@ -11,11 +12,13 @@ mod freeform;
 mod graph;
 mod grow;
 mod guess;
+mod limits;
 mod merge;
 mod noise;
 mod orient;
 mod patches;
 mod relabel;
+mod rounding;
 mod score;
 mod segment;
 mod surface;

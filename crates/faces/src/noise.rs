@@ -9,7 +9,7 @@ use sfd_cloud::{KdTree, Point};
 
 use crate::fit::quantile;
 use crate::graph::{Graph, LINKS};
-use crate::{Surface, Vector};
+use crate::{Surface, Vector, rounding};
 
 /// The noise is measured at one node in so many.
 const PROBED: usize = 8;
@@ -22,13 +22,15 @@ const LEAST: f64 = 0.03;
 /// The least tolerance as a share of what the detector's spacing exceeds the cloud's by. A detector that looks more
 /// coarsely has seen bumps or terraces, which are too wide to show among neighbours.
 const BUMPS: f64 = 0.4;
+/// The least tolerance, in standard deviations of a rounding. It is just over a step, so as to reach the next terrace.
+pub(crate) const TERRACES: f64 = 3.7;
 /// A volume with more noise than this, in spacings, is no surface.
 const FOLIAGE: f64 = 0.42;
 /// Probes that reach less far than this share of what they would on a surface fill a volume.
 const VOLUME: f64 = 0.8;
 
-/// Each node's tolerance, and whether the cloud is clean.
-pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
+/// Each node's tolerance, whether the cloud is clean, and the noise that rounding has added.
+pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool, f64) {
     let probes = &graph.shuffled[..graph.len().div_ceil(PROBED)];
     let tree = KdTree::new(&probes.iter().map(|&node| graph.points[node as usize].into()).collect::<Vec<Point>>());
     let nodes: Vec<usize> = tree.rows().iter().map(|&row| probes[row as usize] as usize).collect();
@@ -44,7 +46,11 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
         let is_coarsened = graph.scale[node] > 1.3 * graph.spacing[node];
         !is_coarsened && (roughness < 0.01 || consensus(graph, node, &near.links, tolerance).is_some_and(is_layer))
     };
-    let is_clean = 5 * nodes.par_iter().zip(&measured).filter(is_exact).count() > 2 * nodes.len();
+    // A regular grid on a clean solid is a lattice too, but is rough only at its creases.
+    let rough = nodes.iter().zip(&measured).filter(|&(&node, &roughness)| roughness > LEAST && !graph.sharp[node]);
+    let step = rounding::step(graph).filter(|_| 4 * rough.count() > nodes.len());
+    let rounding = step.map_or(0.0, |step| step / 12f64.sqrt());
+    let is_clean = step.is_none() && 5 * nodes.par_iter().zip(&measured).filter(is_exact).count() > 2 * nodes.len();
 
     let regional = tree.map_nearest(tree.points(), REGION, |probe, near| {
         let noise =
@@ -59,10 +65,11 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool) {
     let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
         let (noise, spacing) = (regional[nearest[0] as usize], graph.spacing[node]);
         let bumps = if is_clean { 0.0 } else { BUMPS * (graph.scale[node] - spacing) };
-        let tolerance = noise.map(|noise| ((DEVIATIONS * noise).max(LEAST) * spacing).max(bumps));
+        let tolerance =
+            noise.map(|noise| ((DEVIATIONS * noise).max(LEAST) * spacing).max(bumps).max(TERRACES * rounding));
         tolerance.filter(|tolerance| tolerance.is_normal() && !graph.near[node].is_thread).unwrap_or(0.0)
     });
-    (tolerances, is_clean)
+    (tolerances, is_clean, rounding)
 }
 
 /// The standard deviation of a node's neighbours about a quadric.

@@ -9,7 +9,7 @@ use crate::graph::Graph;
 pub(crate) const FREE: u32 = u32::MAX;
 /// A patch has this many nodes at least.
 pub(crate) const FEWEST: usize = 6;
-/// A surface is fitted to this many nodes at most, until its last fit.
+/// A surface is fitted to this many nodes at most, until its borders are drawn.
 pub(crate) const FITTED_TO: usize = 400;
 
 pub(crate) struct Patches {
@@ -43,11 +43,11 @@ impl Patches {
         }
     }
 
-    /// Fits each surface to the nodes that it now has. It may `change_kind`.
-    pub fn refit(&mut self, graph: &Graph, change_kind: bool) {
+    /// Fits each surface to the nodes that it now has, or to so many at `most`. It may `change_kind`.
+    pub fn refit(&mut self, graph: &Graph, most: usize, change_kind: bool) {
         let members = self.members(graph);
         self.fits.par_iter_mut().zip(&members).filter(|(_, nodes)| nodes.len() >= FEWEST).for_each(|(fit, nodes)| {
-            let samples = graph.samples(nodes, FITTED_TO);
+            let samples = graph.samples(nodes, most);
             *fit = Fit::refined(fit.surface, &samples, 4);
             if change_kind && !fit.is_exact() {
                 *fit = Fit::best(&samples, &[fit.surface]);

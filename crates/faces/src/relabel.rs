@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::Vector;
 use crate::fit::{EXACT, Fit, parameters};
 use crate::graph::{Graph, LINKS};
+use crate::limits::{Limits, Offset};
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 
@@ -12,7 +13,8 @@ use crate::surface::angle_between;
 pub(crate) const TIGHT: f64 = 1.2;
 /// In the end a point joins one within this many, and no node is set free again.
 pub(crate) const SLACK: f64 = 2.0;
-/// What it costs a node to differ from all its neighbours, against a negative log-likelihood.
+/// What it costs a node to differ from all its neighbours, against a negative log-likelihood. In the end it is
+/// half of this, since a narrow face is outvoted.
 const COHESION: f64 = 3.0;
 /// What it costs to lie beyond the line where a face touches the next.
 const TANGENCY: f64 = 5.0;
@@ -22,34 +24,73 @@ const MOST_LOSS: f64 = 5.0;
 const PRICE: f64 = 4.0;
 
 impl Fit {
-    /// The negative log-likelihood of a point, if it lies within `slack` times the reach.
-    pub fn surprise(&self, at: Vector, tolerance: f64, slack: f64) -> Option<f64> {
-        let (distance, deviation) = (self.surface.distance(at).abs() / tolerance, self.misfit.max(EXACT));
+    /// The negative log-likelihood of a point at a `distance` in tolerances.
+    fn surprise(&self, distance: f64) -> f64 {
+        let deviation = self.misfit.max(EXACT);
         // Student's distribution, since neither facets nor sensors are Gaussian.
-        let surprise = || 4.5 * (1.0 + (distance / deviation).powi(2) / 8.0).ln() + deviation.ln();
-        (distance < slack * self.reach()).then(surprise)
+        4.5 * (1.0 + (distance / deviation).powi(2) / 8.0).ln() + deviation.ln()
     }
 }
 
-/// The likeliest patch for a point beside a node, among that node's and its neighbours'.
-pub(crate) fn likeliest(graph: &Graph, patches: &Patches, node: usize, at: Vector, slack: f64) -> u32 {
-    let mut labels: [u32; LINKS + 1] = [patches.labels[node]; _];
-    labels.iter_mut().zip(graph.links(node)).for_each(|(label, other)| *label = patches.labels[other]);
-    labels.sort_unstable();
-    let cost = |same: &[u32]| {
-        let surprise = patches.fits.get(same[0] as usize)?.surprise(at, graph.tolerance[node], slack)?;
-        Some((surprise - COHESION * same.len() as f64 / LINKS as f64, same[0]))
-    };
-    let (mut best, mut second) = ((f64::INFINITY, FREE), (f64::INFINITY, FREE));
-    for choice in labels.chunk_by(|a, b| a == b).filter_map(cost) {
-        if choice.0 < best.0 {
-            (best, second) = (choice, best);
-        } else if choice.0 < second.0 {
-            second = choice;
+/// What a point chooses its patch by.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice<'a> {
+    pub graph: &'a Graph,
+    pub patches: &'a Patches,
+    pub limits: &'a Limits,
+    /// How many times a patch's reach it may lie from that.
+    pub slack: f64,
+}
+
+impl Choice<'_> {
+    /// The likeliest patch for a point beside a node, among that node's and its neighbours'.
+    pub fn likeliest(self, node: usize, at: Vector) -> u32 {
+        let Self { graph, patches, limits, .. } = self;
+        let (own, tolerance) = (patches.labels[node], graph.tolerance[node]);
+        if graph.links(node).all(|other| [own, FREE].contains(&patches.labels[other])) {
+            return if own != FREE && self.admits(node, &Offset::of(at, own as usize, patches)) { own } else { FREE };
         }
+        // Each patch, and how many of the nodes it has.
+        let mut near = Vec::<(Offset, f64)>::with_capacity(4);
+        for patch in graph.links(node).chain([node]).filter_map(|other| patches.of(other)) {
+            match near.iter_mut().find(|known| known.0.patch == patch) {
+                Some(known) => known.1 += 1.0,
+                None => near.push((Offset::of(at, patch, patches), 1.0)),
+            }
+        }
+        let mut admitted = near.iter().filter(|(offset, _)| self.admits(node, offset));
+        let Some(first) = admitted.next() else { return FREE };
+        let Some(second) = admitted.next() else { return first.0.patch as u32 };
+        let cohesion = if self.slack == SLACK { COHESION / 2.0 } else { COHESION };
+        let cost = |(own, count): &(Offset, f64)| {
+            let fit = &patches.fits[own.patch];
+            let beyond = near.iter().map(|other| limits.cost(own, &other.0, fit.misfit.max(EXACT) * tolerance));
+            (
+                fit.surprise(own.distance / tolerance) + beyond.sum::<f64>() - cohesion * count / LINKS as f64,
+                own.patch as u32,
+            )
+        };
+        let mut costs: Vec<(f64, u32)> = [first, second].into_iter().chain(admitted).map(cost).collect();
+        costs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (best, second) = (costs[0], costs[1]);
+        let is_close = second.0 - best.0 < TANGENCY && !graph.is_clean;
+        if is_close && is_past_tangent(graph, patches, node, at, [best.1, second.1]) { second.1 } else { best.1 }
     }
-    let is_close = second.0 - best.0 < TANGENCY && !graph.is_clean;
-    if is_close && is_past_tangent(graph, patches, node, at, [best.1, second.1]) { second.1 } else { best.1 }
+
+    /// Whether a point beside a node is near enough to a patch.
+    fn admits(self, node: usize, &Offset { patch, distance, .. }: &Offset) -> bool {
+        let Self { graph, patches, slack, .. } = self;
+        let (fit, tolerance) = (&patches.fits[patch], slack * graph.tolerance[node]);
+        // Uneven ground strays far from its plane, but a bush on it is still no part of it.
+        let is_level = || {
+            let beside = graph.links(node).filter(|&other| patches.of(other) == Some(patch));
+            let level = beside.clone().map(|other| fit.surface.distance(graph.points[other])).sum::<f64>()
+                / beside.count() as f64;
+            (distance - level).abs() < tolerance
+        };
+        distance.abs() < fit.reach() * tolerance
+            && (slack < SLACK || fit.reach() <= 1.0 || patches.of(node) == Some(patch) || is_level())
+    }
 }
 
 /// Whether two patches are tangent near a point, and it lies on the second one's side of the line where they touch.
@@ -72,11 +113,11 @@ fn is_past_tangent(graph: &Graph, patches: &Patches, node: usize, at: Vector, pa
 }
 
 /// Lets every node choose, so many times over. All choose at once, so their order does not matter.
-pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, rounds: usize, slack: f64) {
+pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, limits: &Limits, rounds: usize, slack: f64) {
     let mut changed = vec![true; graph.len()];
     for _ in 0..rounds {
         let choose = |node: usize| match changed[node] || graph.links(node).any(|other| changed[other]) {
-            true => match likeliest(graph, patches, node, graph.points[node], slack) {
+            true => match (Choice { graph, patches, limits, slack }).likeliest(node, graph.points[node]) {
                 FREE if slack == SLACK => patches.labels[node],
                 label => label,
             },

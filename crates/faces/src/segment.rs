@@ -9,11 +9,13 @@ use sfd_cloud::{KdTree, Point};
 use crate::contacts::{Contact, contacts};
 use crate::features::Setting;
 use crate::fit::{Fit, Sample, spread, spread_over};
+use crate::freeform::Errors;
 use crate::graph::Graph;
+use crate::limits::Limits;
 use crate::merge::merge;
-use crate::patches::{FREE, Patches};
-use crate::relabel::{SLACK, TIGHT, dissolve, likeliest, relabel};
-use crate::{Fillet, Hole, Outside, Surface, Vector, clutter, facets, freeform, grow, orient};
+use crate::patches::{FITTED_TO, FREE, Patches};
+use crate::relabel::{Choice, SLACK, TIGHT, dissolve, relabel};
+use crate::{Fillet, Hole, Outside, Surface, Vector, blends, clutter, facets, freeform, grow, orient};
 
 /// The last fit of a face takes this many points at most.
 const MOST_POINTS: usize = 20_000;
@@ -89,6 +91,8 @@ pub struct Segmentation {
     pub borders: Vec<Border>,
     /// Whether the cloud has no noise.
     pub is_clean: bool,
+    /// Whether neighbouring points share their errors. A narrow face along a crease may then be the sensor's doing.
+    pub is_blurred: bool,
 }
 
 /// Splits a cloud into faces, and fits them.
@@ -103,10 +107,11 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     let Some((mut graph, owners)) = has_faces.then(|| Graph::new(&cloud, labelled)).flatten() else {
         return Segmentation { labels: vec![-1; places.len()], ..Segmentation::default() };
     };
-    let mut patches = patches(&mut graph);
+    let (mut patches, errors) = patches(&mut graph);
     let contacts = contacts(&graph, &patches);
     let groups = freeform::groups(&graph, &patches, &contacts);
-    let (labels, squares) = fit_to_cloud(&cloud, &owners, &graph, &mut patches);
+    let limits = Limits::new(&graph, &patches, &contacts);
+    let (labels, squares) = fit_to_cloud(&cloud, &owners, &graph, &limits, &mut patches);
     let sides = orient::sides(&graph, &patches, &contacts, outside);
     let (faces, face_of) = faces(&patches, &groups, &squares, &sides);
 
@@ -121,6 +126,7 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
         nodes: graph.shuffled.iter().filter_map(|&number| node(number as usize)).collect(),
         borders: borders(&contacts, &face_of, node),
         is_clean: graph.is_clean,
+        is_blurred: errors != Errors::Independent,
         faces,
         ..Segmentation::default()
     };
@@ -128,10 +134,10 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
     found
 }
 
-fn patches(graph: &mut Graph) -> Patches {
+fn patches(graph: &mut Graph) -> (Patches, Errors) {
     let settle = |graph: &Graph, patches: &mut Patches, change_kind: bool| {
-        relabel(graph, patches, 2, TIGHT);
-        patches.refit(graph, change_kind);
+        relabel(graph, patches, &Limits::default(), 2, TIGHT);
+        patches.refit(graph, FITTED_TO, change_kind);
         merge(graph, patches);
         dissolve(graph, patches);
     };
@@ -139,28 +145,45 @@ fn patches(graph: &mut Graph) -> Patches {
     settle(graph, &mut patches, false);
     grow::narrow(graph, &mut patches);
     settle(graph, &mut patches, true);
-    if freeform::is_uneven(graph, &patches) {
+    let errors = freeform::errors(graph, &patches);
+    if errors == Errors::Uneven {
         clutter::clear_crowns(graph, &mut patches);
         freeform::flatten(graph, &mut patches);
+        clutter::clear_leaves(graph, &mut patches);
     } else {
         grow::narrow(graph, &mut patches);
         settle(graph, &mut patches, true);
         facets::unite(graph, &mut patches);
     }
     clutter::clear(graph, &mut patches);
-    for _ in 0..2 {
-        relabel(graph, &mut patches, 2, SLACK);
-        patches.refit(graph, false);
+    let share_out = |patches: &mut Patches| {
+        let limits = Limits::new(graph, patches, &contacts(graph, patches));
+        relabel(graph, patches, &limits, 2, SLACK);
+    };
+    share_out(&mut patches);
+    // Where two faces are tangent, a slight error in either moves their border far.
+    patches.refit(graph, 5 * FITTED_TO, false);
+    if errors == Errors::Independent {
+        blends::add(graph, &mut patches);
     }
-    patches
+    share_out(&mut patches);
+    patches.set_members(&patches.members(graph));
+    (patches, errors)
 }
 
 /// Gives every point of the cloud a patch, and fits each to its points. Returns the labels by place, and each patch's
 /// count and sum of squared distances.
-fn fit_to_cloud(cloud: &KdTree, owners: &[u32], graph: &Graph, patches: &mut Patches) -> (Vec<u32>, Vec<(usize, f64)>) {
+fn fit_to_cloud(
+    cloud: &KdTree,
+    owners: &[u32],
+    graph: &Graph,
+    limits: &Limits,
+    patches: &mut Patches,
+) -> (Vec<u32>, Vec<(usize, f64)>) {
+    let choice = Choice { graph, patches, limits, slack: SLACK };
     let label = |(&point, &owner): (&Point, &u32)| match Vector::from(point) {
         at if at == graph.points[owner as usize] => patches.labels[owner as usize],
-        at => match likeliest(graph, patches, owner as usize, at, SLACK) {
+        at => match choice.likeliest(owner as usize, at) {
             // Where a real wall bends away from its plane, a point follows the node that it lies level with.
             FREE if graph.sample(owner as usize).is_level_with(at) => patches.labels[owner as usize],
             label => label,
