@@ -1,6 +1,6 @@
 //! What the faces say about the curves that run between them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::f64::consts::PI;
 
 use sfd_cloud::{Curve, CurveShape, KdTree, Point};
@@ -9,10 +9,12 @@ use sfd_faces::{Node, Segmentation, Surface};
 use crate::Vector;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
-use crate::votes::median;
+use crate::votes::{Vote, median};
 
 /// The nodes around a place that show its faces.
 const AROUND: usize = 20;
+/// The points of a clean cloud that show them.
+const NEAREST: usize = 10;
 /// A curve is looked at in this many places at most.
 const PLACES: usize = 24;
 
@@ -47,22 +49,71 @@ impl<'a> Surroundings<'a> {
         near.filter_map(|(row, distance)| Some(&nodes[row as usize]).filter(|node| distance < 4.0 * node.spacing))
     }
 
-    /// Whether the cloud is clean, and fitted faces with no crease between them hold all of it around a place.
-    pub fn is_smooth_at(&self, at: Vector) -> bool {
-        let is_fitted = |face: &usize| self.surface(*face).is_some();
-        let faces = || -> Option<Vec<usize>> {
-            let near = self.cloud.nearest_places(at.into(), 10);
-            near.into_iter().map(|place| self.face_at(place).filter(is_fitted)).collect()
-        };
-        let is_smooth = |faces: Vec<usize>| {
-            faces
-                .iter()
-                .all(|&face| face == faces[0] || self.smooth.contains(&[face.min(faces[0]), face.max(faces[0])]))
-        };
-        self.segmentation.is_clean && faces().is_some_and(is_smooth)
+    /// The faces of the points around a place, if the cloud is clean and all of those lie on fitted faces.
+    fn fitted_faces(&self, at: Vector) -> Option<Vec<usize>> {
+        let near = self.segmentation.is_clean.then(|| self.cloud.nearest_places(at.into(), NEAREST))?;
+        near.into_iter().map(|place| self.face_at(place).filter(|&face| self.surface(face).is_some())).collect()
     }
 
-    /// The faces that pass through most of some places, the commonest first.
+    /// A vote, moved to the crease between those faces if there are such. `None` if they have no crease near it.
+    pub fn confirmed(&self, vote: &Vote) -> Option<Vote> {
+        let Some(mut faces) = self.fitted_faces(vote.at) else { return Some(*vote) };
+        faces.sort_unstable();
+        faces.dedup();
+        let pairs = faces.iter().enumerate().flat_map(|(number, &a)| faces[..number].iter().map(move |&b| [a, b]));
+        let on_both = |[a, b]: [usize; 2]| {
+            let surfaces = [self.surface(a)?, self.surface(b)?];
+            let at = Surface::intersection(&surfaces, vote.at);
+            let is_on_both = surfaces.iter().all(|surface| surface.distance(at).abs() < 0.01 * vote.spacing);
+            (is_on_both && !self.is_cut_off_at(&Vote { at, ..*vote }, [a, b])).then_some(at)
+        };
+        let creases = pairs.filter(|&pair| !self.flows(pair)).filter_map(on_both);
+        let at = creases.min_by(|a, b| (a - vote.at).norm().total_cmp(&(b - vote.at).norm()))?;
+        ((at - vote.at).norm() < vote.spacing).then_some(Vote { at, ..*vote })
+    }
+
+    /// Whether there are such faces, and no crease between them.
+    pub fn is_smooth_at(&self, at: Vector) -> bool {
+        let is_smooth = |faces: Vec<usize>| faces.iter().all(|&face| face == faces[0] || self.flows([face, faces[0]]));
+        self.fitted_faces(at).is_some_and(is_smooth)
+    }
+
+    /// Whether one face runs smoothly into another.
+    fn flows(&self, [a, b]: [usize; 2]) -> bool {
+        self.smooth.contains(&[a.min(b), a.max(b)])
+    }
+
+    /// Whether a fillet, or a point of a clean cloud that lies on no face, rounds off where some `faces` would meet.
+    pub fn is_rounded(&self, at: Vector, faces: &BTreeSet<usize>) -> bool {
+        let is_fillet = |face: usize| {
+            !faces.contains(&face) && faces.iter().filter(|&&other| self.flows([face, other])).count() > 1
+        };
+        let near = || self.cloud.nearest_places(at.into(), NEAREST).into_iter();
+        self.segmentation.is_clean && near().any(|place| self.face_at(place).is_none_or(is_fillet))
+    }
+
+    /// Whether a fillet or a chamfer lies between a piece and its two faces, along most of it.
+    pub fn is_cut_off(&self, piece: &Piece) -> bool {
+        let Some(faces) = piece.faces.filter(|_| !self.segmentation.is_blurred) else { return false };
+        let votes = piece.votes.iter().step_by(piece.votes.len().div_ceil(PLACES));
+        2 * votes.clone().filter(|vote| self.is_cut_off_at(vote, faces)).count() > votes.count()
+    }
+
+    fn is_cut_off_at(&self, vote: &Vote, faces: [usize; 2]) -> bool {
+        let near: Vec<&Node> = self.nodes_near(vote.at).collect();
+        let is_beyond = |surface: Surface, face: usize| {
+            let side: f64 = near.iter().filter(|node| node.face == face).map(|node| surface.distance(node.at)).sum();
+            side != 0.0 && surface.distance(vote.at) * side.signum() < -0.1 * vote.spacing
+        };
+        let is_between = |third: usize| match self.surface(third) {
+            Some(surface) if faces.iter().all(|&face| is_beyond(surface, face)) => true,
+            // Under noise a fillet may be the sensor's own rounding of a crease.
+            _ => self.segmentation.is_clean && faces.iter().all(|&face| self.flows([face, third])),
+        };
+        near.iter().any(|node| !faces.contains(&node.face) && is_between(node.face))
+    }
+
+    /// The faces that pass    /// The faces that pass through most of some places, the commonest first.
     pub fn faces_through(&self, places: &[Vector]) -> Vec<usize> {
         let (mut counts, stride) = (BTreeMap::<usize, usize>::new(), places.len().div_ceil(PLACES).max(1));
         for &at in places.iter().step_by(stride) {

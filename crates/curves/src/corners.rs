@@ -6,6 +6,7 @@ use sfd_cloud::{Curve, CurveShape, KdTree, Point};
 use sfd_faces::Surface;
 
 use crate::beside::Surroundings;
+use crate::draw::residual;
 use crate::joints::Joint;
 use crate::piece::Piece;
 
@@ -27,6 +28,7 @@ pub(crate) fn corners<'a>(
         Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + 20.0 * (error - 0.04)),
         None => piece.strength() * piece.length() / (piece.length() + 4.0),
     };
+    let places = KdTree::new(&joints.iter().map(|joint| joint.at.into()).collect::<Vec<Point>>());
     let is_corner = |joint: &&Joint| {
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
         if let [tie] = joint.ties[..] {
@@ -36,11 +38,16 @@ pub(crate) fn corners<'a>(
             let beyond = piece
                 .primitive
                 .at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
-            let fades = piece.is_exact() && piece.length() > 5.0 && around.is_smooth_at(beyond);
+            // A crease that only overshoots a corner has not faded.
+            let is_clear = places.nearest(joint.at.into(), 2).iter().skip(1).all(|other| other.1 > 3.0 * tie.spacing);
+            let fades = piece.is_exact() && piece.length() > 5.0 && is_clear && around.is_smooth_at(beyond);
             return (is_at_rim || fades) && firmness > LEAST_FIRMNESS / 2.0;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
-        !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS
+        let faces: BTreeSet<usize> = joint.ties.iter().filter_map(|tie| pieces[tie.piece].faces).flatten().collect();
+        // Two creases that meet where a third should leave may only be going round a small fillet.
+        let is_rounded = joint.ties.len() == 2 && around.is_rounded(joint.at, &faces);
+        !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS && !is_rounded
     };
     joints.iter().filter(is_corner).collect()
 }
@@ -57,7 +64,7 @@ pub(crate) fn sharpen(joint: &mut Joint, pieces: &[Piece], around: &Surroundings
 }
 
 /// Where two creases meet at an angle, a third must leave. On a thin plate it goes straight to the corner below.
-pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece]) -> Vec<Curve> {
+pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece], around: &Surroundings) -> Vec<Curve> {
     let elbows: Vec<_> = corners.iter().filter_map(|joint| Some((joint, joint.outward(pieces)?))).collect();
     let index = KdTree::new(&elbows.iter().map(|elbow| elbow.0.at.into()).collect::<Vec<Point>>());
     let nearest = index.map_neighbours(2, |_, near| near[near.len() - 1] as usize);
@@ -65,11 +72,12 @@ pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece]) -> Vec<Curve> {
         let ((from, [a, b]), (to, [c, d])) = (elbows[own], elbows[other]);
         let way = (to.at - from.at) / from.ties[0].spacing;
         let is_square = [a, b, c, d].iter().all(|crease| crease.dot(&way).abs() < 0.5 * way.norm());
+        let creases = from.ties.iter().chain(&to.ties).map(|tie| &pieces[tie.piece]);
         (own < other && nearest[other] == own && way.norm() < LONGEST_RUNG && is_square).then(|| Curve {
             shape: CurveShape::Line,
             angle_deg: Some((a.angle(&-b) + c.angle(&-d)).to_degrees() / 2.0),
             points: vec![from.at.into(), to.at.into()],
-            residual: 0.5 * from.ties[0].spacing,
+            residual: residual(creases.map(|piece| (piece, &piece.votes[..])), around),
             ..Curve::default()
         })
     };

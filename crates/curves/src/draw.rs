@@ -59,22 +59,22 @@ pub(crate) fn curves(
             let points = points.into_iter().map(Point::from).collect();
             let named = run.iter().filter_map(|(stretch, _)| Some((stretch.votes.len(), stretch.piece.faces?))).max();
             let faces = named.map_or(Vec::new(), |named| named.1.to_vec());
-            let residual = residual(&run, around);
+            let residual = residual(run.iter().map(|(stretch, _)| (stretch.piece, stretch.votes)), around);
             curves.push(Curve { shape, closed, boundary, angle_deg, points, faces, residual, convex: None });
         }
     }
     curves
 }
 
-/// The root mean square distance of what fixes a run: its faces' points from them, or else its votes from it.
-fn residual(run: &[(&Stretch, usize)], around: &Surroundings) -> f64 {
-    let squares = |(Stretch { piece, votes, .. }, _): &(&Stretch, usize)| -> Vec<f64> {
+/// The root mean square distance of what fixes some pieces: their faces' points from those, or else these votes of theirs.
+pub(crate) fn residual<'a>(pieces: impl Iterator<Item = (&'a Piece, &'a [Vote])>, around: &Surroundings) -> f64 {
+    let squares = |(piece, votes): (&Piece, &[Vote])| -> Vec<f64> {
         match piece.faces.filter(|_| piece.is_exact()) {
             Some(faces) => faces.map(|face| around.segmentation.faces[face].residual.powi(2)).to_vec(),
             None => votes.iter().map(|vote| piece.primitive.distance(vote.at).powi(2)).collect(),
         }
     };
-    let squares: Vec<f64> = run.iter().flat_map(squares).collect();
+    let squares: Vec<f64> = pieces.flat_map(squares).collect();
     (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
 }
 

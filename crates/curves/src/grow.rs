@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use crate::Vector;
 use crate::piece::{Piece, closeness, in_order};
 use crate::primitive::Primitive;
-use crate::votes::{Vote, Votes};
+use crate::votes::{Vote, Votes, links};
 
 /// Each round reaches about twice as far as the last.
 const ROUNDS: usize = 12;
@@ -30,6 +30,7 @@ struct Candidate {
 
 struct Grower<'a> {
     votes: &'a Votes,
+    links: &'a [Vec<u32>],
     taken: Vec<bool>,
     /// The last search that reached each vote.
     reached: Vec<u64>,
@@ -37,8 +38,8 @@ struct Grower<'a> {
 }
 
 pub(crate) fn pieces(votes: &Votes) -> Vec<Piece> {
-    let count = votes.all.len();
-    let mut grower = Grower { votes, taken: vec![false; count], reached: vec![0; count], search: 0 };
+    let (count, links) = (votes.all.len(), links(&votes.all));
+    let mut grower = Grower { votes, links: &links, taken: vec![false; count], reached: vec![0; count], search: 0 };
     let (mut claims, mut queue, mut pieces) = (Vec::new(), BinaryHeap::new(), Vec::new());
     // The claim that answers for each vote. If that fails, the vote is a seed again.
     let mut patron = vec![None; count];
@@ -80,10 +81,10 @@ impl<'a> Grower<'a> {
     /// A candidate's piece, and the votes that it covers: its own, and the strays that would make a ghost beside it.
     fn claim(&mut self, Candidate { primitive, members, .. }: &Candidate) -> (Piece, Vec<u32>) {
         let piece = Piece::new(*primitive, &members.iter().map(|&member| *self.vote(member)).collect::<Vec<_>>());
-        let (votes, mut covered) = (self.votes, members.clone());
+        let (votes, links, mut covered) = (self.votes, self.links, members.clone());
         self.search += 1;
         members.iter().for_each(|&member| _ = self.reach(member));
-        for &other in members.iter().flat_map(|&member| &votes.links[member as usize]) {
+        for &other in members.iter().flat_map(|&member| &links[member as usize]) {
             let vote = self.vote(other);
             let is_beside = self.reach(other)
                 && closeness(primitive, vote, SHADOW * votes.tolerance) > 0.0
@@ -101,7 +102,7 @@ impl<'a> Grower<'a> {
     /// Grows the likeliest line through a seed, that line bent, and the likeliest circle.
     fn best_from(&mut self, seed: u32) -> Option<Candidate> {
         let is_free = |other: &u32| !self.taken[*other as usize];
-        let near: Vec<u32> = self.votes.links[seed as usize].iter().copied().filter(is_free).collect();
+        let near: Vec<u32> = self.links[seed as usize].iter().copied().filter(is_free).collect();
         let Vote { at, spacing, .. } = *self.vote(seed);
         let others = near.iter().map(|&other| self.vote(other).at).filter(|&other| (other - at).norm() > 0.7 * spacing);
         let others: Vec<_> = others.collect();
@@ -160,7 +161,7 @@ impl<'a> Grower<'a> {
                 }
             }
             let Some(&(member, _)) = found.get(done).filter(|_| found.len() < MOST_VOTES) else { break };
-            (next, done) = (&self.votes.links[member as usize], done + 1);
+            (next, done) = (&self.links[member as usize], done + 1);
         }
 
         let (places, closed) = in_order(&primitive, found.iter().map(|found| self.vote(found.0)));

@@ -15,6 +15,14 @@ const REACH: f64 = 2.2;
 const LONGEST_GAP: f64 = 5.0;
 /// Under noise, the detector must take this share of a border for a crease.
 const LEAST_SHARP: f64 = 0.2;
+/// Nodes that lie further than this many spacings to one side of their plane are not just rounding off a crease.
+const SAG: f64 = 0.4;
+/// At this many times a scan's usual spacing, scan lines lie far apart and a spacing is a wide gap to bridge.
+const OUTSKIRTS: f64 = 2.5;
+/// Planes of this many points need no detector to show their crease.
+const WIDE: usize = 30;
+/// Without noise, a crease that fades out is followed until its faces meet at this angle.
+const FADED: f64 = 3f64.to_radians();
 
 /// A node's nearest place on the intersection.
 #[derive(Clone, Copy)]
@@ -26,74 +34,137 @@ struct Foot {
     distance: f64,
 }
 
-/// The stretches that both faces come up to.
-pub(crate) fn pieces(segmentation: &Segmentation) -> Vec<Piece> {
-    let creases = segmentation.borders.par_iter().filter(|border| !border.is_smooth);
-    creases.flat_map_iter(|border| along(border, segmentation).unwrap_or_default()).collect()
+/// What the faces say of the creases between them.
+#[derive(Default)]
+pub(crate) struct Intersections {
+    /// The lines and arcs that both faces come up to.
+    pub pieces: Vec<Piece>,
+    /// Places on every other kind of curve.
+    pub votes: Vec<Vote>,
 }
 
-/// Votes for where free-form faces meet fitted ones: each node's tangent plane stands for its face.
-pub(crate) fn votes(segmentation: &Segmentation) -> Vec<Vote> {
-    let surface = |face: usize| segmentation.faces[face].surface;
-    let vote = |border: &Border, node: &Node| {
-        let fitted = surface(border.other(node.face)).filter(|_| surface(node.face).is_none())?;
+pub(crate) fn of(segmentation: &Segmentation) -> Intersections {
+    // Without noise, a border that is mostly smooth can be trusted to show where it is not.
+    let borders = segmentation.borders.par_iter().filter(|border| !border.is_smooth || segmentation.is_clean);
+    let usual = median(segmentation.nodes.iter().map(|node| node.spacing).collect()).unwrap_or(0.0);
+    let of_border = |border: &Border| match border.faces.map(|face| segmentation.faces[face].surface) {
+        [Some(a), Some(b)] => {
+            let surfaces = [(0, a), (1, b)].map(|(side, surface)| at_border(surface, border, side));
+            of_fitted(border, surfaces, usual, segmentation).unwrap_or_default()
+        }
+        _ => Intersections { pieces: Vec::new(), votes: beside_freeform(border, segmentation) },
+    };
+    borders.map(of_border).reduce(Intersections::default, |mut all, more| {
+        all.pieces.extend(more.pieces);
+        all.votes.extend(more.votes);
+        all
+    })
+}
+
+/// A real ceiling sags, so its plane is moved to where its nodes on one `side` of a border lie, if that is far.
+fn at_border(surface: Surface, border: &Border, side: usize) -> Surface {
+    let Surface::Plane { point, normal } = surface else { return surface };
+    let nodes = || border.nodes.iter().filter(|node| node.face == border.faces[side]);
+    let offset = median(nodes().map(|node| surface.distance(node.at)).collect()).unwrap_or(0.0);
+    let is_far = median(nodes().map(|node| node.spacing).collect()).is_some_and(|spacing| offset.abs() > SAG * spacing);
+    if is_far { Surface::Plane { point: point + normal * offset, normal } } else { surface }
+}
+
+/// Where a free-form face meets a fitted one: each node's tangent plane stands for its face.
+fn beside_freeform(border: &Border, segmentation: &Segmentation) -> Vec<Vote> {
+    let vote = |node: &Node| {
+        let fitted = segmentation.faces[border.other(node.face)].surface?;
         let at = Surface::intersection(&[fitted, Surface::Plane { point: node.at, normal: node.normal }], node.at);
         let is_steep = fitted.normal(at).cross(&node.normal).norm() > (2.0 * CREASE_ANGLE).sin();
         let vote = Vote { at, weight: 1.0, spacing: node.spacing, strength: 1.0, angle: None };
         (is_steep && (at - node.at).norm() < REACH * node.spacing).then_some(vote)
     };
-    let creases = segmentation.borders.iter().filter(|border| !border.is_smooth && border.sharp > 0.5);
-    creases.flat_map(|border| border.nodes.iter().filter_map(move |node| vote(border, node))).collect()
+    border.nodes.iter().filter(|_| !border.is_smooth && border.sharp > 0.5).filter_map(vote).collect()
 }
 
-fn along(border: &Border, segmentation: &Segmentation) -> Option<Vec<Piece>> {
+/// The `usual` spacing is the whole cloud's.
+fn of_fitted(
+    border: &Border,
+    surfaces: [Surface; 2],
+    usual: f64,
+    segmentation: &Segmentation,
+) -> Option<Intersections> {
     let [a, b] = border.faces.map(|face| &segmentation.faces[face]);
-    let (surfaces, noise) = ([a.surface?, b.surface?], a.residual.hypot(b.residual) / 2f64.sqrt());
-    // Mixed pixels and leaves can lie in a plane too, and only the detector knows them from a face.
-    if !segmentation.is_clean && border.sharp < LEAST_SHARP {
+    let noise = a.residual.hypot(b.residual) / 2f64.sqrt();
+    // Mixed pixels and leaves can lie in a small plane too, and only the detector knows them from a face.
+    let is_wide = |face: &&Face| face.kind() == "plane" && face.count >= WIDE;
+    if !segmentation.is_clean && border.sharp < LEAST_SHARP && ![a, b].iter().all(is_wide) {
         return None;
     }
+    // In a real scene, so few points lie on some round surface by chance.
+    if segmentation.is_blurred && [a, b].iter().any(|face| face.kind() != "plane" && face.count < WIDE) {
+        return None;
+    }
+    let sine = |at: Vector| surfaces[0].normal(at).cross(&surfaces[1].normal(at)).norm();
+    let least = if segmentation.is_clean { FADED } else { CREASE_ANGLE }.sin();
     let foot = |node: &Node| {
         let at = Surface::intersection(&surfaces, node.at);
-        let [(own, normal), (other, across)] = surfaces.map(|surface| surface.measure(at));
         let distance = (at - node.at).norm() / node.spacing;
-        let is_crease = normal.cross(&across).norm() > CREASE_ANGLE.sin() && own.hypot(other) < 0.01 * node.spacing;
+        let is_on_both = surfaces[0].distance(at).hypot(surfaces[1].distance(at)) < 0.01 * node.spacing;
         let vote = Vote { at, weight: 1.0, spacing: node.spacing, strength: 1.0, angle: None };
         let side = usize::from(node.face != border.faces[0]);
-        (is_crease && distance < REACH + noise / node.spacing).then_some(Foot { vote, side, distance })
+        (is_on_both && sine(at) > least && distance < REACH + noise / node.spacing).then_some(Foot {
+            vote,
+            side,
+            distance,
+        })
     };
+    let is_steep =
+        |feet: &[Foot]| 5 * feet.iter().filter(|foot| sine(foot.vote.at) > CREASE_ANGLE.sin()).count() > feet.len();
+    if border.is_smooth && border.nodes.iter().all(|node| sine(node.at) < CREASE_ANGLE.sin()) {
+        return None;
+    }
     let feet: Vec<Foot> = border.nodes.iter().filter_map(foot).collect();
     let spacing = median(feet.iter().map(|foot| foot.vote.spacing).collect())?;
     let slack = 0.04 * spacing + 0.5 * noise;
     let branches = match primitive(&feet, &surfaces, slack) {
-        Some(whole) => vec![(whole, feet)],
-        None => branches(&feet).into_iter().filter_map(|own| Some((primitive(&own, &surfaces, slack)?, own))).collect(),
+        Some(whole) => vec![(Some(whole), feet)],
+        None => branches(&feet).into_iter().map(|own| (primitive(&own, &surfaces, slack), own)).collect(),
     };
 
     // A round surface through few points is unsure even without noise.
     let doubt = |face: &Face| if face.kind() == "plane" { 0.0 } else { 4.0 / face.count as f64 };
     let error = 0.04 + 0.3 * noise / spacing + doubt(a) + doubt(b);
-    let mut pieces = Vec::new();
+    // A chamfer or a fillet between the faces keeps them from their intersection.
+    let allowed = match segmentation.is_clean {
+        true => 0.5,
+        false if spacing > OUTSKIRTS * usual => 0.3,
+        false => 0.8 + 1.5 * noise / spacing,
+    };
+    let arrive = |feet: &[Foot], length: f64| {
+        [0, 1].into_iter().all(|side| {
+            let mut distances: Vec<f64> =
+                feet.iter().filter(|foot| foot.side == side).map(|foot| foot.distance).collect();
+            distances.sort_by(f64::total_cmp);
+            distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + 2.5 / (length + 1.0))
+        })
+    };
+    let mut found = Intersections::default();
     for (primitive, feet) in branches {
+        let Some(primitive) = primitive else {
+            // About three nodes lie beside each spacing of a crease.
+            if is_steep(&feet) && arrive(&feet, feet.len() as f64 / 3.0) && segmentation.is_clean {
+                found.votes.extend(feet.iter().map(|foot| foot.vote));
+            }
+            continue;
+        };
         for (run, closed) in runs(&primitive, &feet, spacing) {
             let mut piece = Piece::new(primitive, &run.iter().map(|foot| foot.vote).collect::<Vec<_>>());
             if closed {
                 piece.close();
             }
-            // A chamfer or a fillet between the faces keeps them from their intersection.
-            let allowed = if segmentation.is_clean { 0.5 } else { 0.8 + 1.5 * noise / spacing };
-            let arrives = |side: usize| {
-                let own = feet.iter().filter(|foot| foot.side == side && piece.spans(foot.vote.at, 0.7));
-                let mut distances: Vec<f64> = own.map(|foot| foot.distance).collect();
-                distances.sort_by(f64::total_cmp);
-                distances.get(distances.len() / 7).is_some_and(|&near| near < allowed + 2.5 / (piece.length() + 1.0))
-            };
-            if arrives(0) && arrives(1) && (segmentation.is_clean || piece.length() > 1.5) {
-                pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
+            let beside: Vec<Foot> = feet.iter().copied().filter(|foot| piece.spans(foot.vote.at, 0.7)).collect();
+            if is_steep(&run) && arrive(&beside, piece.length()) && (segmentation.is_clean || piece.length() > 1.5) {
+                found.pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
             }
         }
     }
-    Some(pieces)
+    Some(found)
 }
 
 /// The line or the circle that every foot is within `slack` of.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use nalgebra::Matrix3;
+use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 
 use crate::Vector;
@@ -13,6 +14,8 @@ use crate::piece::Piece;
 pub(crate) const CORNER_TURN: f64 = 30f64.to_radians();
 /// The most strain that uniting two joints may add.
 const MOST_STRAIN: f64 = 8.0;
+/// Ends that are more spacings apart would strain too much.
+const FURTHEST: f64 = 14.0;
 
 /// A place on a piece that is tied to a joint.
 #[derive(Clone, Copy, Debug)]
@@ -133,12 +136,16 @@ fn end_to_end(pieces: &[Piece], tolerance: f64) -> Vec<Joint> {
         let rank = strain + 4.0 / longest(a).min(longest(b));
         (strain < MOST_STRAIN && !a.ties.iter().any(folds)).then_some((rank.to_bits(), both))
     };
-    let mut queue = BinaryHeap::new();
-    for (a, near) in index.map_neighbours(12, |_, near| near[1..].to_vec()).into_iter().enumerate() {
-        for b in near.into_iter().map(|b| b as usize) {
-            queue.extend(united(&joints[a], &joints[b]).map(|(rank, _)| Reverse((rank, a, b))));
-        }
-    }
+    let spacing = |joint: usize| joints[joint].ties[0].spacing;
+    let is_near = |&[a, b]: &[usize; 2]| (joints[a].at - joints[b].at).norm() < FURTHEST * spacing(a).max(spacing(b));
+    let pairs = |a: usize, near: &[u32]| {
+        Vec::from_iter(near[1..].iter().map(|&b| [a.min(b as usize), a.max(b as usize)]).filter(is_near))
+    };
+    let mut pairs = index.map_neighbours(12, pairs).concat();
+    pairs.sort_unstable();
+    pairs.dedup();
+    let ranked = |[a, b]: [usize; 2]| united(&joints[a], &joints[b]).map(|(rank, _)| Reverse((rank, a, b)));
+    let mut queue: BinaryHeap<_> = pairs.into_par_iter().with_min_len(64).filter_map(ranked).collect();
     let mut heir: Vec<usize> = (0..joints.len()).collect();
     while let Some(Reverse((expected, mut a, mut b))) = queue.pop() {
         while heir[a] != a || heir[b] != b {

@@ -1,9 +1,11 @@
 //! The open rims of round and free-form faces, and of points that lie on no face.
 
+use std::collections::HashMap;
+
 use sfd_cloud::{Curve, CurveShape, KdTree, Point, Wireframe};
 
 use crate::beside::Surroundings;
-use crate::joints::join;
+use crate::joints::{Joint, join};
 use crate::tidy::tidy;
 use crate::votes::{Vote, Votes};
 use crate::{Vector, corners, draw, grow};
@@ -39,19 +41,24 @@ pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wir
     wireframe.boundary_corners.extend(turns.iter().map(|joint| Point::from(joint.at)));
 
     let others = KdTree::new(&wireframe.curves.iter().flat_map(Curve::ends).collect::<Vec<_>>());
-    for joint in joints.iter().filter(|joint| joint.ties.len() == 1) {
-        let near = others.nearest_places(joint.at.into(), 1).into_iter().map(|place| others.points()[place as usize]);
-        for end in near.filter(|&end| (Vector::from(end) - joint.at).norm() < MEETING * joint.ties[0].spacing) {
-            rims.iter_mut().for_each(|rim| draw_to(rim, joint.at.into(), end));
+    let meeting = |joint: &Joint| {
+        let end = others.points()[*others.nearest_places(joint.at.into(), 1).first()? as usize];
+        let is_near = (Vector::from(end) - joint.at).norm() < MEETING * joint.ties[0].spacing;
+        is_near.then_some((Point::from(joint.at).map(f64::to_bits), end))
+    };
+    let meetings: HashMap<_, _> = joints.iter().filter(|joint| joint.ties.len() == 1).filter_map(meeting).collect();
+    for rim in &mut rims {
+        let targets: Vec<_> = rim.ends().map(|end| meetings.get(&end.map(f64::to_bits))).collect();
+        for (end, target) in targets.into_iter().enumerate() {
+            target.inspect(|&&to| draw_to(rim, end, to));
         }
     }
     rims.iter_mut().for_each(|rim| surroundings.describe(rim));
     wireframe.curves.extend(rims.into_iter().filter(|rim| rim.length() > 0.0));
 }
 
-/// Moves a curve's end, if it has one at `from`. An arc stays an arc.
-fn draw_to(curve: &mut Curve, from: Point, to: Point) {
-    let Some(end) = curve.ends().position(|end| end == from) else { return };
+/// Moves a curve's first (0) or last (1) point. An arc stays an arc.
+fn draw_to(curve: &mut Curve, end: usize, to: Point) {
     let last = curve.points.len() - 1;
     curve.points[end * last] = to;
     if let CurveShape::Round { .. } = curve.shape {

@@ -18,7 +18,7 @@ const EXACT_SPUR: f64 = 2.5;
 /// One of up to twice the length is, if they lie nearer still.
 const SCRAP: f64 = 4.0;
 /// Connected intersections of faces must be this many spacings long, whatever the noise.
-const LEAST_EXACT: f64 = 10.0;
+const LEAST_EXACT: f64 = 5.0;
 /// Length counts towards a group's worth as far as its strength is above this.
 const DOUBT: f64 = 0.3;
 

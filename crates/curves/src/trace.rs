@@ -1,10 +1,13 @@
 //! The whole method, a step a line.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
 use sfd_faces::{Labelled, Outside};
 
 use crate::beside::Surroundings;
+use crate::intersections::Intersections;
 use crate::joints::join;
 use crate::outline::outlines;
 use crate::piece::Piece;
@@ -59,9 +62,11 @@ pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruct
 
 /// The intersections of fitted faces, and what the detector's votes show besides.
 fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
-    let (cloud, exact) = (surroundings.cloud, intersections::pieces(surroundings.segmentation));
-    let votes = Votes::for_creases(cloud, evidence).with(intersections::votes(surroundings.segmentation));
-    let votes = unexplained(votes, &exact, surroundings);
+    let cloud = surroundings.cloud;
+    let Intersections { pieces: exact, votes } = intersections::of(surroundings.segmentation);
+    let votes = Votes::for_creases(cloud, evidence).changed(|vote| surroundings.confirmed(vote)).with(votes);
+    let votes = unexplained(votes, &exact);
+    let exact: Vec<Piece> = exact.into_par_iter().filter(|piece| !surroundings.is_cut_off(piece)).collect();
     let tolerance = votes.tolerance;
     let mut pieces = tidy([exact, grow::pieces(&votes)].concat(), tolerance, LEAST_CREASE * tolerance);
     pieces.par_iter_mut().filter(|piece| !piece.is_exact()).for_each(|piece| {
@@ -85,10 +90,11 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     joints.iter_mut().for_each(|joint| corners::sharpen(joint, &pieces, surroundings));
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
-    let mut curves = [drawn, corners::rungs(&corners, &pieces)].concat();
+    let mut curves = [drawn, corners::rungs(&corners, &pieces, surroundings)].concat();
     let corners: Vec<Point> = corners.iter().map(|joint| joint.at.into()).collect();
+    let at_corners: HashSet<_> = corners.iter().map(|corner| corner.map(f64::to_bits)).collect();
     curves.par_iter_mut().for_each(|curve| {
-        if curve.shape == CurveShape::Polyline && !curve.ends().any(|end| corners.contains(&end)) {
+        if curve.shape == CurveShape::Polyline && !curve.ends().any(|end| at_corners.contains(&end.map(f64::to_bits))) {
             surroundings.close_loop(curve);
         }
         surroundings.describe(curve);
@@ -96,12 +102,12 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     Wireframe { curves, corners, boundary_corners: Vec::new() }
 }
 
-/// Without the votes for `exact` pieces, and those where the faces show that there is no crease.
-fn unexplained(votes: Votes, exact: &[Piece], surroundings: &Surroundings) -> Votes {
+/// Without the votes for `exact` pieces.
+fn unexplained(votes: Votes, exact: &[Piece]) -> Votes {
     let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
     votes.changed(|vote: &Vote| {
         let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < EXPLAINED * vote.spacing);
-        (!is_explained && !surroundings.is_smooth_at(vote.at)).then_some(*vote)
+        (!is_explained).then_some(*vote)
     })
 }
 

@@ -38,8 +38,6 @@ pub(crate) struct Vote {
 /// The votes for one kind of curve.
 pub(crate) struct Votes {
     pub all: Vec<Vote>,
-    /// Each vote's neighbours, nearest first, starting with itself.
-    pub links: Vec<Vec<u32>>,
     /// How far from its curve a vote may lie, in spacings.
     pub tolerance: f64,
 }
@@ -65,7 +63,7 @@ impl Votes {
         let usual = median(anchors.iter().map(|vote| vote.strength).collect()).map_or(1.0, |usual| usual.max(0.7));
         anchors.iter_mut().for_each(|vote| vote.strength = (vote.strength / usual).min(1.0));
         if evidence.offset.is_none() {
-            return Self::link(anchors);
+            return Self::weighed(anchors);
         }
 
         // The points beside the band double the votes, and fill the gaps that chance leaves in it.
@@ -83,7 +81,7 @@ impl Votes {
             let at = Vector::from(cloud.points()[place]) + offset;
             (evidence.sharp[row(place)] || is_beside).then_some(Vote { at, weight: 1.0, ..*anchor })
         };
-        Self::link(merged(&voters.iter().enumerate().filter_map(vote).collect::<Vec<_>>()))
+        Self::weighed(merged(&voters.iter().enumerate().filter_map(vote).collect::<Vec<_>>()))
     }
 
     /// Boundary points, where they are.
@@ -93,25 +91,23 @@ impl Votes {
         // A scan's outskirts are strewn with points that are all boundary, and that outline nothing.
         let usual = median(votes.iter().map(|vote| vote.spacing).collect()).unwrap_or(0.0);
         votes.retain(|vote| vote.spacing < 4.0 * usual);
-        Self::link(votes)
+        Self::weighed(votes)
     }
 
     /// With `better` votes in place of those near them.
     pub fn with(self, better: Vec<Vote>) -> Self {
         let tree = index(&better);
         let is_far = |vote: &Vote| tree.nearest(vote.at.into(), 1).iter().all(|near| near.1 > vote.spacing);
-        let all: Vec<Vote> = self.all.iter().copied().filter(is_far).chain(better).collect();
-        Self { links: links(&all), all, ..self }
+        Self { all: self.all.iter().copied().filter(is_far).chain(better).collect(), ..self }
     }
 
     /// With each vote moved or dropped.
     pub fn changed(self, change: impl Fn(&Vote) -> Option<Vote> + Sync + Send) -> Self {
-        let all: Vec<Vote> = self.all.par_iter().filter_map(change).collect();
-        Self { links: links(&all), all, ..self }
+        Self { all: self.all.par_iter().filter_map(change).collect(), ..self }
     }
 
-    /// Also scales the weights to their neighbourhood, and sets the tolerance.
-    fn link(mut all: Vec<Vote>) -> Self {
+    /// Scales the weights to their neighbourhood, and sets the tolerance.
+    fn weighed(mut all: Vec<Vote>) -> Self {
         let links = links(&all);
         let usual: Vec<f64> = links.iter().map(|near| mean(near, |other| all[other].weight)).collect();
         all.iter_mut().zip(usual).for_each(|(vote, usual)| vote.weight /= usual);
@@ -123,11 +119,12 @@ impl Votes {
             Some(line.distance(own.at) / own.spacing)
         };
         let scatter = median(links.iter().filter_map(scatter).collect()).unwrap_or(0.0);
-        Self { all, links, tolerance: (0.2 + 2.5 * scatter).min(1.2) }
+        Self { all, tolerance: (0.2 + 2.5 * scatter).min(1.2) }
     }
 }
 
-fn links(all: &[Vote]) -> Vec<Vec<u32>> {
+/// Each vote's neighbours, nearest first, starting with itself.
+pub(crate) fn links(all: &[Vote]) -> Vec<Vec<u32>> {
     index(all).map_neighbours(LINKS, |own, near| {
         let is_near = |other: &u32| (all[*other as usize].at - all[own].at).norm() <= LINK * all[own].spacing;
         near.iter().copied().filter(is_near).collect()

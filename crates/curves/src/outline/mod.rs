@@ -50,8 +50,8 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
         let finest = nodes[face].iter().map(|node| node.spacing).fold(f64::INFINITY, f64::min);
         let own = creases[face].iter().map(|&number| &wireframe.curves[number]);
         let creases = Creases::new(&wireframe.curves, &creases[face], finest);
-        let outer = rings.first().map(|ring| creases.sides(&ring.nodes, normal, &[])).unwrap_or_default();
-        let usual = usual_directions(own, &outer, normal);
+        let longest = rings.first().and_then(|outer| creases.longest_line(&outer.nodes, normal));
+        let usual = usual_directions(own, longest, normal);
         let cycle = |ring: &alpha::Ring| {
             let (is_small, is_main) = (ring.size() < TINY, ring.island == rings[0].island);
             if is_small && !is_main {
@@ -96,17 +96,13 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
     outlines
 }
 
-/// Along and across a plane's three longest straight creases and its longest rim: built things are mostly square.
-fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, sides: &[Side], normal: Vector) -> Vec<Vector> {
+/// Along and across a plane's three longest straight creases and its longest `rim`: built things are mostly square.
+fn usual_directions<'a>(creases: impl Iterator<Item = &'a Curve>, rim: Option<Stretch>, normal: Vector) -> Vec<Vector> {
     let lines = creases.filter(|curve| curve.shape == CurveShape::Line);
     let mut ways: Vec<Vector> = lines.map(|line| Vector::from(line.points[1]) - Vector::from(line.points[0])).collect();
     ways.sort_by(|a, b| b.norm().total_cmp(&a.norm()));
     ways.truncate(3);
-    let own = sides.iter().filter_map(Side::own);
-    let longest = own
-        .filter(|own| own.primitive.is_line() && own.length() > 8.0)
-        .max_by(|a, b| a.length().total_cmp(&b.length()));
-    ways.extend(longest.map(|own| own.primitive.tangent(0.0)));
+    ways.extend(rim.filter(|rim| rim.length() > 8.0).map(|rim| rim.primitive.tangent(0.0)));
     let mut usual = Vec::<Vector>::new();
     for across in ways.iter().filter_map(|way| normal.cross(way).try_normalize(0.0)) {
         if usual.iter().all(|known| known.dot(&across).abs() < 0.995) {

@@ -3,11 +3,13 @@
 use sfd_cloud::{Curve, KdTree, Point};
 use sfd_faces::Node;
 
-use super::stretches::{Stretch, stretches};
+use super::stretches::{Stretch, lines, stretches};
 use crate::Vector;
 
 /// A ring's node is on a crease within this many spacings.
 const ON_CREASE: f64 = 1.5;
+/// The same if the crease lies straight ahead of the face. A scanner leaves the bottom of a concave one bare.
+const SHORT_OF_CREASE: f64 = 3.5;
 /// Sides meet within this many spacings of their last nodes.
 pub(super) const MEETING: f64 = 5.0;
 /// A short side cuts a corner that is within this many spacings of it.
@@ -44,14 +46,23 @@ impl<'a> Creases<'a> {
         Self { curves, tree: KdTree::new(&points), places }
     }
 
-    fn nearest(&self, node: &Node) -> Option<(usize, f64)> {
+    fn nearest(&self, node: &Node, reach: f64) -> Option<(usize, f64)> {
         let &(row, distance) = self.tree.nearest(node.at.into(), 1).first()?;
-        (distance < ON_CREASE * node.spacing).then(|| self.places[row as usize])
+        (distance < reach * node.spacing).then(|| self.places[row as usize])
     }
 
     /// Whether any node of a ring lies on one.
     pub fn touch(&self, ring: &[Node]) -> bool {
-        ring.iter().any(|node| self.nearest(node).is_some())
+        ring.iter().any(|node| self.nearest(node, ON_CREASE).is_some())
+    }
+
+    /// The longest straight stretch of a ring that lies on none.
+    pub fn longest_line(&self, ring: &[Node], normal: Vector) -> Option<Stretch> {
+        let is_free = |line: &Stretch| self.nearest(&line.nodes[line.nodes.len() / 2], ON_CREASE).is_none();
+        let mut ring = ring.to_vec();
+        let start = outermost(&ring);
+        ring.rotate_left(start);
+        lines(&ring, normal, &[]).into_iter().filter(is_free).max_by(|a, b| a.length().total_cmp(&b.length()))
     }
 
     /// In the ring's order.
@@ -59,19 +70,19 @@ impl<'a> Creases<'a> {
         // A rim that leaves a crease starts near it, but runs another way.
         let on_crease = |number: usize| {
             let way = ring[(number + 1) % ring.len()].at - ring[(number + ring.len() - 1) % ring.len()].at;
-            let runs_along = |&(curve, place): &(usize, f64)| {
-                let crease = &self.curves[curve];
-                let is_close = (at(crease, place) - ring[number].at).norm() < 0.6 * ring[number].spacing;
-                is_close || tangent(crease, place).dot(&way).abs() > 0.85 * way.norm()
+            let follows = |&(curve, place): &(usize, f64)| {
+                let (crease, node) = (&self.curves[curve], ring[number]);
+                let (gap, tangent) = ((at(crease, place) - node.at) / node.spacing, tangent(crease, place));
+                let runs_along = gap.norm() < ON_CREASE && tangent.dot(&way).abs() > 0.85 * way.norm();
+                let falls_short = gap.dot(&tangent).abs() < 0.5 && gap.angle(&way.cross(&normal)) < 0.9;
+                gap.norm() < 0.6 || runs_along || falls_short
             };
-            (ring[number], self.nearest(&ring[number]).filter(runs_along))
+            (ring[number], self.nearest(&ring[number], SHORT_OF_CREASE).filter(follows))
         };
         let mut marked: Vec<(Node, Option<(usize, f64)>)> = (0..ring.len()).map(on_crease).collect();
         let curve = |marked: &(Node, Option<(usize, f64)>)| marked.1.map(|on| on.0);
         let change = marked.windows(2).position(|pair| curve(&pair[0]) != curve(&pair[1]));
-        let middle = ring.iter().map(|node| node.at - ring[0].at).sum::<Vector>() / ring.len() as f64 + ring[0].at;
-        let away = |number: &usize| (ring[*number].at - middle).norm().to_bits();
-        marked.rotate_left(change.map(|last| last + 1).or((0..ring.len()).max_by_key(away)).unwrap_or(0));
+        marked.rotate_left(change.map_or_else(|| outermost(ring), |last| last + 1));
 
         let (mut sides, mut done) = (Vec::<Side>::new(), 0);
         for run in marked.chunk_by(|a, b| curve(a) == curve(b)) {
@@ -183,6 +194,12 @@ impl Side {
             _ => None,
         }
     }
+}
+
+/// The number of the node that is furthest from a ring's middle, and so at a corner if it has any.
+fn outermost(ring: &[Node]) -> usize {
+    let middle = ring.iter().map(|node| node.at - ring[0].at).sum::<Vector>() / ring.len() as f64 + ring[0].at;
+    (0..ring.len()).max_by_key(|&number| (ring[number].at - middle).norm().to_bits()).unwrap_or(0)
 }
 
 /// Where the end of one side and the start of the next cross, if they do so near both.

@@ -31,8 +31,7 @@ pub(super) struct Stretch {
 /// The stretches of a run of two nodes or more. A `closed` one starts at a corner if it has any.
 /// A line runs along one of the `usual` directions, if the nodes allow that.
 pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector, usual: &[Vector]) -> Vec<Stretch> {
-    let (line, arc) = (|nodes| Stretch::line(nodes, usual), Stretch::arc);
-    let lines: Vec<Stretch> = partition(run, normal, usual).into_iter().filter_map(|range| line(&run[range])).collect();
+    let (lines, arc) = (lines(run, normal, usual), Stretch::arc);
     let cost = |all: &[Stretch]| all.iter().map(Stretch::cost).sum::<f64>();
     let nodes = |all: &[Stretch]| all.iter().flat_map(|own| own.nodes.iter().copied()).collect::<Vec<_>>();
     if closed && let Some(circle) = arc(run).filter(|circle| circle.misfit() + 2.5 * PRICE < cost(&lines)) {
@@ -41,16 +40,21 @@ pub(super) fn stretches(run: &[Node], closed: bool, normal: Vector, usual: &[Vec
     // Two or more lines in a row give way to an arc that fits as well.
     let (mut found, mut rest) = (Vec::new(), &lines[..]);
     while !rest.is_empty() {
-        let is_better = |count: usize| {
-            arc(&nodes(&rest[..count]))
-                .filter(|arc| arc.misfit() + 2.2 * PRICE < cost(&rest[..count]))
-                .map(|arc| (arc, count))
-        };
-        let (next, count) = (2..=rest.len().min(40)).rev().find_map(is_better).unwrap_or((rest[0].clone(), 1));
+        let most = rest.len().min(40);
+        let arcs = (2..=most).filter_map(|count| arc(&nodes(&rest[..count])).map(|arc| (arc.misfit(), arc, count)));
+        // More nodes only add to a misfit, so one that exceeds the cost of all the lines ends the search.
+        let limit = cost(&rest[..most]);
+        let better = arcs.take_while(|arc| arc.0 < limit).filter(|arc| arc.0 + 2.2 * PRICE < cost(&rest[..arc.2]));
+        let (_, next, count) = better.last().unwrap_or((0.0, rest[0].clone(), 1));
         found.push(next);
         rest = &rest[count..];
     }
     found
+}
+
+/// The same without arcs.
+pub(super) fn lines(run: &[Node], normal: Vector, usual: &[Vector]) -> Vec<Stretch> {
+    partition(run, normal, usual).into_iter().filter_map(|range| Stretch::line(&run[range], usual)).collect()
 }
 
 fn weighted(nodes: &[Node]) -> impl Iterator<Item = (Vector, f64)> + Clone + '_ {
