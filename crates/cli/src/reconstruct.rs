@@ -131,6 +131,7 @@ impl Reconstruct {
         model: Option<&(Detector, Options)>,
         documents: &mut [Document],
     ) -> Result<(Scene, Reconstruction)> {
+        let cut = self.labelling.selection.cut(documents);
         let detection = match (model, &mut *documents) {
             (Some(model), [document]) => self.labelling.label(context, model, document)?,
             (Some(model), _) => self.labelling.label_as_one(context, model, documents)?,
@@ -146,7 +147,8 @@ impl Reconstruct {
         };
         let scene = Scene::of(documents)?;
         context.console.status("fitting faces and tracing curves");
-        let found = scene.reconstruct(&detection, self.viewpoint)?;
+        let mut found = scene.reconstruct(&detection, self.viewpoint)?;
+        cut.inspect(|cut| cut.drop_rims(&mut found.wireframe));
         Ok((scene, found))
     }
 }

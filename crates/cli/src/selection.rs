@@ -4,7 +4,8 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use sfd_cloud::{Bounds, Point, one_per_voxel};
+use sfd_cloud::vector::{add, distance, scale, sub};
+use sfd_cloud::{Bounds, Curve, KdTree, Point, Wireframe, is_finite, one_per_voxel};
 use sfd_io::Document;
 use sfd_local::Mosaic;
 
@@ -29,7 +30,45 @@ impl fmt::Display for Outside {
     }
 }
 
+/// The points just beyond the box. Where they go on, the surface has no rim.
+pub struct Cut {
+    beyond: KdTree,
+    /// How much further from them thinning can leave the rest.
+    voxel: f64,
+}
+
+impl Cut {
+    /// Leaves out the rims that run along it for most of their length.
+    pub fn drop_rims(&self, wireframe: &mut Wireframe) {
+        let is_on_cut = |&[from, to]: &[Point; 2]| {
+            [0.25, 0.5, 0.75].into_iter().all(|share| self.is_near(add(from, scale(sub(to, from), share))))
+        };
+        let length = |rim: &Curve| rim.segments().filter(is_on_cut).map(|[from, to]| distance(from, to)).sum::<f64>();
+        wireframe.curves.retain(|curve| !curve.boundary || 2.0 * length(curve) <= curve.length());
+        wireframe.drop_bare_corners();
+    }
+
+    /// Whether a point is as near to one of them as that one's own neighbours are.
+    fn is_near(&self, point: Point) -> bool {
+        self.beyond.nearest_places(point, 1).into_iter().any(|place| {
+            let nearest = self.beyond.points()[place as usize];
+            self.beyond.nearest(nearest, 16).iter().any(|other| distance(point, nearest) < other.1 + self.voxel)
+        })
+    }
+}
+
 impl Selection {
+    /// What cropping will take from some clouds. A mesh's vertices do not show where its surface goes on.
+    pub fn cut(&self, documents: &[Document]) -> Option<Cut> {
+        let bounds = self.crop?;
+        let clouds = || documents.iter().filter(|document| document.face_count() == 0);
+        let points = || clouds().flat_map(|document| &document.cloud.points).copied().filter(is_finite);
+        let kept = points().filter(|&point| bounds.holds(point)).map(Bounds::at).reduce(Bounds::join)?;
+        let near = kept.widened(0.2 * kept.diagonal());
+        let beyond: Vec<Point> = points().filter(|&point| near.holds(point) && !bounds.holds(point)).collect();
+        Some(Cut { beyond: KdTree::distinct(&beyond).0, voxel: self.voxel.unwrap_or(0.0) })
+    }
+
     pub fn thin(&self, document: &mut Document) -> Result<()> {
         let Some(size) = self.voxel else { return Ok(()) };
         let mut keep = one_per_voxel(&document.points()?, size);

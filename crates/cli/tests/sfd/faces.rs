@@ -160,6 +160,21 @@ fn a_room_s_walls_and_openings_close_within_five_millimetres() {
 }
 
 #[test]
+fn a_crop_s_cut_is_no_rim() {
+    let (workshop, sheet) = (Workshop::new(), sampled(8000, 0.0005, |x, y| Some([x, y, 0.0])));
+    let (left, right): (Vec<Point>, Vec<Point>) = sheet.iter().partition(|point| point[0] < 0.4);
+    for (name, points) in [("whole", &sheet), ("tiles/left", &left), ("tiles/right", &right)] {
+        workshop.write(&format!("{name}.txt"), text(points, |_| String::new()));
+    }
+    for input in ["whole.txt", "tiles --adjacent"] {
+        // The box's other sides lie just outside the true rim.
+        let found = file(&workshop, &format!("curves {input} --crop 0,0,-1,0.7,1,1"));
+        let rims: Vec<_> = curves(&found, true).iter().map(|rim| points(&rim["points"])).collect();
+        assert!(rims.len() == 3 && rims.iter().all(|rim| rim.iter().any(|point| point[0] < 0.05)), "{input}: {rims:?}");
+    }
+}
+
+#[test]
 fn adjacent_files_and_stored_labels_give_the_whole_box() {
     let (workshop, whole) = (Workshop::new(), block([1.0, 0.7, 0.4], 0.0, 0));
     let (left, right): (Vec<Point>, Vec<Point>) = whole.iter().partition(|point| point[0] < 0.4);
