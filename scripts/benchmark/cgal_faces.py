@@ -1,6 +1,6 @@
 """Face IoU and processor time of `sfd faces` and of CGAL's Efficient RANSAC, on a set from `sfd prepare step`.
 
-CGAL gets the best of a grid of settings for each noise level, chosen on the validation parts. It needs g++ and
+CGAL gets the best of a grid of settings for each noise level, chosen on a few validation parts. It needs g++ and
 Debian's libcgal-dev.
 """
 
@@ -64,9 +64,11 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--sfd", default="sfd")
     parser.add_argument("--parts", type=int, help="only so many of each split")
+    parser.add_argument("--validation", type=int, default=4, help="the parts that choose CGAL's settings")
     arguments = parser.parse_args()
     lists = (next(arguments.set.glob(f"*/*{split}_file_list.json")) for split in ("val", "test"))
     validation, test = (json.loads(path.read_text())[: arguments.parts] for path in lists)
+    validation = validation[: arguments.validation]
     with tempfile.TemporaryDirectory() as scratch:
         work, source = Path(scratch), Path(__file__).with_suffix(".cpp")
         subprocess.run(["g++", "-O3", "-DNDEBUG", source, "-o", work / "cgal", "-lgmp", "-lmpfr"], check=True)
