@@ -74,6 +74,7 @@ impl Primitive {
         TAU * self.radius()
     }
 
+    #[inline(always)]
     pub fn distance(&self, point: Vector) -> f64 {
         match *self {
             Self::Line { start, direction } => (point - start).cross(&direction).norm(),

@@ -39,8 +39,8 @@ pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
     // Each node's nearest neighbour in each other patch, in the shuffled order.
     let across = |mut found: Vec<_>, node: usize| {
         let (own, first) = (patches.labels[node], found.len());
-        for other in graph.links(node).filter(|&other| own != FREE && ![own, FREE].contains(&patches.labels[other])) {
-            let patch = patches.labels[other];
+        let beside = graph.links(node).map(|other| (other, patches.labels[other]));
+        for (other, patch) in beside.filter(|&(_, patch)| patch != own && patch != FREE && own != FREE) {
             let (key, pair) = if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
             if found[first..].iter().all(|&(known, _, _)| known != key) {
                 found.push((key, ranks[node], pair));

@@ -47,7 +47,7 @@ impl Choice<'_> {
     pub fn likeliest(self, node: usize, at: Vector) -> u32 {
         let Self { graph, patches, limits, .. } = self;
         let (own, tolerance) = (patches.labels[node], graph.tolerance[node]);
-        if graph.links(node).all(|other| [own, FREE].contains(&patches.labels[other])) {
+        if graph.links(node).map(|other| patches.labels[other]).all(|label| label == own || label == FREE) {
             return if own != FREE && self.admits(node, &Offset::of(at, own as usize, patches)) { own } else { FREE };
         }
         // Each patch, and how many of the nodes it has.

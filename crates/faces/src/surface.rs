@@ -69,7 +69,7 @@ impl Surface {
     }
 
     /// A point's signed distance, and the normal at the nearest place.
-    #[inline]
+    #[inline(always)]
     pub fn measure(&self, at: Vector) -> (f64, Vector) {
         match *self {
             Self::Plane { point, normal } => ((at - point).dot(&normal), normal),
@@ -94,7 +94,7 @@ impl Surface {
     }
 
     /// Signed.
-    #[inline]
+    #[inline(always)]
     pub fn distance(&self, at: Vector) -> f64 {
         self.measure(at).0
     }
