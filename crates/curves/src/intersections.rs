@@ -19,7 +19,7 @@ const LEAST_SHARP: f64 = 0.2;
 const SAG: f64 = 0.4;
 /// At this many times a scan's usual spacing, scan lines lie far apart and a spacing is a wide gap to bridge.
 const OUTSKIRTS: f64 = 2.5;
-/// Planes of this many points need no detector to show their crease.
+/// Planes of this many nodes need no detector to show their crease.
 const WIDE: usize = 30;
 /// Without noise, a crease that fades out is followed until its faces meet at this angle.
 const FADED: f64 = 3f64.to_radians();
@@ -47,10 +47,12 @@ pub(crate) fn of(segmentation: &Segmentation) -> Intersections {
     // Without noise, a border that is mostly smooth can be trusted to show where it is not.
     let borders = segmentation.borders.par_iter().filter(|border| !border.is_smooth || segmentation.is_clean);
     let usual = median(segmentation.nodes.iter().map(|node| node.spacing).collect()).unwrap_or(0.0);
+    let mut sizes = vec![0; segmentation.faces.len()];
+    segmentation.nodes.iter().for_each(|node| sizes[node.face] += 1);
     let of_border = |border: &Border| match border.faces.map(|face| segmentation.faces[face].surface) {
         [Some(a), Some(b)] => {
             let surfaces = [(0, a), (1, b)].map(|(side, surface)| at_border(surface, border, side));
-            of_fitted(border, surfaces, usual, segmentation).unwrap_or_default()
+            of_fitted(border, surfaces, usual, &sizes, segmentation).unwrap_or_default()
         }
         _ => Intersections { pieces: Vec::new(), votes: beside_freeform(border, segmentation) },
     };
@@ -82,22 +84,26 @@ fn beside_freeform(border: &Border, segmentation: &Segmentation) -> Vec<Vote> {
     border.nodes.iter().filter(|_| !border.is_smooth && border.sharp > 0.5).filter_map(vote).collect()
 }
 
-/// The `usual` spacing is the whole cloud's.
+/// The `usual` spacing is the whole cloud's, and `sizes` are the faces' nodes.
 fn of_fitted(
     border: &Border,
     surfaces: [Surface; 2],
     usual: f64,
+    sizes: &[usize],
     segmentation: &Segmentation,
 ) -> Option<Intersections> {
     let [a, b] = border.faces.map(|face| &segmentation.faces[face]);
     let noise = a.residual.hypot(b.residual) / 2f64.sqrt();
     // Mixed pixels and leaves can lie in a small plane too, and only the detector knows them from a face.
-    let is_wide = |face: &&Face| face.kind() == "plane" && face.count >= WIDE;
-    if !segmentation.is_clean && border.sharp < LEAST_SHARP && ![a, b].iter().all(is_wide) {
+    let is_wide = |side: usize| sizes[border.faces[side]] >= WIDE;
+    if !segmentation.is_clean
+        && border.sharp < LEAST_SHARP
+        && !(0..2).all(|side| surfaces[side].is_plane() && is_wide(side))
+    {
         return None;
     }
     // In a real scene, so few points lie on some round surface by chance.
-    if segmentation.is_blurred && [a, b].iter().any(|face| face.kind() != "plane" && face.count < WIDE) {
+    if segmentation.is_blurred && (0..2).any(|side| !surfaces[side].is_plane() && !is_wide(side)) {
         return None;
     }
     let sine = |at: Vector| surfaces[0].normal(at).cross(&surfaces[1].normal(at)).norm();

@@ -7,7 +7,7 @@ use sfd_cloud::Groups;
 use crate::contacts::Contact;
 use crate::fit::{EXACT, Fit, Sample, spread, spread_over};
 use crate::graph::{Graph, LINKS};
-use crate::merge::merge_by;
+use crate::merge::{is_gentle, merge_by};
 use crate::patches::{FITTED_TO, Patches};
 use crate::surface::angle_between;
 use crate::{CREASE_ANGLE, Surface, Vector};
@@ -22,6 +22,8 @@ const WARP: f64 = 0.015;
 const STRAY: f64 = 1.5;
 /// Nor is any tilted more.
 const TILT_DEG: f64 = 14.0;
+/// A bump on it is lower than this on average, in the same spacings.
+const BUMP: f64 = 0.6;
 
 /// How much of their distance from each patch its neighbouring nodes share, in tolerances. Noise is not shared.
 fn roughness(graph: &Graph, patches: &Patches) -> Vec<f64> {
@@ -98,8 +100,16 @@ pub(crate) fn flatten(graph: &Graph, patches: &mut Patches) {
         for (fit, nodes) in patches.fits.iter_mut().zip(&members).filter(|(fit, _)| !fit.surface.is_plane()) {
             *fit = flat(&[(*fit, nodes)]).unwrap_or(*fit);
         }
-        merge_by(graph, patches, |contact| contact.sharp < 0.5, |sides| flat(&sides));
+        merge_by(graph, patches, |contact| is_gentle(contact) && contact.sharp < 0.5, |sides| flat(&sides));
     }
+    // A bump is tilted, but is slight beside its plane, and the detector sees no crease around it.
+    let absorbed = |[(plane, wide), (_, bump)]: [(Fit, &[u32]); 2]| {
+        let height =
+            |&node: &u32| plane.surface.distance(graph.points[node as usize]).abs() / graph.scale[node as usize];
+        let is_low = bump.iter().map(height).sum::<f64>() < BUMP * bump.len() as f64;
+        (plane.surface.is_plane() && 20 * bump.len() < wide.len() && is_low).then_some(plane)
+    };
+    merge_by(graph, patches, |contact| contact.sharp < 0.1, absorbed);
 }
 
 /// Each patch's group, and whether that is free-form: rough patches that run smoothly into each other.
