@@ -40,7 +40,7 @@ impl Limits {
         Some(limits[limits.binary_search_by_key(&other, |limit| limit.0).ok()?].1)
     }
 
-    /// The negative logarithm of the chance that `noise` moves a point of one patch as far beyond another as this one is.
+    /// The negative logarithm of the chance that `noise` moves a point of one patch this far beyond another.
     pub fn cost(&self, own: &Offset, other: &Offset, noise: f64) -> f64 {
         let Some(side) = self.side(own.patch, other.patch) else { return 0.0 };
         let cosine = own.normal.dot(&other.normal);
