@@ -113,7 +113,7 @@ impl<'a> Surroundings<'a> {
         near.iter().any(|node| !faces.contains(&node.face) && is_between(node.face))
     }
 
-    /// The faces that pass    /// The faces that pass through most of some places, the commonest first.
+    /// The faces that pass through most of some places, the commonest first.
     pub fn faces_through(&self, places: &[Vector]) -> Vec<usize> {
         let (mut counts, stride) = (BTreeMap::<usize, usize>::new(), places.len().div_ceil(PLACES).max(1));
         for &at in places.iter().step_by(stride) {

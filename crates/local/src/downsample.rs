@@ -7,7 +7,8 @@ use sfd_cloud::{KdTree, Number, Point, is_finite};
 
 use crate::TASK;
 use crate::graph::EDGES;
-use crate::level::{Level, Measure, cycled};
+use crate::level::{Level, cycled};
+use crate::measure::Measure;
 
 /// A point's disc holds this many of its nearest others. It is dropped if one of them is kept.
 const DISC: usize = 5;

@@ -7,6 +7,7 @@ mod downsample;
 pub mod graph;
 mod kernels;
 mod level;
+mod measure;
 mod mosaic;
 mod plan;
 mod pyramid;

@@ -6,7 +6,8 @@ use sfd_cloud::{Eigen, Moments, Number};
 
 use crate::graph::EDGES;
 use crate::kernels::{Vector, sines};
-use crate::level::{Measure, spacing_of};
+use crate::level::spacing_of;
+use crate::measure::Measure;
 
 /// A neighbourhood's shape. Lengths are in its own spacing.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -112,7 +113,6 @@ fn width<S: Simd>(plane: &Eigen<Wide<S>>) -> Wide<S> {
 
 /// The mean square of the heights that no quadric in `u` and `v` explains: Gram-Schmidt, on the terms' inner products.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "a triangle of a matrix")]
 fn quadric_residual<S: Simd>(points: &[[Wide<S>; 3]]) -> Wide<S> {
     let zero = points[0][0].constant(0.0);
     let mut products = [[zero; 7]; 7];
