@@ -28,7 +28,7 @@ impl Eigen {
         for (matrices, solved) in matrices.chunks(S::F64_LANES).zip(solved.chunks_mut(S::F64_LANES)) {
             let all = Eigen::wide(Symmetric(Wide::gather(simd, |lane| matrices[lane.min(matrices.len() - 1)].0)));
             for (lane, eigen) in solved.iter_mut().enumerate() {
-                let pick = |[x, y, z]: &Vector<S>| [x.lane(lane), y.lane(lane), z.lane(lane)];
+                let pick = |vector| Wide::point(vector, lane);
                 let [a, b, c] = &all.axes;
                 *eigen = Self { values: pick(&all.values), axes: [pick(a), pick(b), pick(c)] };
             }

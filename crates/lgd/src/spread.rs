@@ -1,7 +1,7 @@
 //! How the normals around a point differ from its own: the matrix at the heart of LGD.
 
-use pulp::{Simd, WithSimd};
-use sfd_cloud::{Point, Symmetric};
+use sfd_cloud::simd::Simd;
+use sfd_cloud::{Point, Symmetric, with_simd};
 
 /// The sums run in this many lanes, however wide the processor's are, so that all give the same result.
 const LANES: usize = 8;
@@ -28,8 +28,8 @@ impl Sign {
 /// `Σ w d dᵀ / (Σ w + epsilon)`, where `d` is a neighbour's normal less the point's own, and `w = |d|² + epsilon`.
 /// `near` starts with the point itself.
 pub fn normal_spread(near: &[u32], normal: impl Fn(u32) -> Point, sign: Sign, epsilon: f64) -> Symmetric {
-    let sums = pulp::Arch::new().dispatch(Spread { near, normal, sign, epsilon });
-    let [xx, yy, zz, xy, xz, yz, squares] = sums;
+    let spread = Spread { near, normal, sign, epsilon };
+    let [xx, yy, zz, xy, xz, yz, squares] = with_simd!(|simd| spread.sums(simd));
     let total = squares + epsilon * (near.len() + 1) as f64 + f64::MIN_POSITIVE;
     Symmetric([xx, yy, zz, xy, xz, yz]).scaled(total.recip())
 }
@@ -41,12 +41,10 @@ struct Spread<'a, F> {
     epsilon: f64,
 }
 
-impl<F: Fn(u32) -> Point> WithSimd for Spread<'_, F> {
+impl<F: Fn(u32) -> Point> Spread<'_, F> {
     /// The matrix's six sums, and `Σ |d|²`.
-    type Output = [f64; 7];
-
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> [f64; 7] {
+    fn sums<S: Simd>(self, simd: S) -> [f64; 7] {
         let own = (self.normal)(self.near[0]);
         let mut lanes = [[0.0; LANES]; 7];
         let [mut xs, mut ys, mut zs] = [[0.0; BATCH]; 3];
@@ -71,9 +69,7 @@ impl<F: Fn(u32) -> Point> WithSimd for Spread<'_, F> {
         }
         lanes.map(|[a, b, c, d, e, f, g, h]| ((a + e) + (c + g)) + ((b + f) + (d + h)))
     }
-}
 
-impl<F> Spread<'_, F> {
     #[inline(always)]
     fn add<S: Simd>(&self, simd: S, sums: &mut [S::f64s; 7], own: Point, theirs: [S::f64s; 3]) {
         let own = [simd.splat_f64s(own[0]), simd.splat_f64s(own[1]), simd.splat_f64s(own[2])];

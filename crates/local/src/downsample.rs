@@ -114,8 +114,7 @@ impl Measure for Means {
         }
         let moved = add(own, scale(sum, total.recip()));
         for (lane, mean) in means.iter_mut().enumerate() {
-            let pick = |[x, y, z]: &[Wide<S>; 3]| [x.lane(lane), y.lane(lane), z.lane(lane)];
-            *mean = Some(pick(&moved)).filter(is_finite).unwrap_or(pick(&own));
+            *mean = Some(Wide::point(&moved, lane)).filter(is_finite).unwrap_or(Wide::point(&own, lane));
         }
     }
 }

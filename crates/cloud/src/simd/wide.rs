@@ -39,6 +39,12 @@ impl<S: Simd> Wide<S> {
         bytemuck::cast_slice(std::slice::from_ref(&self.1))[lane]
     }
 
+    /// One lane of a vector.
+    #[inline(always)]
+    pub fn point([x, y, z]: &[Self; 3], lane: usize) -> [f64; 3] {
+        [x.lane(lane), y.lane(lane), z.lane(lane)]
+    }
+
     /// One lane of `N` quantities, in single precision.
     #[inline(always)]
     pub fn narrow<const N: usize>(all: &[Self; N], lane: usize) -> [f32; N] {

@@ -1,8 +1,8 @@
 //! Layer norm.
 
 use burn::prelude::*;
-use pulp::{Arch, Simd, WithSimd};
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
+use sfd_cloud::with_simd;
 
 use super::kernel::{self, Kernel};
 use super::matrix::{Matrix, View};
@@ -21,13 +21,13 @@ struct LayerNorm;
 impl Kernel<3> for LayerNorm {
     fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
         Matrix::by_blocks(x.rows, x.width, |rows, out| {
-            Arch::new().dispatch(Forward([x.slice(rows), scale, shift], out))
+            with_simd!(|simd| forward(simd, [x.slice(rows), scale, shift], out))
         })
     }
 
     fn backward(&self, [x, scale, _]: [View; 3], _: View, gradient: View) -> [Matrix; 3] {
         let (of_x, [of_scale, of_shift]) = Matrix::with_sums(x.rows, x.width, |rows, out| {
-            Arch::new().dispatch(Backward([x.slice(rows.clone()), scale, gradient.slice(rows)], out))
+            with_simd!(|simd| backward(simd, [x.slice(rows.clone()), scale, gradient.slice(rows)], out))
         });
         [of_x, of_scale, of_shift]
     }
@@ -52,51 +52,39 @@ fn standardise(simd: impl Simd, row: &[Lanes], out: &mut [Lanes]) -> f32 {
     inverse
 }
 
-/// Some rows, the scale and the shift; and where the result goes.
-struct Forward<'a>([View<'a>; 3], &'a mut [f32]);
-
-impl WithSimd for Forward<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let [x, scale, shift] = self.0.map(|all| all.values().as_chunks().0);
-        for (row, out) in x.chunks_exact(scale.len()).zip(self.1.as_chunks_mut().0.chunks_exact_mut(scale.len())) {
-            standardise(simd, row, out);
-            for ((out, &scale), &shift) in out.iter_mut().zip(scale).zip(shift) {
-                *out = simd.plus(simd.times(*out, scale), shift);
-            }
+/// `inputs` are some rows, the scale and the shift.
+#[inline(always)]
+fn forward(simd: impl Simd, inputs: [View; 3], out: &mut [f32]) {
+    let [x, scale, shift] = inputs.map(|all| all.values().as_chunks().0);
+    for (row, out) in x.chunks_exact(scale.len()).zip(out.as_chunks_mut().0.chunks_exact_mut(scale.len())) {
+        standardise(simd, row, out);
+        for ((out, &scale), &shift) in out.iter_mut().zip(scale).zip(shift) {
+            *out = simd.plus(simd.times(*out, scale), shift);
         }
     }
 }
 
-/// Some rows, the scale and the rows' output gradient; and where their own gradient goes.
-struct Backward<'a>([View<'a>; 3], &'a mut [f32]);
-
-impl WithSimd for Backward<'_> {
-    /// The rows' terms of the scale's and the shift's gradients.
-    type Output = [Matrix; 2];
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> [Matrix; 2] {
-        let ([x, scale, gradient], width) = (self.0.map(|all| all.values().as_chunks().0), self.0[0].width);
-        let (runs, mut sums) = (scale.len(), [(); 2].map(|()| Matrix::zeros(1, width)));
-        let [of_scale, of_shift] = sums.each_mut().map(|sum| sum.values.as_chunks_mut().0);
-        let rows = x.chunks_exact(runs).zip(gradient.chunks_exact(runs));
-        for ((row, gradient), out) in rows.zip(self.1.as_chunks_mut().0.chunks_exact_mut(runs)) {
-            let (inverse, mut level, mut slope) = (standardise(simd, row, out), ZERO, ZERO);
-            for run in 0..runs {
-                of_scale[run] = simd.plus(of_scale[run], simd.times(gradient[run], out[run]));
-                of_shift[run] = simd.plus(of_shift[run], gradient[run]);
-                let scaled = simd.times(gradient[run], scale[run]);
-                (level, slope) = (simd.plus(level, scaled), simd.plus(slope, simd.times(scaled, out[run])));
-            }
-            let [level, slope] = [simd.total(level), simd.total(slope)].map(|sum| -sum / width as f32);
-            for run in 0..runs {
-                let levelled = simd.plus(simd.times(gradient[run], scale[run]), [level; COLUMNS]);
-                out[run] = simd.times(simd.fused(out[run], slope, levelled), [inverse; COLUMNS]);
-            }
+/// `inputs` are some rows, the scale and the rows' output gradient. Writes their own gradient to `out`, and returns their
+/// terms of the scale's and the shift's.
+#[inline(always)]
+fn backward(simd: impl Simd, inputs: [View; 3], out: &mut [f32]) -> [Matrix; 2] {
+    let ([x, scale, gradient], width) = (inputs.map(|all| all.values().as_chunks().0), inputs[0].width);
+    let (runs, mut sums) = (scale.len(), [(); 2].map(|()| Matrix::zeros(1, width)));
+    let [of_scale, of_shift] = sums.each_mut().map(|sum| sum.values.as_chunks_mut().0);
+    let rows = x.chunks_exact(runs).zip(gradient.chunks_exact(runs));
+    for ((row, gradient), out) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(runs)) {
+        let (inverse, mut level, mut slope) = (standardise(simd, row, out), ZERO, ZERO);
+        for run in 0..runs {
+            of_scale[run] = simd.plus(of_scale[run], simd.times(gradient[run], out[run]));
+            of_shift[run] = simd.plus(of_shift[run], gradient[run]);
+            let scaled = simd.times(gradient[run], scale[run]);
+            (level, slope) = (simd.plus(level, scaled), simd.plus(slope, simd.times(scaled, out[run])));
         }
-        sums
+        let [level, slope] = [simd.total(level), simd.total(slope)].map(|sum| -sum / width as f32);
+        for run in 0..runs {
+            let levelled = simd.plus(simd.times(gradient[run], scale[run]), [level; COLUMNS]);
+            out[run] = simd.times(simd.fused(out[run], slope, levelled), [inverse; COLUMNS]);
+        }
     }
+    sums
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use burn::prelude::*;
-use pulp::{Arch, Simd, WithSimd};
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
+use sfd_cloud::with_simd;
 
 use super::kernel::{self, Kernel};
 use super::matrix::{Matrix, View, add_product, set_product};
@@ -90,7 +90,7 @@ pub fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matri
     }
     if Panels::suit(weight) {
         let product = Product { x, weight: Panels::new(weight), addend, floor };
-        return Matrix::by_blocks(x.rows, width, |rows, out| Arch::new().dispatch(Fill(&product, rows, out)));
+        return Matrix::by_blocks(x.rows, width, |rows, out| with_simd!(|simd| product.multiply(simd, rows, out)));
     }
     let weight = weight.contiguous();
     Matrix::by_blocks(x.rows, width, |rows, out| {
@@ -111,26 +111,18 @@ struct Product<'a> {
     floor: f32,
 }
 
-/// Some rows of a product.
-struct Fill<'a>(&'a Product<'a>, Range<usize>, &'a mut [f32]);
-
-impl WithSimd for Fill<'_> {
-    type Output = ();
-
+impl Product<'_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(product, rows, out) = self;
+    fn multiply<S: Simd>(&self, simd: S, rows: Range<usize>, out: &mut [f32]) {
         let out = out.as_chunks_mut().0;
         // The sums of a tile fill the registers: 16 of AVX-512's, or 12 of AVX2's.
-        match (S::F32_LANES, product.addend.width / COLUMNS % 2) {
-            (COLUMNS, 0) => product.fill::<8, 2>(simd, rows, out),
-            (COLUMNS, _) => product.fill::<8, 1>(simd, rows, out),
-            _ => product.fill::<6, 1>(simd, rows, out),
+        match (S::F32_LANES, self.addend.width / COLUMNS % 2) {
+            (COLUMNS, 0) => self.fill::<8, 2>(simd, rows, out),
+            (COLUMNS, _) => self.fill::<8, 1>(simd, rows, out),
+            _ => self.fill::<6, 1>(simd, rows, out),
         }
     }
-}
 
-impl Product<'_> {
     #[inline(always)]
     fn fill<const N: usize, const RUNS: usize>(&self, simd: impl Simd, rows: Range<usize>, out: &mut [Lanes]) {
         let (parts, whole) = (self.addend.width / COLUMNS, rows.len() / N * N);

@@ -1,7 +1,6 @@
 //! Products with a small matrix, whose sums stay in registers for whatever is done with them next.
 
-use pulp::Simd;
-use sfd_cloud::simd::{COLUMNS, Lanes, Line, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, Line, OnLanes, Simd, ZERO};
 
 use super::matrix::View;
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
+use sfd_cloud::with_simd;
 
 use super::matrix::{Matrix, View, pieces};
 
@@ -28,7 +28,8 @@ pub fn suits(x: View, weight: View) -> bool {
 pub fn clipped_product(x: View, weight: View, addend: View, floor: f32) -> Matrix {
     Matrix::by_blocks(x.rows, weight.width, |rows, out| {
         let addend = if addend.rows == 1 { addend } else { addend.slice(rows.clone()) };
-        Arch::new().dispatch(Block { x: x.slice(rows), weight, addend, floor, out })
+        let block = Block { x: x.slice(rows), weight, addend, floor, out };
+        with_simd!(|simd| block.multiply(simd))
     })
 }
 
@@ -46,11 +47,9 @@ struct Block<'a> {
 #[repr(align(64))]
 struct Runs<const N: usize>([Lanes; N]);
 
-impl WithSimd for Block<'_> {
-    type Output = ();
-
+impl Block<'_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
+    fn multiply(mut self, simd: impl Simd) {
         let mut masks = Vec::with_capacity(self.x.rows * self.x.width.div_ceil(DEPTH));
         for terms in pieces(0..self.x.width, DEPTH) {
             for row in 0..self.x.rows {
@@ -69,37 +68,7 @@ impl WithSimd for Block<'_> {
             }
         }
     }
-}
 
-/// A bit for each value that is not zero.
-#[inline(always)]
-fn not_zero(values: &[f32]) -> u64 {
-    let mut flags = [0; DEPTH];
-    for (flag, &value) in flags.iter_mut().zip(values) {
-        *flag = u8::from(value != 0.0);
-    }
-    // The product moves the lowest bit of each of eight bytes into the highest byte.
-    let bytes: [u8; 8] = std::array::from_fn(|eighth| {
-        (u64::from_le_bytes(flags.as_chunks().0[eighth]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
-    });
-    u64::from_le_bytes(bytes)
-}
-
-/// These `columns` of a row, followed by zeros.
-#[inline(always)]
-fn runs_of<const N: usize>(matrix: View, row: usize, columns: &Range<usize>) -> [Lanes; N] {
-    let mut runs = [ZERO; N];
-    for (run, first) in runs.iter_mut().zip(columns.clone().step_by(COLUMNS)) {
-        if first + COLUMNS <= columns.end {
-            *run = matrix.lanes(row, first);
-        } else {
-            (first..columns.end).for_each(|column| [run[column - first]] = matrix.lanes(row, column));
-        }
-    }
-    runs
-}
-
-impl Block<'_> {
     /// Works out up to `N` runs of columns. Each sum takes its terms in order, as in the dense product.
     #[inline(always)]
     fn fill<const N: usize>(&mut self, simd: impl Simd, masks: &[u64], columns: Range<usize>) {
@@ -135,4 +104,32 @@ impl Block<'_> {
             }
         }
     }
+}
+
+/// A bit for each value that is not zero.
+#[inline(always)]
+fn not_zero(values: &[f32]) -> u64 {
+    let mut flags = [0; DEPTH];
+    for (flag, &value) in flags.iter_mut().zip(values) {
+        *flag = u8::from(value != 0.0);
+    }
+    // The product moves the lowest bit of each of eight bytes into the highest byte.
+    let bytes: [u8; 8] = std::array::from_fn(|eighth| {
+        (u64::from_le_bytes(flags.as_chunks().0[eighth]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    });
+    u64::from_le_bytes(bytes)
+}
+
+/// These `columns` of a row, followed by zeros.
+#[inline(always)]
+fn runs_of<const N: usize>(matrix: View, row: usize, columns: &Range<usize>) -> [Lanes; N] {
+    let mut runs = [ZERO; N];
+    for (run, first) in runs.iter_mut().zip(columns.clone().step_by(COLUMNS)) {
+        if first + COLUMNS <= columns.end {
+            *run = matrix.lanes(row, first);
+        } else {
+            (first..columns.end).for_each(|column| [run[column - first]] = matrix.lanes(row, column));
+        }
+    }
+    runs
 }

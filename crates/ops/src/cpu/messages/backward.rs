@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
+use sfd_cloud::with_simd;
 
 use super::sender::{Axes, Edge, Sender};
 use crate::cpu::matrix::{Matrix, View, add_product, parts, pieces};
@@ -13,9 +13,6 @@ use crate::types::{EDGE_FEATURES, EDGE_VALUES, VECTORS};
 
 /// Rows whose edges' gradients are held at once, in the first levels of cache.
 const ROWS: usize = 16;
-
-/// Some rows, with the output and its gradient.
-struct Part<'a>(&'a Sender<'a>, Range<usize>, [View<'a>; 2]);
 
 /// Where one row's gradients go.
 struct Receiver<'a> {
@@ -28,15 +25,24 @@ struct Receiver<'a> {
     source_vectors: &'a mut [Axes],
 }
 
-impl WithSimd for Part<'_> {
-    /// Its term of each input's gradient, and the row at which that begins.
-    type Output = [(usize, Matrix); 5];
+impl Sender<'_> {
+    pub fn backward(&self, inputs: [View; 5], aggregated: [View; 2]) -> [Matrix; 5] {
+        let part = |rows| with_simd!(|simd| self.terms(simd, rows, aggregated));
+        let terms: Vec<_> = parts(inputs[0].rows).into_par_iter().map(part).collect();
+        std::array::from_fn(|input| {
+            let mut sum = Matrix::zeros(inputs[input].rows, inputs[input].width);
+            for (first, term) in terms.iter().map(|terms| &terms[input]) {
+                vectorised! { simd::add(&mut sum.values[first * sum.width..], &term.values) }
+            }
+            sum
+        })
+    }
 
+    /// Some rows' term of each input's gradient, and the row at which that begins.
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let Self(sender, span, [output, gradient]) = self;
-        let (width, degree, runs) = (sender.runs * COLUMNS, sender.degree, sender.runs);
-        let sources = sender.sources[span.start * degree..span.end * degree].iter().map(|&source| source as usize);
+    fn terms(&self, simd: impl Simd, span: Range<usize>, [output, gradient]: [View; 2]) -> [(usize, Matrix); 5] {
+        let (width, degree, runs) = (self.runs * COLUMNS, self.degree, self.runs);
+        let sources = self.sources[span.start * degree..span.end * degree].iter().map(|&source| source as usize);
         let (first_source, last) = sources.fold((usize::MAX, 0), |(low, high), at| (low.min(at), high.max(at)));
         let end = |rows: usize| [width, 3 * VECTORS].map(|width| Matrix::zeros(rows, width));
         let [[mut own, mut own_vectors], [mut source_scalars, mut source_vectors]] =
@@ -56,10 +62,10 @@ impl WithSimd for Part<'_> {
                     source_vectors: source_vectors.values.as_chunks_mut().0.as_chunks_mut().0,
                 };
                 let aggregated = [output.row(row).as_chunks().0, gradient.row(row).as_chunks().0];
-                sender.unpack(row, edges);
-                sender.distribute::<true>(simd, [row, 0], edges, aggregated, &mut into);
+                self.unpack(row, edges);
+                self.distribute::<true>(simd, [row, 0], edges, aggregated, &mut into);
                 for run in 1..runs {
-                    sender.distribute::<false>(simd, [row, run], edges, aggregated, &mut into);
+                    self.distribute::<false>(simd, [row, run], edges, aggregated, &mut into);
                 }
             }
             let [edges, of_edges] = [&edges, &of_edges].map(|all| all.view().slice(0..rows.len() * degree));
@@ -67,20 +73,6 @@ impl WithSimd for Part<'_> {
         }
         let (start, source) = (span.start, first_source);
         [(start, own), (start, own_vectors), (source, source_scalars), (source, source_vectors), (0, of_weight)]
-    }
-}
-
-impl Sender<'_> {
-    pub fn backward(&self, inputs: [View; 5], aggregated: [View; 2]) -> [Matrix; 5] {
-        let part = |rows| Arch::new().dispatch(Part(self, rows, aggregated));
-        let terms: Vec<_> = parts(inputs[0].rows).into_par_iter().map(part).collect();
-        std::array::from_fn(|input| {
-            let mut sum = Matrix::zeros(inputs[input].rows, inputs[input].width);
-            for (first, term) in terms.iter().map(|terms| &terms[input]) {
-                vectorised! { simd::add(&mut sum.values[first * sum.width..], &term.values) }
-            }
-            sum
-        })
     }
 
     #[inline(always)]

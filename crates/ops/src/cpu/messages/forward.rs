@@ -2,37 +2,29 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
+use sfd_cloud::with_simd;
 
 use super::sender::{Edge, Sender};
 use crate::cpu::matrix::Matrix;
 use crate::types::{EDGE_FEATURES, EDGE_VALUES, SHORTEST};
 
-/// Some rows of the result.
-struct Fill<'a>(&'a Sender<'a>, Range<usize>, &'a mut [f32]);
-
-impl WithSimd for Fill<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(sender, rows, out) = self;
-        let mut edges = vec![[0.0; EDGE_VALUES]; sender.degree];
-        for (row, out) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(sender.aggregated_runs())) {
-            sender.unpack(row, &mut edges);
-            sender.aggregate::<true>(simd, [row, 0], &edges, out);
-            for run in 1..sender.runs {
-                sender.aggregate::<false>(simd, [row, run], &edges, out);
-            }
-        }
-    }
-}
-
 impl Sender<'_> {
     pub fn forward(&self) -> Matrix {
         let (rows, width) = (self.own_vectors.len(), self.aggregated_runs() * COLUMNS);
-        Matrix::by_blocks(rows, width, |rows, out| Arch::new().dispatch(Fill(self, rows, out)))
+        Matrix::by_blocks(rows, width, |rows, out| with_simd!(|simd| self.fill(simd, rows, out)))
+    }
+
+    #[inline(always)]
+    fn fill(&self, simd: impl Simd, rows: Range<usize>, out: &mut [f32]) {
+        let mut edges = vec![[0.0; EDGE_VALUES]; self.degree];
+        for (row, out) in rows.zip(out.as_chunks_mut().0.chunks_exact_mut(self.aggregated_runs())) {
+            self.unpack(row, &mut edges);
+            self.aggregate::<true>(simd, [row, 0], &edges, out);
+            for run in 1..self.runs {
+                self.aggregate::<false>(simd, [row, run], &edges, out);
+            }
+        }
     }
 
     /// The maxima, the means, the lengths and three axes.

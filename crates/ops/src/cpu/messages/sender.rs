@@ -1,7 +1,6 @@
 //! Making messages, in runs of columns that stay in registers. The first run is the one that vectors touch.
 
-use pulp::Simd;
-use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, ZERO};
+use sfd_cloud::simd::{COLUMNS, Lanes, OnLanes, Simd, ZERO};
 
 use crate::cpu::matrix::View;
 use crate::cpu::panels::Panels;
