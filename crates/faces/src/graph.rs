@@ -87,7 +87,7 @@ impl Graph {
             shuffled,
             rows,
         };
-        (graph.tolerance, graph.is_clean, graph.rounding) = noise::tolerances(&graph);
+        noise::measure(&mut graph);
         Some((graph, owners.iter().map(|&owner| node_at[owner as usize]).collect()))
     }
 

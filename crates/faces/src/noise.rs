@@ -29,8 +29,8 @@ const FOLIAGE: f64 = 0.42;
 /// Probes that reach less far than this share of what they would on a surface fill a volume.
 const VOLUME: f64 = 0.8;
 
-/// Each node's tolerance, whether the cloud is clean, and the noise that rounding has added.
-pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool, f64) {
+/// Sets each node's tolerance, whether the cloud is clean, and the noise that rounding has added.
+pub(crate) fn measure(graph: &mut Graph) {
     let probes = &graph.shuffled[..graph.len().div_ceil(PROBED)];
     let tree = KdTree::new(&probes.iter().map(|&node| graph.points[node as usize].into()).collect::<Vec<Point>>());
     let nodes: Vec<usize> = tree.rows().iter().map(|&row| probes[row as usize] as usize).collect();
@@ -62,14 +62,14 @@ pub(crate) fn tolerances(graph: &Graph) -> (Vec<f64>, bool, f64) {
         (noise < if is_volume { FOLIAGE } else { 1.6 * FOLIAGE }).then_some(noise)
     });
     let points: Vec<Point> = graph.points.iter().map(|&point| point.into()).collect();
-    let tolerances = tree.map_nearest(&points, 1, |node, nearest| {
+    graph.tolerance = tree.map_nearest(&points, 1, |node, nearest| {
         let (noise, spacing) = (regional[nearest[0] as usize], graph.spacing[node]);
         let bumps = if is_clean { 0.0 } else { BUMPS * (graph.scale[node] - spacing) };
         let tolerance =
             noise.map(|noise| ((DEVIATIONS * noise).max(LEAST) * spacing).max(bumps).max(TERRACES * rounding));
         tolerance.filter(|tolerance| tolerance.is_normal() && !graph.near[node].is_thread).unwrap_or(0.0)
     });
-    (tolerances, is_clean, rounding)
+    (graph.is_clean, graph.rounding) = (is_clean, rounding);
 }
 
 /// The standard deviation of a node's neighbours about a quadric.

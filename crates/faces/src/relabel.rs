@@ -9,10 +9,6 @@ use crate::limits::{Limits, Offset};
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 
-/// While patches are still growing, a node stays in one within this many times its reach.
-pub(crate) const TIGHT: f64 = 1.2;
-/// In the end a point joins one within this many, and no node is set free again.
-pub(crate) const SLACK: f64 = 2.0;
 /// What it costs a node to differ from all its neighbours, against a negative log-likelihood. In the end it is
 /// half of this, since a narrow face is outvoted.
 const COHESION: f64 = 3.0;
@@ -22,6 +18,24 @@ const TANGENCY: f64 = 5.0;
 const MOST_LOSS: f64 = 5.0;
 /// What a patch must gain for each of its parameters, as a log-likelihood.
 const PRICE: f64 = 4.0;
+
+/// When points choose their patches.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Phase {
+    Growing,
+    /// No node is set free again.
+    Final,
+}
+
+impl Phase {
+    /// How many times a patch's reach a point may lie from it.
+    fn slack(self) -> f64 {
+        match self {
+            Self::Growing => 1.2,
+            Self::Final => 2.0,
+        }
+    }
+}
 
 impl Fit {
     /// The negative log-likelihood of a point at a `distance` in tolerances.
@@ -38,8 +52,7 @@ pub(crate) struct Choice<'a> {
     pub graph: &'a Graph,
     pub patches: &'a Patches,
     pub limits: &'a Limits,
-    /// How many times a patch's reach it may lie from that.
-    pub slack: f64,
+    pub phase: Phase,
 }
 
 impl Choice<'_> {
@@ -61,7 +74,7 @@ impl Choice<'_> {
         let mut admitted = near.iter().filter(|(offset, _)| self.admits(node, offset));
         let Some(first) = admitted.next() else { return FREE };
         let Some(second) = admitted.next() else { return first.0.patch as u32 };
-        let cohesion = if self.slack == SLACK { COHESION / 2.0 } else { COHESION };
+        let cohesion = if self.phase == Phase::Final { COHESION / 2.0 } else { COHESION };
         let cost = |(own, count): &(Offset, f64)| {
             let fit = &patches.fits[own.patch];
             let beyond = near.iter().map(|other| limits.cost(own, &other.0, fit.misfit.max(EXACT) * tolerance));
@@ -79,8 +92,8 @@ impl Choice<'_> {
 
     /// Whether a point beside a node is near enough to a patch.
     fn admits(self, node: usize, &Offset { patch, distance, .. }: &Offset) -> bool {
-        let Self { graph, patches, slack, .. } = self;
-        let (fit, tolerance) = (&patches.fits[patch], slack * graph.tolerance[node]);
+        let Self { graph, patches, phase, .. } = self;
+        let (fit, tolerance) = (&patches.fits[patch], phase.slack() * graph.tolerance[node]);
         // Uneven ground strays far from its plane, but a bush on it is still no part of it.
         let is_level = || {
             let beside = graph.links(node).filter(|&other| patches.of(other) == Some(patch));
@@ -89,7 +102,7 @@ impl Choice<'_> {
             (distance - level).abs() < tolerance
         };
         distance.abs() < fit.reach() * tolerance
-            && (slack < SLACK || fit.reach() <= 1.0 || patches.of(node) == Some(patch) || is_level())
+            && (phase == Phase::Growing || fit.reach() <= 1.0 || patches.of(node) == Some(patch) || is_level())
     }
 }
 
@@ -113,12 +126,12 @@ fn is_past_tangent(graph: &Graph, patches: &Patches, node: usize, at: Vector, pa
 }
 
 /// Lets every node choose, so many times over. All choose at once, so their order does not matter.
-pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, limits: &Limits, rounds: usize, slack: f64) {
+pub(crate) fn relabel(graph: &Graph, patches: &mut Patches, limits: &Limits, rounds: usize, phase: Phase) {
     let mut changed = vec![true; graph.len()];
     for _ in 0..rounds {
         let choose = |node: usize| match changed[node] || graph.links(node).any(|other| changed[other]) {
-            true => match (Choice { graph, patches, limits, slack }).likeliest(node, graph.points[node]) {
-                FREE if slack == SLACK => patches.labels[node],
+            true => match (Choice { graph, patches, limits, phase }).likeliest(node, graph.points[node]) {
+                FREE if phase == Phase::Final => patches.labels[node],
                 label => label,
             },
             false => patches.labels[node],

@@ -14,7 +14,7 @@ use crate::graph::Graph;
 use crate::limits::Limits;
 use crate::merge::merge;
 use crate::patches::{FITTED_TO, FREE, Patches};
-use crate::relabel::{Choice, SLACK, TIGHT, dissolve, relabel};
+use crate::relabel::{Choice, Phase, dissolve, relabel};
 use crate::{Fillet, Hole, Outside, Surface, Vector, blends, clutter, facets, freeform, grow, orient};
 
 /// The last fit of a face takes this many points at most.
@@ -136,7 +136,7 @@ pub fn segment(labelled: &Labelled, outside: &Outside) -> Segmentation {
 
 fn patches(graph: &mut Graph) -> (Patches, Errors) {
     let settle = |graph: &Graph, patches: &mut Patches, change_kind: bool| {
-        relabel(graph, patches, &Limits::default(), 2, TIGHT);
+        relabel(graph, patches, &Limits::default(), 2, Phase::Growing);
         patches.refit(graph, FITTED_TO, change_kind);
         merge(graph, patches);
         dissolve(graph, patches);
@@ -158,7 +158,7 @@ fn patches(graph: &mut Graph) -> (Patches, Errors) {
     clutter::clear(graph, &mut patches);
     let share_out = |patches: &mut Patches| {
         let limits = Limits::new(graph, patches, &contacts(graph, patches));
-        relabel(graph, patches, &limits, 2, SLACK);
+        relabel(graph, patches, &limits, 2, Phase::Final);
     };
     share_out(&mut patches);
     // Where two faces are tangent, a slight error in either moves their border far.
@@ -180,7 +180,7 @@ fn fit_to_cloud(
     limits: &Limits,
     patches: &mut Patches,
 ) -> (Vec<u32>, Vec<(usize, f64)>) {
-    let choice = Choice { graph, patches, limits, slack: SLACK };
+    let choice = Choice { graph, patches, limits, phase: Phase::Final };
     let label = |(&point, &owner): (&Point, &u32)| match Vector::from(point) {
         at if at == graph.points[owner as usize] => patches.labels[owner as usize],
         at => match choice.likeliest(owner as usize, at) {
