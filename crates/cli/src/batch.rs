@@ -67,10 +67,7 @@ impl Files {
             let mut document = read(context, input)?;
             sfd_io::check_fits(output, &document)?;
             let summary = change(index, &mut document).with_context(|| input.display().to_string())?;
-            sfd_io::check_fits(output, &document)?
-                .iter()
-                .for_each(|note| context.console.warn(format!("{}: {note}", output.display())));
-            sfd_io::write(output, &document)?;
+            write(context, output, &document)?;
             Ok(summary)
         };
         if !self.input.is_dir() {
@@ -119,6 +116,14 @@ pub fn read(context: &Context, path: &Path) -> Result<Document> {
     let document = sfd_io::read(path, &context.read_options())?;
     document.notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", path.display())));
     Ok(document)
+}
+
+/// Writes a file, and says what its format cannot hold.
+pub fn write(context: &Context, path: &Path, document: &Document) -> Result<()> {
+    sfd_io::check_fits(path, document)?
+        .iter()
+        .for_each(|note| context.console.warn(format!("{}: {note}", path.display())));
+    Ok(sfd_io::write(path, document)?)
 }
 
 /// The rows that are kept but not used.

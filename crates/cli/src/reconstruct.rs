@@ -11,7 +11,7 @@ use sfd_io::Document;
 use sfdnet::{Detection, Detector, Options, Scene};
 
 use crate::Context;
-use crate::batch::{Done, each_file, read};
+use crate::batch::{Done, each_file, read, write};
 use crate::describe::parse_point;
 use crate::detect::Labelling;
 
@@ -164,10 +164,7 @@ fn label(context: &Context, documents: Vec<Document>, mut labels: &[i32], jobs: 
     for (mut document, (_, out)) in documents.into_iter().zip(jobs) {
         let own = labels.split_off(..document.cloud.len()).unwrap_or_default();
         document.set_faces(own.to_vec());
-        for note in sfd_io::check_fits(out, &document)? {
-            context.console.warn(format!("{}: {note}", out.display()));
-        }
-        sfd_io::write(out, &document)?;
+        write(context, out, &document)?;
     }
     Ok(())
 }

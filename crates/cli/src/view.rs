@@ -75,7 +75,7 @@ impl View {
     fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
         let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
         // Stored labels have no other scale to show.
-        let is_stored = !self.relabel && model.1.scale.is_none() && document.cloud.field("sharp").is_some();
+        let is_stored = !self.relabel && model.1.scale.is_none() && document.cloud.field_in_any_case("sharp").is_some();
         if is_stored {
             self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
         }

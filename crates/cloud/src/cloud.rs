@@ -48,6 +48,12 @@ impl Cloud {
         self.position(name).map(|at| &self.fields[at].values)
     }
 
+    /// The same, or else those of a field whose name differs only in case, as some programs save it.
+    pub fn field_in_any_case(&self, name: &str) -> Option<&Values> {
+        let is_alike = |field: &&Field| field.name.eq_ignore_ascii_case(name);
+        self.field(name).or(self.fields.iter().find(is_alike).map(|field| &field.values))
+    }
+
     /// Replaces the field with this name where it stands, or else appends one.
     ///
     /// # Panics

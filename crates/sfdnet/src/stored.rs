@@ -27,9 +27,9 @@ impl Detection {
     /// What those fields hold, if there is a `sharp` or a `sharp_score`. The scores decide where there is a `threshold`,
     /// and at a half where there is no `sharp`.
     pub fn stored_in(cloud: &Cloud, threshold: Option<f32>) -> Option<Self> {
-        let in_any_case = |name| cloud.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name));
-        let field = |name| cloud.field(name).or(in_any_case(name).map(|field| &field.values));
-        let numbers = |name| field(name).map(|values| Vec::from_iter(values.numbers().map(|value| value as f32)));
+        let numbers = |name| {
+            cloud.field_in_any_case(name).map(|values| Vec::from_iter(values.numbers().map(|value| value as f32)))
+        };
         let above = |values: &[f32], limit: f32| Vec::from_iter(values.iter().map(|&value| value > limit));
         let (flags, limit) = (numbers("sharp"), threshold.unwrap_or(0.5));
         let score = numbers("sharp_score").or(flags.clone())?;

@@ -49,9 +49,11 @@ fn only_a_named_label_of_noughts_and_ones_is_truth() {
 #[test]
 fn edited_flags_win_over_scores_and_a_tiny_cloud_needs_no_lgd() {
     let workshop = Workshop::new();
-    workshop.write("edited.csv", "x,y,z,sharp_score,sharp\n0,0,0,0.1,1\n1000,0,0,0.9,0\n0,1000,500,0.8,0\n");
-    let (cloud, first) = page(&workshop, "edited.csv");
-    assert!(first["sharp"] == 1 && cloud["points"]["lgd"].is_null());
+    for names in ["sharp_score,sharp", "Sharp_Score,Sharp"] {
+        workshop.write("edited.csv", format!("x,y,z,{names}\n0,0,0,0.1,1\n1000,0,0,0.9,0\n0,1000,500,0.8,0\n"));
+        let (cloud, first) = page(&workshop, "edited.csv");
+        assert!(first["sharp"] == 1 && cloud["points"]["lgd"].is_null(), "{names}");
+    }
 }
 
 #[test]
