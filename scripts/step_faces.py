@@ -48,9 +48,11 @@ def corners(creases: list[int]) -> list[tuple[float, ...]]:
     """Where a crease ends, three meet, or one turns by over 30 degrees."""
     leaving = defaultdict(list)
     for curve in creases:
+        # Curves that share a vertex end only near it.
+        vertices = [tuple(gmsh.model.getValue(0, vertex, [])) for vertex in gmsh.model.getAdjacencies(1, curve)[1]]
         for sign, end in zip((1, -1), gmsh.model.getParametrizationBounds(1, curve)):
             way = sign * gmsh.model.getDerivative(1, curve, end)
-            place = tuple(np.round(gmsh.model.getValue(1, curve, end), 3) + 0.0)
+            place = vertices[np.linalg.norm(vertices - gmsh.model.getValue(1, curve, end), axis=1).argmin()]
             leaving[place].append(way / max(float(np.linalg.norm(way)), 1e-30))
     return [at for at, ways in leaving.items() if len(ways) != 2 or -ways[0] @ ways[1] < math.cos(math.radians(30))]
 

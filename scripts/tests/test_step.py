@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gmsh
 import numpy as np
+import step_faces
 
 
 def test_a_drilled_block_has_its_edges_and_two_circles_and_a_damaged_file_is_skipped(sfd):
@@ -32,3 +33,13 @@ def test_a_drilled_block_has_its_edges_and_two_circles_and_a_damaged_file_is_ski
     assert len(bore) > 500 and np.allclose(np.hypot(bore[:, 0] - 2, bore[:, 1] - 1.5), 0.5, atol=0.005)
     (row,) = json.loads(sfd("eval", "set/noise_none/block.npy", "--faces", "--json"))
     assert min(row["iou"], row["right_kind"], row["corners"]) > 99
+
+
+def test_a_circle_has_no_corner_wherever_its_ends_are_rounded_to():
+    gmsh.initialize()
+    for step in range(10):
+        gmsh.model.occ.addCylinder(20 * step, 0.0005 + step / 1000, 0, 0, 0, 4, 5)
+    gmsh.model.occ.synchronize()
+    corners = step_faces.truth()["corners"]
+    gmsh.finalize()
+    assert corners == []
