@@ -1,7 +1,7 @@
 """Trains SFD-Net on coordinates alone for a few steps, without dropout, for crates/train/tests/pytorch.rs to repeat.
 
 start.pth   the first weights, made as the paper makes them
-steps.json  the `batches` as rows of `x y z label`, their `losses`, and the last one's `scores` in inference
+steps.json  the `batches` as rows of `x y z label`, their `losses`, and the fifth one's `scores` in inference, just after its step
 """
 
 import argparse
@@ -12,6 +12,9 @@ import numpy as np
 import torch
 from make_case import box_chunk
 from sfdnet_torch import SfdNet, loss
+
+# Later, the scores of two PyTorch runs differ by a half if their first weights differed by a millionth.
+SCORED = 5
 
 
 def drawn(data: Path, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -30,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="a folder")
     parser.add_argument("--data", type=Path, help="a prepared set, for batches of 16; otherwise one chunk of a box")
-    parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=SCORED, help="at least %(default)s")
     arguments = parser.parse_args()
     rng, steps = np.random.default_rng(0), range(arguments.steps)
     box = box_chunk(rng)[None, :, [0, 1, 2, 6]]
@@ -52,8 +55,10 @@ def main() -> None:
         value.backward()
         optimizer.step()
         losses.append(value.item())
-    with torch.no_grad():
-        scores = net.eval()(batches[-1, ..., :3]).softmax(-1)[..., 1].flatten()
+        if len(losses) == SCORED:
+            with torch.no_grad():
+                scores = net.eval()(batch[..., :3]).softmax(-1)[..., 1].flatten()
+            net.train()
     record = {"batches": batches.tolist(), "losses": losses, "scores": scores.tolist()}
     (arguments.out / "steps.json").write_text(json.dumps(record))
 

@@ -25,7 +25,7 @@ pub struct Config {
     /// The noise level or levels to train on. One that is listed twice counts double.
     #[serde(deserialize_with = "one_or_many")]
     pub noise: Vec<Noise>,
-    /// What the best checkpoint, and SFD-Local's thresholds, are chosen for.
+    /// What the best checkpoint, and any thresholds, are chosen for.
     #[serde(default)]
     pub metric: Metric,
     /// A model whose weights training starts from.

@@ -219,11 +219,17 @@ impl Trainer {
     /// Scores the weights that an epoch has to beat: the best checkpoint's, or else any trained ones that are at hand.
     /// The history cannot tell, since the checkpoint may be newer than it, and the data may have been mended.
     fn find_best(&mut self, feed: &dyn Feed) -> Result<()> {
-        if let Some(best) = self.run.checkpoint(BEST)? {
+        if let Some(mut best) = self.run.checkpoint(BEST)? {
             let model = best.model(self.model.device()).at(&self.run.folder.join(BEST))?;
             let by_history = self.history.iter().rfind(|epoch| epoch.best).map_or(0, |epoch| epoch.epoch);
             let epoch = best.training["epoch"].as_u64().map_or(by_history, |epoch| epoch as usize);
-            self.best = Some((epoch, feed.validate(&model)?.1.figures()));
+            let (threshold, counts) = feed.validate(&model)?;
+            self.best = Some((epoch, counts.figures()));
+            // Those figures hold only at that threshold.
+            if threshold != best.spec.threshold {
+                best.spec.threshold = threshold;
+                self.run.write(BEST, &best.to_bytes())?;
+            }
         } else if self.config.init.is_some() || !self.history.is_empty() {
             let (threshold, counts) = feed.validate(&self.model)?;
             self.write_best(threshold, counts.figures())?;

@@ -7,6 +7,9 @@ use sfd_model::ops::values;
 use sfd_model::{Architecture, Checkpoint, Device, Inputs, NetSettings, Row, Target};
 use sfd_train::{Config, Optimizer};
 
+/// The step after which the script scores its batch.
+const SCORED: usize = 5;
+
 #[derive(Deserialize)]
 struct Steps {
     batches: Vec<Vec<Vec<[f32; 4]>>>,
@@ -30,23 +33,26 @@ fn training_follows_pytorch() {
     start.spec.model = Architecture::SfdNet(NetSettings { inputs: Inputs::Xyz, ..NetSettings::default() });
     let mut model = start.model(&Device::flex()).unwrap();
 
-    let (mut optimizer, mut losses, mut last) = (Optimizer::new(&paper.optimizer, &model.weights), Vec::new(), None);
+    let mut optimizer = Optimizer::new(&paper.optimizer, &model.weights);
+    let (mut losses, mut scores) = (Vec::new(), Vec::new());
     for (batch, step) in steps.batches.iter().zip(1..) {
         let rows = |chunk: &Vec<[f32; 4]>| chunk.iter().map(|&[x, y, z, _]| [x, y, z, 0.0, 0.0, 0.0]).collect();
-        let input = last.insert(model.pack(&batch.iter().map(rows).collect::<Vec<Vec<Row>>>()));
+        let input = model.pack(&batch.iter().map(rows).collect::<Vec<Vec<Row>>>());
         let targets = Vec::from_iter(batch.iter().flatten().map(|row| Target { sharp: row[3], ..Target::default() }));
-        let backward = model.backward(input, &targets, &paper.loss, None);
+        let backward = model.backward(&input, &targets, &paper.loss, None);
         optimizer.step(&mut model.weights, &backward.gradients, step, paper.optimizer.rate);
         model.track(&backward, 0.1);
         losses.extend(values(backward.loss));
+        if step == SCORED {
+            scores = model.frozen().predict(&input).sharp;
+        }
     }
-    let scores = model.frozen().predict(&last.unwrap()).sharp;
 
     let (of_losses, of_scores) = (mean_difference(&losses, &steps.losses), mean_difference(&scores, &steps.scores));
     println!(
         "ours {losses:.4?}\nPyTorch's {:.4?}\nlosses differ by {of_losses:e}, scores by {of_scores:e}",
         steps.losses
     );
-    // Training is chaotic: PyTorch strays a third as far from itself when its weights change by a millionth.
+    // Training is chaotic: PyTorch's own losses move by up to 0.01 when its first weights change by a millionth.
     assert!(of_losses < 0.02 && of_scores < 0.01);
 }

@@ -140,3 +140,13 @@ fn a_tiny_first_run_beats_calling_nothing_sharp() {
     assert!(found > never + 10.0, "{found}, and {never} for never sharp");
     assert!(workshop.read("runs/quick/test.png").starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn a_plug_in_gets_a_threshold_that_its_scores_reach() {
+    let workshop = Workshop::new();
+    let generate = r#"--set data.generate=[{count=30,sampling="vertices",points=1000}]"#;
+    let small = "--set model.backbone=repsurf-u --set model.chunk=100 --set batch=4 --set optimizer.rate=0.01";
+    let row = &workshop.run(&format!("train plugin {generate} {small} --set epochs=10"))["test"][0][1][0];
+    let threshold = workshop.run("detect box.txt --out out.ply --model runs/plugin")["threshold"].as_f64().unwrap();
+    assert!(threshold < 0.5 && row["f1"].as_f64().unwrap() > 5.0, "{threshold}: {row}");
+}

@@ -10,11 +10,12 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use sfd_cloud::{Random, seeded};
 use sfd_dataset::{Noise, Progress, Split};
-use sfd_model::{Model, Row, Target, Threshold, normalised_rows};
+use sfd_model::{Architecture, Model, Row, Target, Threshold, normalised_rows};
 
 use super::{Batch, Feed, Set};
+use crate::calibrate::{Sweep, calibrate};
 use crate::error::At;
-use crate::{Config, Counts, Error, Result};
+use crate::{Config, Counts, Error, Metric, Result};
 
 /// A cloud's or a chunk's rows, each with its label.
 type Labelled = Vec<(Row, bool)>;
@@ -24,6 +25,7 @@ pub(super) struct Chunks {
     size: usize,
     batch: usize,
     seed: u64,
+    metric: Metric,
     clouds: Vec<Labelled>,
     validation: Vec<Batch>,
 }
@@ -31,9 +33,16 @@ pub(super) struct Chunks {
 impl Chunks {
     pub fn new(config: &Config, model: &Model, size: usize, sets: &[Set], progress: Progress) -> Result<Self> {
         let load = |split| load(config, sets, split, progress);
-        let (batch, seed) = (config.batch, config.seed);
-        let mut feed =
-            Self { model: model.clone(), size, batch, seed, clouds: load(Split::Train)?, validation: Vec::new() };
+        let Config { batch, seed, metric, .. } = *config;
+        let mut feed = Self {
+            model: model.clone(),
+            size,
+            batch,
+            seed,
+            metric,
+            clouds: load(Split::Train)?,
+            validation: Vec::new(),
+        };
         if feed.clouds.len() < batch {
             let count = feed.clouds.len();
             return Err(Error::Setting(format!(
@@ -102,14 +111,17 @@ impl Feed for Chunks {
     }
 
     fn validate(&self, model: &Model) -> Result<(Threshold, Counts)> {
-        let (frozen, threshold) = (model.frozen(), Threshold::default());
-        let count = |Batch { input, targets }: &Batch| {
-            let scores = frozen.predict(input).sharp;
-            Counts::of(
-                scores.iter().zip(targets).map(|(&score, target)| (score > threshold.at(0.0), target.sharp > 0.5)),
-            )
-        };
-        let counts = self.validation.iter().map(count).sum();
+        let (frozen, mut scores, mut truth) = (model.frozen(), Vec::new(), Vec::new());
+        for Batch { input, targets } in &self.validation {
+            scores.extend(frozen.predict(input).sharp);
+            truth.extend(targets.iter().map(|target| target.sharp > 0.5));
+        }
+        // Cross-entropy keeps a plug-in's scores under a half, where it would call nothing sharp.
+        if let Architecture::PlugIn(_) = model.spec.model {
+            return Ok(calibrate(vec![Sweep::new(&scores, &truth, 0.0)], self.metric));
+        }
+        let threshold = Threshold::default();
+        let counts = Counts::of(scores.iter().map(|&score| score > threshold.at(0.0)).zip(truth));
         Ok((threshold, counts))
     }
 }
