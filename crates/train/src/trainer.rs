@@ -184,7 +184,7 @@ impl Trainer {
                     if !loss.is_finite() {
                         return Err(self.diverged("the loss is"));
                     }
-                    events.write(step, &[("train/loss", loss), ("train/rate", rate)]);
+                    events.write(step, &[("train/loss", loss), ("train/rate", rate)])?;
                     total += loss;
                 }
             }
@@ -207,7 +207,7 @@ impl Trainer {
             ("validation/macro_fpr", validation.macro_fpr),
             ("validation/sharp_f1", validation.f1),
         ];
-        events.write(self.history.len() * feed.steps_per_epoch(), &scalars);
+        events.write(self.history.len() * feed.steps_per_epoch(), &scalars)?;
 
         if best {
             self.write_best(threshold.clone(), validation)?;

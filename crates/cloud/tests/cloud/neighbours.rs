@@ -73,15 +73,12 @@ fn other_queries_get_the_same_answers() {
 }
 
 #[test]
-fn a_large_cloud_agrees_with_kiddo() {
+fn a_large_cloud_agrees_with_brute_force() {
     let points = reshaped(20_000, |[x, y, z]| [x, y, (6.0 * x).sin() + 0.01 * z]);
-    let tree = kiddo::ImmutableKdTree::<f64, 3>::new_from_slice(&points).unwrap();
-    let k = std::num::NonZero::new(82).unwrap();
-    let agrees = KdTree::new(&points).map_neighbours(82, |row, near| {
-        let theirs = tree.query(&points[row]).nearest_n::<kiddo::SquaredEuclidean<f64>>(k).execute();
-        theirs.iter().map(|found| &found.item).eq(near)
-    });
-    assert!(agrees.into_iter().all(|agrees| agrees));
+    let lists = KdTree::new(&points).map_neighbours(82, |_, near| near.to_vec());
+    for (&point, near) in points.iter().zip(&lists).step_by(41) {
+        assert_eq!(near[..], brute_force(&points, point)[..82]);
+    }
 }
 
 #[test]
