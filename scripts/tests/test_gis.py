@@ -1,11 +1,15 @@
-"""GDAL opens what `curves` and `faces` write, in the right place and with its attributes."""
+"""GDAL and GeoPandas open what `curves` and `faces` write, in the right place and with its attributes."""
 
 import json
 import subprocess
+from collections import Counter
+from pathlib import Path
 
 import ezdxf
+import geopandas
 import laspy
 import numpy as np
+import pyproj
 import pytest
 
 SURVEY = np.array([500_000.0, 5_700_000.0, 100.0])
@@ -40,7 +44,8 @@ def test_gdal(sfd, roof, extension):
     fields = ridge["properties"]
     assert (fields["kind"], fields["convex"], fields["face_1"], fields["face_2"]) == ("line", True, 0, 1)
     assert abs(fields["angle_deg"] - 61.93) < 0.2 and abs(fields["length"] - 12) < 0.1
-    assert sum(own["properties"]["kind"] == "corner" for own in features) == 10
+    points = in_degrees("curves.points.fgb") if extension == "fgb" else features
+    assert sum(own["properties"]["kind"] == "corner" for own in points) == 10
 
     sfd("faces", "roof.las", "--out", f"faces.{extension}")
     features = in_degrees(f"faces.{extension}")
@@ -50,8 +55,52 @@ def test_gdal(sfd, roof, extension):
     )
 
 
+@pytest.mark.parametrize("extension", ["geojson", "fgb"])
+def test_geopandas(sfd, roof, extension):
+    for command in "curves", "faces":
+        sfd(command, "roof.las", "--out", f"{command}.{extension}")
+    tables = {path.name: geopandas.read_file(path) for path in Path().glob(f"*.{extension}")}
+    assert all(table.crs.to_epsg() == 25832 and table.has_z.all() for table in tables.values())
+    kinds = Counter(kind for table in tables.values() for kind in table.geom_type)
+    assert (kinds["Point"], kinds["Polygon"]) == (10, 2)
+    (ridge,) = tables[f"curves.{extension}"].query("angle_deg > 0").geometry
+    assert np.allclose(np.array(ridge.coords)[:, 1:], SURVEY[1:] + [4, 0], atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("viewpoint", ["500006,5700004,900", "500006,5700004,-900"])
+@pytest.mark.parametrize("extension", ["geojson", "fgb"])
+def test_rings_run_anticlockwise_from_above(sfd, roof, extension, viewpoint):
+    sfd("faces", "roof.las", "--out", f"faces.{extension}", "--viewpoint", viewpoint)
+    polygons = geopandas.read_file(f"faces.{extension}").geometry
+    assert [[ring.is_ccw for ring in [own.exterior, *own.interiors]] for own in polygons] == [[True], [True, False]]
+
+
+def test_a_flatgeobuf_of_nothing_opens_and_leaves_no_stale_points(sfd, roof):
+    for least in "0", "1000":
+        sfd("curves", "roof.las", "--out", "curves.fgb", "--min-length", least)
+    assert geopandas.read_file("curves.fgb").empty and geopandas.read_file("curves.points.fgb").empty
+
+
+@pytest.mark.parametrize("crs", ["EPSG:9793", "EPSG:28992", "EPSG:7415", "EPSG:26910+5703"])
+def test_other_programs_get_the_given_system(sfd, roof, crs):
+    sfd("detect", "roof.las", "--out", "out.laz", "--crs", crs)
+    found = [laspy.read("out.laz").header.parse_crs()]
+    for path in "out.geojson", "out.fgb":
+        sfd("curves", "out.laz", "--out", path)
+        found += [geopandas.read_file(path).crs]
+        assert in_degrees(path)
+
+    def codes(system):
+        return [part.to_epsg(25) for part in system.sub_crs_list or [system]]
+
+    assert [codes(system) for system in found] == [codes(pyproj.CRS(crs))] * 3
+
+
 def test_dxf_has_its_unit(sfd, roof):
     sfd("faces", "roof.las", "--out", "faces.dxf")
     document = ezdxf.readfile("faces.dxf")
     assert document.header["$INSUNITS"] == 6 and len(document.query('POLYLINE[layer=="FACES"]')) == 3
-    assert not document.audit().has_errors
+    assert document.dxfversion >= "AC1015", "earlier versions have no $INSUNITS"
+    audit = document.audit()
+    assert not audit.has_errors and not audit.has_fixes
+    assert subprocess.check_output(["ogrinfo", "-al", "faces.dxf"], text=True).count("LINESTRING Z") == 3

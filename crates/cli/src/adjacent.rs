@@ -6,6 +6,7 @@ use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_io::Document;
 use sfd_local::Mosaic;
+use sfdnet::CommonSystem;
 
 use crate::Context;
 use crate::batch::Files;
@@ -54,18 +55,25 @@ impl Pieces {
         if !self.adjacent {
             return self.files.each(context, |document| job.change(document, Surroundings::default()));
         }
-        let jobs = self.files.jobs()?;
-        let points = |index: usize| {
-            let document = sfd_io::read(&jobs[index].0, &context.read_options())?;
-            job.points(document).with_context(|| jobs[index].0.display().to_string())
+        let jobs = self.files.jobs(context)?;
+        let read = |index: usize| sfd_io::read(&jobs[index].0, &context.read_options());
+        let points_of = |document: Document| {
+            let name = document.path().display().to_string();
+            job.points(document).context(name)
         };
+        let (points, mut common) = (|index: usize| points_of(read(index)?), CommonSystem::default());
         // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.
         let mosaic = Mosaic::new(jobs.len(), job.scale(), |index| {
             context.console.progress("surveying", index, Some(jobs.len()));
-            points(index)
+            let document = match read(index) {
+                Err(sfd_io::Error::NoPoints(_)) => return Ok(Vec::new()),
+                document => document?,
+            };
+            common.admit(document.path(), document.coordinate_system())?;
+            points_of(document)
         })?;
         let noise = job.needs_noise().then(|| mosaic.noise(points)).transpose()?;
-        self.files.each_numbered(context, |index, document| {
+        self.files.each_numbered(context, &jobs, |index, document| {
             job.change(document, Surroundings { margin: mosaic.margin(index, points)?, noise })
         })
     }

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use sfd_io::Document;
+use sfd_io::{Document, Listing};
 
 use crate::Context;
-use crate::selection::Outside;
 
 #[derive(Args)]
 pub struct Files {
@@ -53,13 +52,15 @@ impl Files {
         context: &Context,
         change: impl Fn(&mut Document) -> Result<T>,
     ) -> Result<()> {
-        self.each_numbered(context, |_, document| change(document))
+        let jobs = if self.input.is_dir() { self.jobs(context)? } else { Vec::new() };
+        self.each_numbered(context, &jobs, |_, document| change(document))
     }
 
-    /// The same, telling `change` each file's place among the [`jobs`](Self::jobs).
+    /// The same, telling `change` each file's place among a folder's [`jobs`](Self::jobs).
     pub fn each_numbered<T: Serialize + ToString>(
         &self,
         context: &Context,
+        jobs: &[(PathBuf, PathBuf)],
         mut change: impl FnMut(usize, &mut Document) -> Result<T>,
     ) -> Result<()> {
         let mut convert = |index: usize, input: &Path, output: &Path| -> Result<T> {
@@ -67,6 +68,7 @@ impl Files {
             let mut document = read(context, input)?;
             sfd_io::check_fits(output, &document)?;
             let summary = change(index, &mut document).with_context(|| input.display().to_string())?;
+            pass_on_notes(context, &mut document);
             write(context, output, &document)?;
             Ok(summary)
         };
@@ -77,13 +79,25 @@ impl Files {
             );
             return Done::new(&self.input, &self.out, convert(0, &self.input, &self.out)?).report(context);
         }
-        each_file(context, &self.input, &self.jobs()?, convert)
+        each_file(context, &self.input, jobs, convert)
     }
 
     /// Each file of the input folder, with an output of its own.
-    pub fn jobs(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
-        Ok(sfd_io::outputs_for(&self.input, &self.out, self.format.as_deref())?)
+    pub fn jobs(&self, context: &Context) -> Result<Vec<(PathBuf, PathBuf)>> {
+        Ok(list(context, &self.input)?.outputs(&self.out, self.format.as_deref())?)
     }
+}
+
+/// A folder's clouds, of which there must be one. All else in it is named in a warning.
+pub fn list(context: &Context, folder: &Path) -> Result<Listing> {
+    let listing = Listing::with_clouds(folder, &context.read_options())?;
+    listing.notes().iter().for_each(|note| context.console.warn(note));
+    Ok(listing)
+}
+
+/// Whether an error says only that a file holds no points. In a folder, that is no failure.
+pub fn is_empty_file(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(sfd_io::Error::NoPoints(_)))
 }
 
 /// Converts each input of a `folder` to its output, and reports on all. A bad file does not stop the rest.
@@ -93,12 +107,16 @@ pub fn each_file<T: Serialize + ToString>(
     jobs: &[(PathBuf, PathBuf)],
     mut convert: impl FnMut(usize, &Path, &Path) -> Result<T>,
 ) -> Result<()> {
-    let (mut done, mut failed) = (Vec::new(), Vec::new());
+    let (mut done, mut failed, mut nothing) = (Vec::new(), Vec::new(), "its files hold no points".to_owned());
     for (index, (input, output)) in jobs.iter().enumerate() {
         context.console.status(format!("[{}/{}] {}", index + 1, jobs.len(), input.display()));
         match convert(index, input, output) {
             Ok(summary) => done.push(Done::new(input, output, summary)),
-            Err(error) if error.is::<Outside>() => context.console.status(format!("{error:#}")),
+            Err(error) if is_empty_file(&error) => context.console.warn(format!("{error}, and is skipped")),
+            Err(error) if matches!(error.downcast_ref(), Some(sfdnet::Error::OutsideCrop)) => {
+                context.console.status(format!("{error:#}"));
+                nothing = sfdnet::Error::OutsideCrop.to_string();
+            }
             Err(error) => {
                 failed.push(serde_json::json!({ "input": input.display().to_string(), "error": format!("{error:#}") }))
             }
@@ -107,15 +125,21 @@ pub fn each_file<T: Serialize + ToString>(
     context.console.result(&serde_json::json!({ "files": done, "failed": failed }), done.iter().map(Done::line))?;
     failed.iter().filter_map(|failure| failure["error"].as_str()).for_each(|error| context.console.error(error));
     ensure!(failed.is_empty(), "{} of {} files failed", failed.len(), jobs.len());
-    ensure!(!done.is_empty(), "{}: {Outside}", folder.display());
+    ensure!(!done.is_empty(), "{}: {nothing}", folder.display());
     Ok(())
 }
 
 /// Reads a file, and passes on what the reader has to say about it.
 pub fn read(context: &Context, path: &Path) -> Result<Document> {
-    let document = sfd_io::read(path, &context.read_options())?;
-    document.notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", path.display())));
+    let mut document = sfd_io::read(path, &context.read_options())?;
+    pass_on_notes(context, &mut document);
     Ok(document)
+}
+
+/// Warns of all that has been noted about a document since the last time.
+pub fn pass_on_notes(context: &Context, document: &mut Document) {
+    let notes = std::mem::take(&mut document.notes);
+    notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", document.path().display())));
 }
 
 /// Writes a file, and says what its format cannot hold.

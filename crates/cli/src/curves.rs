@@ -56,7 +56,7 @@ impl Curves {
             no_boundaries: self.no_boundaries,
         };
         selection.check()?;
-        self.files.run(context, Content::Curves, |found| {
+        self.files.run(context, Content::Curves, &self.files.options(), |found| {
             selection.note(&found.wireframe).inspect(|note| context.console.warn(format!("{note}; give --viewpoint")));
             selection.apply(&mut found.wireframe);
             Summary::of(&found.wireframe)

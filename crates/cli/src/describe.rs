@@ -10,8 +10,8 @@ use sfd_features::{Appearance, HistogramSettings, NormalSettings, VfhSettings};
 use sfd_io::{Document, Format};
 
 use crate::Context;
-use crate::batch::{Skipped, read};
-use crate::surface::{SAMPLES, read_surface, sample_cad_mesh};
+use crate::batch::{Skipped, list, read};
+use crate::surface::{make_rows, read_surface};
 
 #[derive(Args)]
 pub struct Describe {
@@ -68,7 +68,7 @@ impl Describe {
         sfd_io::check_histogram_output(&self.input, out)?;
         let mut document = read(context, &self.input)?;
         let in_input = || self.input.display().to_string();
-        sample_cad_mesh(context, &mut document, SAMPLES).with_context(in_input)?;
+        make_rows(context, &mut document).with_context(in_input)?;
         let (cloud, skipped) = (&document.points().with_context(in_input)?.into_owned(), Skipped::of(&document));
         ensure!(cloud.iter().any(sfd_cloud::is_finite), "{}: no row is finite", in_input());
 
@@ -126,8 +126,7 @@ fn write<'a, const N: usize>(
 fn recognise(context: &Context, input: &Path, folder: &Path) -> Result<()> {
     let appearance =
         |path: &Path| Appearance::of(&read_surface(context, path)?.1).with_context(|| path.display().to_string());
-    let files = sfd_io::files_in(folder)?;
-    ensure!(!files.is_empty(), "{}: the folder holds no cloud or mesh", folder.display());
+    let files = list(context, folder)?.clouds;
     let (unknown, mut known) = (appearance(input)?, Vec::new());
     for file in &files {
         context.console.progress("looking at the known parts", known.len(), Some(files.len()));

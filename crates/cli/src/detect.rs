@@ -9,13 +9,12 @@ use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_io::Document;
-use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options};
+use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options, Sampling, Scene};
 
 use crate::Context;
 use crate::adjacent::{Job, Pieces, Surroundings};
-use crate::batch::Skipped;
-use crate::selection::Selection;
-use crate::surface::{sample_cad_mesh, samples_if_coarse};
+use crate::batch::{Skipped, pass_on_notes};
+use crate::subset::SubsetFlags;
 
 #[derive(Args)]
 pub struct Detect {
@@ -38,7 +37,7 @@ pub struct ModelOptions {
     #[arg(long, short)]
     model: Option<PathBuf>,
     /// The score above which a point is sharp [default: the model's own, for the noise that it sees]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
     threshold: Option<f32>,
     /// Find coarser features only, as if the points were this far apart, in the cloud's units
     #[arg(long, value_name = "LENGTH")]
@@ -72,54 +71,43 @@ pub struct Labelling {
     #[command(flatten)]
     pub model: ModelOptions,
     #[command(flatten)]
-    pub selection: Selection,
-    /// Points to sample on the surface of a mesh [default: 100,000, or up to 2,000,000 for a thin part]
+    subset: SubsetFlags,
+    /// Sample so many points on a mesh [default: a scan's vertices; on a CAD export 100,000, or more for a thin part]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(100..=50_000_000))]
     points: Option<usize>,
 }
 
 impl Labelling {
-    /// Labels the selected points of the document, after replacing a CAD mesh or a coarse one by samples of its surface.
-    pub fn label(&self, context: &Context, model: &(Detector, Options), document: &mut Document) -> Result<Detection> {
-        self.sample(context, document)?;
-        self.label_among(context, model, document, Surroundings::default())
+    fn sampling(&self, context: &Context) -> Sampling {
+        Sampling { count: self.points, seed: context.seed() }
     }
 
-    /// The same for adjacent documents, whose rows are labelled one after another as one cloud.
-    pub fn label_as_one(
-        &self,
-        context: &Context,
-        model: &(Detector, Options),
-        documents: &mut [Document],
-    ) -> Result<Detection> {
-        documents.iter_mut().try_for_each(|document| self.sample(context, document))?;
-        self.selection.apply_to_all(documents)?;
+    /// Adjacent documents as one cloud. For their `stored` labels, meshes stay their vertices.
+    pub fn scene(&self, context: &Context, documents: Vec<Document>, stored: bool) -> Result<Scene> {
+        let mut scene = Scene::joined(documents, (!stored).then(|| self.sampling(context)), self.subset.get())?;
+        scene.documents.iter_mut().for_each(|document| pass_on_notes(context, document));
+        Ok(scene)
+    }
+
+    /// Labels the points of a scene.
+    pub fn detect(&self, context: &Context, model: &(Detector, Options), scene: &Scene) -> Result<Detection> {
+        let descriptors = scene.documents.iter().map(|document| document.named_descriptor(&context.read_options()));
+        let descriptor = descriptors.collect::<Option<Vec<_>>>().map(|parts| parts.concat());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        Ok(model
-            .0
-            .detect_with(&sfdnet::Scene::of(documents)?.points, &Options { progress: Some(&progress), ..model.1 })?)
+        Ok(scene
+            .detect(&model.0, &Options { descriptor: descriptor.as_deref(), progress: Some(&progress), ..model.1 })?)
     }
 
-    fn sample(&self, context: &Context, document: &mut Document) -> Result<()> {
-        sample_cad_mesh(context, document, self.points)?;
-        let samples = samples_if_coarse(context, document, self.points)?;
-        if !samples.is_empty() {
-            *document = document.with_samples(samples);
-        }
-        Ok(())
-    }
-
-    /// The same among neighbours, but a coarse PLY mesh keeps its rows.
-    fn label_among(
+    /// Makes a document the rows that are written, and labels them among its neighbours.
+    pub fn label_among(
         &self,
         context: &Context,
         (detector, options): &(Detector, Options),
         document: &mut Document,
         Surroundings { margin, noise }: Surroundings,
     ) -> Result<Detection> {
-        sample_cad_mesh(context, document, self.points)?;
-        let samples = samples_if_coarse(context, document, self.points)?;
-        let margin = self.selection.apply(document, margin, options.scale)?;
+        let samples = self.sampling(context).rows_among(document)?;
+        let margin = self.subset.apply(document, margin, options.scale)?;
         let descriptor = document.named_descriptor(&context.read_options());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
         let options = Options {
@@ -172,8 +160,8 @@ impl Job for Detecting<'_> {
     }
 
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.command.labelling.sample(self.context, &mut document)?;
-        self.command.labelling.selection.thin(&mut document)?;
+        self.command.labelling.sampling(self.context).make_cloud(&mut document)?;
+        self.command.labelling.subset.get().thin(&mut document)?;
         Ok(document.points()?.into_owned())
     }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfd_model::Labels;
 use sfd_train::{Evaluator, Stored, labels_of, scans_in};
-use sfdnet::{DEFAULT_MODEL, Options};
+use sfdnet::{DEFAULT_MODEL, Listing, Options, was_trained_on};
 
 use crate::detect::ModelOptions;
 use crate::{Context, table};
@@ -80,7 +80,28 @@ impl Eval {
             }
             _ => {}
         }
+        if let Data::Set(dataset) = &data {
+            self.warn_of_training_parts(context, dataset, name);
+        }
         self.report(context, &data, Evaluator::of(&detector, name.display(), progress), options)
+    }
+
+    fn warn_of_training_parts(&self, context: &Context, dataset: &Dataset, model: &Path) {
+        let noise = self.noise.first().copied().filter(|_| dataset.has_known_noise()).unwrap_or(dataset.levels()[0]);
+        let ids = self.split(dataset).map_or_else(|| dataset.all_ids(noise), |split| dataset.ids(noise, split));
+        let ids = ids.unwrap_or_default();
+        if let seen @ 1.. = ids.iter().filter(|id| was_trained_on(model, id)).count() {
+            context.console.warn(format!(
+                "`{}` was trained on {seen} of these {} ABC parts, so its figures are too good; checkpoints/abc-ids.txt \
+                 lists them",
+                model.display(),
+                ids.len()
+            ));
+        }
+    }
+
+    fn split(&self, dataset: &Dataset) -> Option<Split> {
+        self.split.or(dataset.has_split().then_some(Split::Test))
     }
 
     fn open(&self, context: &Context) -> Result<Data> {
@@ -98,7 +119,11 @@ impl Eval {
             );
             return Ok(Data::Scans(scans));
         }
-        Ok(Data::Set(Dataset::open(&self.data, &context.read_options())?.into()))
+        let dataset = Dataset::open(&self.data, &context.read_options())?;
+        if self.data.is_dir() && !dataset.has_split() && !dataset.has_known_noise() {
+            Listing::of(&self.data, &Default::default())?.notes().iter().for_each(|note| context.console.warn(note));
+        }
+        Ok(Data::Set(dataset.into()))
     }
 
     fn report(&self, context: &Context, data: &Data, evaluator: Evaluator, options: Options<'static>) -> Result<()> {
@@ -116,7 +141,7 @@ impl Eval {
             Data::Set(dataset) => dataset,
         };
         let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise.clone() };
-        let split = self.split.or(dataset.has_split().then_some(Split::Test));
+        let split = self.split(dataset);
         let empty = format!("{}: that split holds no cloud; choose another with --split", self.data.display());
         if self.faces {
             let rows = evaluator.faces(dataset, &levels, split)?;

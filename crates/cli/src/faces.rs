@@ -34,7 +34,7 @@ struct Summary {
 
 impl Faces {
     pub fn run(self, context: &Context) -> Result<()> {
-        self.files.run(context, Content::Faces, |found| {
+        self.files.run(context, Content::Faces, &self.files.options(), |found| {
             let faces = &found.segmentation.faces;
             let mut cylinders = faces.iter().filter(|face| face.kind() == "cylinder").peekable();
             if cylinders.peek().is_some() && cylinders.all(|face| face.convex.is_none()) {

@@ -12,7 +12,7 @@ use sfdnet::DEFAULT_MODEL;
 
 use crate::Context;
 use crate::batch::Files;
-use crate::surface::{SAMPLES, sample_cad_mesh};
+use crate::surface::make_rows;
 
 #[derive(Args)]
 pub struct Keypoints {
@@ -72,11 +72,11 @@ impl Keypoints {
         let open = || context.detector(DEFAULT_MODEL.as_ref());
         let detector = (self.method == Method::Corners).then(open).transpose()?;
         self.files.each(context, |document| {
-            sample_cad_mesh(context, document, SAMPLES)?;
+            make_rows(context, document)?;
             let (points, mut rows) = (document.cloud.len(), None);
             if let Some(detector) = &detector {
-                let wireframe = detector.curves(&document.points()?)?.with_heights_over(document.height_scale());
-                *document = Document::new(Cloud::new(wireframe.corners));
+                let corners = detector.shapes(document.clone())?.found.wireframe.corners;
+                *document = document.with_cloud(Cloud::new(corners), false);
             } else {
                 let (found, mut keep) = (self.find(document)?, vec![false; points]);
                 found.rows.iter().for_each(|&row| keep[row] = true);

@@ -12,14 +12,14 @@ use sfd_lgd::Variant;
 use crate::Context;
 use crate::adjacent::{Job, Pieces, Surroundings};
 use crate::batch::Skipped;
-use crate::selection::Selection;
+use crate::subset::SubsetFlags;
 
 #[derive(Args)]
 pub struct Lgd {
     #[command(flatten)]
     files: Pieces,
     #[command(flatten)]
-    selection: Selection,
+    subset: SubsetFlags,
     /// invariant ignores pose and size; authors is what the paper's checkpoints need
     #[arg(long, default_value_t)]
     variant: Variant,
@@ -43,13 +43,13 @@ impl Job for (&Lgd, &Context) {
     type Summary = Summary;
 
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.0.selection.thin(&mut document)?;
+        self.0.subset.get().thin(&mut document)?;
         Ok(document.points()?.into_owned())
     }
 
     fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
-        let (Lgd { selection, variant, .. }, context) = self;
-        let margin = selection.apply(document, surroundings.margin, None)?;
+        let (Lgd { subset, variant, .. }, context) = self;
+        let margin = subset.apply(document, surroundings.margin, None)?;
         let (points, count) =
             (document.cloud.len(), |done, total| context.console.progress("describing", done, Some(total)));
         let mut seen = document.points()?;

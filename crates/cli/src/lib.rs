@@ -20,9 +20,9 @@ mod prepare;
 mod reading;
 mod reconstruct;
 mod register;
-mod selection;
 #[cfg(unix)]
 mod signals;
+mod subset;
 mod surface;
 mod table;
 mod time;

@@ -8,7 +8,7 @@ use serde_json::json;
 use sfd_features::{LocateSettings, Pose, locate};
 
 use crate::Context;
-use crate::poses::{list_if_ambiguous, matrix_lines};
+use crate::poses::{height_scales, list_if_ambiguous, matrix_lines};
 use crate::surface::read_surface;
 
 #[derive(Args)]
@@ -32,9 +32,10 @@ pub struct Locate {
 impl Locate {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self { model, scene, instances, min_score, step } = self;
-        let settings = LocateSettings { step, instances: instances.into(), min_score, seed: context.seed() };
         let both = format!("{} in {}", model.display(), scene.display());
-        let (model, scene) = (read_surface(context, &model)?.1, read_surface(context, &scene)?.1);
+        let ((part, model), (whole, scene)) = (read_surface(context, &model)?, read_surface(context, &scene)?);
+        let (height_scales, seed) = (height_scales(context, [&part, &whole]), context.seed());
+        let settings = LocateSettings { step, instances: instances.into(), min_score, height_scales, seed };
         let advice = "the scene does not show what tells those listed apart";
         let poses = list_if_ambiguous(context, locate(&model, &scene, &settings), advice).context(both.clone())?;
         ensure!(!poses.is_empty(), "{both}: found no instance with a score of {min_score} or more");

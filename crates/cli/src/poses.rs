@@ -5,12 +5,22 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use sfd_features::{Error, Transform};
+use sfd_io::Document;
 
 use crate::Context;
 
 /// Twelve decimals keep survey coordinates to well under a millimetre.
 pub fn matrix_lines(transform: &Transform) -> impl Iterator<Item = String> {
     transform.0.iter().map(|row| row.map(|value| format!("{value:15.12}")).join(" "))
+}
+
+/// What the heights of two files are multiplied by. It warns if their x and y are in different units.
+pub fn height_scales(context: &Context, documents: [&Document; 2]) -> [f64; 2] {
+    if documents[0].coordinate_system().has_other_unit(&documents[1].coordinate_system()) {
+        let [a, b] = documents.map(|document| document.path().display());
+        context.console.warn(format!("{a} and {b} state different units, and no pose scales; convert one of them"));
+    }
+    documents.map(Document::height_scale)
 }
 
 /// Prints the poses of an ambiguous result, each as [`parse`] takes it, and adds the `advice` to its error.

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use sfd_io::{Choice, Intrinsics, ReadOptions, Returns};
+use sfd_io::{Choice, Crs, Intrinsics, ReadOptions, Returns};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading files")]
@@ -19,6 +19,9 @@ pub struct Reading {
     /// Use only the first, last or only return of each pulse, and keep the rest unscored
     #[arg(long, global = true, value_name = "first|last|only")]
     returns: Option<Returns>,
+    /// The system that the coordinates are in, in place of the file's: EPSG:N, EPSG:N+M with heights, WKT or a .prj file
+    #[arg(long, global = true, value_name = "EPSG:N")]
+    crs: Option<Crs>,
     /// The coordinates are lengths, even if they seem to be longitude and latitude
     #[arg(long, global = true)]
     not_degrees: bool,
@@ -35,7 +38,7 @@ impl Reading {
     pub fn only_columns(&self) -> Result<Option<&[String]>> {
         let chooses = self.class.is_some() || self.returns.is_some() || !self.drop.is_empty();
         ensure!(
-            !(chooses || self.not_degrees || self.intrinsics.is_some()),
+            !(chooses || self.not_degrees || self.crs.is_some() || self.intrinsics.is_some()),
             "of the flags for reading files, training takes only --columns"
         );
         Ok(self.columns.as_deref())
@@ -45,6 +48,6 @@ impl Reading {
         let Self { returns, not_degrees, intrinsics, depth_unit, .. } = *self;
         let (columns, drop, choice) =
             (self.columns.clone(), self.drop.clone(), Choice { classes: self.class.clone(), returns });
-        ReadOptions { columns, drop, choice, not_degrees, intrinsics, depth_unit }
+        ReadOptions { columns, drop, choice, not_degrees, crs: self.crs.clone(), intrinsics, depth_unit }
     }
 }

@@ -6,12 +6,12 @@ use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Point;
-use sfd_curves::{Content, Drawing, Format, Reconstruction};
+use sfd_curves::{Content, Format, Reconstruction};
 use sfd_io::Document;
-use sfdnet::{Detection, Detector, Options, Scene};
+use sfdnet::{Detector, FaceOptions, Options, Scene, Shapes};
 
 use crate::Context;
-use crate::batch::{Done, each_file, read, write};
+use crate::batch::{Done, each_file, is_empty_file, list, read, write};
 use crate::describe::parse_point;
 use crate::detect::Labelling;
 
@@ -41,16 +41,15 @@ pub struct Reconstruct {
 /// What becomes of a result.
 #[derive(Clone, Copy, PartialEq)]
 enum Output {
-    Drawing(Format),
+    Drawing,
     /// The input's rows, with the field `face`.
     Cloud,
 }
 
 impl Output {
     fn of(path: &Path, content: Content) -> Result<Self> {
-        match (content, Format::for_faces(path)) {
-            (Content::Curves, _) => Ok(Self::Drawing(Format::of(path)?)),
-            (Content::Faces, Some(format)) => Ok(Self::Drawing(format)),
+        match (content, Format::for_content(path, content)) {
+            (Content::Curves, format) | (_, format @ Ok(_)) => Ok(format.map(|_| Self::Drawing)?),
             _ if sfd_io::Format::of(path).is_some_and(sfd_io::Format::is_writable) => Ok(Self::Cloud),
             _ => bail!(
                 "{}: faces are written as .json, .geojson, .fgb, .obj, .dxf, or a cloud such as .ply",
@@ -61,11 +60,17 @@ impl Output {
 }
 
 impl Reconstruct {
+    /// As far as the flags that `curves` and `faces` share set them.
+    pub fn options(&self) -> FaceOptions {
+        FaceOptions { viewpoint: self.viewpoint }
+    }
+
     /// `finish` may drop some of each result before it is written, and sums up the rest.
     pub fn run<T: Serialize + ToString>(
         &self,
         context: &Context,
         content: Content,
+        options: &FaceOptions,
         finish: impl Fn(&mut Reconstruction) -> T,
     ) -> Result<()> {
         ensure!(self.viewpoint.iter().all(sfd_cloud::is_finite), "the viewpoint must be finite");
@@ -80,21 +85,21 @@ impl Reconstruct {
         ensure!(!extension.contains(std::path::is_separator), "--format {extension} cannot be written");
         let output =
             Output::of(&if is_one_file { self.out.clone() } else { format!("--format .{extension}").into() }, content)?;
-        let jobs = self.jobs(is_one_file, extension, output)?;
+        let jobs = self.jobs(context, is_one_file, extension, output)?;
 
         let model = (!self.stored).then(|| self.labelling.model.open(context)).transpose()?;
         let convert = |jobs: &[(PathBuf, PathBuf)], name: &Path| -> Result<T> {
             jobs.iter().try_for_each(|(input, out)| sfd_io::check_destination(input, out))?;
-            let read = |(input, _): &(PathBuf, PathBuf)| read(context, input);
-            let mut documents: Vec<Document> = jobs.iter().map(read).collect::<Result<_>>()?;
-            let found = self.reconstruct(context, model.as_ref(), &mut documents);
-            let (scene, mut found) = found.with_context(|| name.display().to_string())?;
-            let summary = finish(&mut found);
+            let (documents, outs) = self.read(context, jobs)?.into_iter().unzip();
+            let found = self.reconstruct(context, model.as_ref(), documents, options);
+            let (scene, mut shapes) = found.with_context(|| name.display().to_string())?;
+            let summary = finish(&mut shapes);
             match output {
-                Output::Drawing(format) => {
-                    draw(context, &Drawing { found: &found, content, system: &scene.system }, format, &jobs[0].1)?
+                Output::Drawing => {
+                    let (notes, out) = (shapes.write(&jobs[0].1, content)?, jobs[0].1.display());
+                    notes.iter().for_each(|note| context.console.warn(format!("{out}: {note}")));
                 }
-                Output::Cloud => label(context, documents, &found.segmentation.labels, jobs)?,
+                Output::Cloud => label(context, scene.documents, &shapes.segmentation.labels, outs)?,
             }
             Ok(summary)
         };
@@ -106,15 +111,20 @@ impl Reconstruct {
     }
 
     /// Each input, and where its result goes. Adjacent files share a drawing.
-    fn jobs(&self, is_one_file: bool, extension: &str, output: Output) -> Result<Vec<(PathBuf, PathBuf)>> {
+    fn jobs(
+        &self,
+        context: &Context,
+        is_one_file: bool,
+        extension: &str,
+        output: Output,
+    ) -> Result<Vec<(PathBuf, PathBuf)>> {
         if !self.input.is_dir() {
             return Ok(vec![(self.input.clone(), self.out.clone())]);
         }
         if is_one_file {
             let cure = "name a folder with --out, and the extension with --format";
             ensure!(output != Output::Cloud, "each file's rows are written to a file of their own: {cure}");
-            let inputs = sfd_io::files_in(&self.input)?;
-            ensure!(!inputs.is_empty(), "{}: the folder holds no cloud or mesh", self.input.display());
+            let inputs = list(context, &self.input)?.clouds;
             return Ok(inputs.into_iter().map(|input| (input, self.out.clone())).collect());
         }
         let whole = self.out.join(self.input.canonicalize()?.file_name().unwrap_or("all".as_ref()));
@@ -122,46 +132,48 @@ impl Reconstruct {
             true => (input, whole.with_added_extension(extension)),
             false => (input, out.with_extension(extension)),
         };
-        Ok(sfd_io::outputs_for(&self.input, &self.out, Some("ply"))?.into_iter().map(named).collect())
+        Ok(list(context, &self.input)?.outputs(&self.out, Some("ply"))?.into_iter().map(named).collect())
+    }
+
+    /// Each input with its output, but for adjacent ones that hold no points.
+    fn read<'a>(&self, context: &Context, jobs: &'a [(PathBuf, PathBuf)]) -> Result<Vec<(Document, &'a PathBuf)>> {
+        let mut documents = Vec::new();
+        for (input, out) in jobs {
+            match read(context, input) {
+                Err(error) if self.adjacent && is_empty_file(&error) => {
+                    context.console.warn(format!("{error}, and is skipped"))
+                }
+                document => documents.push((document?, out)),
+            }
+        }
+        ensure!(!documents.is_empty(), "{}: its files hold no points", self.input.display());
+        Ok(documents)
     }
 
     fn reconstruct(
         &self,
         context: &Context,
         model: Option<&(Detector, Options)>,
-        documents: &mut [Document],
-    ) -> Result<(Scene, Reconstruction)> {
-        let cut = self.labelling.selection.cut(documents);
-        let detection = match (model, &mut *documents) {
-            (Some(model), [document]) => self.labelling.label(context, model, document)?,
-            (Some(model), _) => self.labelling.label_as_one(context, model, documents)?,
-            (None, _) => {
-                self.labelling.selection.apply_to_all(documents)?;
-                let threshold = self.labelling.model.options(context).threshold;
-                let stored = documents.iter().map(|document| Detection::stored_in(&document.cloud, threshold));
-                let stored: Option<Vec<Detection>> = stored.collect();
-                Detection::joined(
-                    &stored.context("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")?,
-                )
+        documents: Vec<Document>,
+        options: &FaceOptions,
+    ) -> Result<(Scene, Shapes)> {
+        let scene = self.labelling.scene(context, documents, model.is_none())?;
+        let detection = match model {
+            Some(model) => self.labelling.detect(context, model, &scene)?,
+            None => {
+                let stored = scene.stored(self.labelling.model.options(context).threshold)?;
+                stored.context("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")?
             }
         };
-        let scene = Scene::of(documents)?;
         context.console.status("fitting faces and tracing curves");
-        let mut found = scene.reconstruct(&detection, self.viewpoint)?;
-        cut.inspect(|cut| cut.drop_rims(&mut found.wireframe));
-        Ok((scene, found))
+        let shapes = scene.reconstruct(&detection, options)?;
+        Ok((scene, shapes))
     }
 }
 
-fn draw(context: &Context, drawing: &Drawing, format: Format, out: &Path) -> Result<()> {
-    drawing.note(format).inspect(|note| context.console.warn(format!("{}: {note}", out.display())));
-    sfd_io::replace(out, |file| drawing.write(format, file))
-        .with_context(|| format!("{}: cannot write it", out.display()))
-}
-
 /// Writes each document with its share of the `labels`.
-fn label(context: &Context, documents: Vec<Document>, mut labels: &[i32], jobs: &[(PathBuf, PathBuf)]) -> Result<()> {
-    for (mut document, (_, out)) in documents.into_iter().zip(jobs) {
+fn label(context: &Context, documents: Vec<Document>, mut labels: &[i32], outs: Vec<&PathBuf>) -> Result<()> {
+    for (mut document, out) in documents.into_iter().zip(outs) {
         let own = labels.split_off(..document.cloud.len()).unwrap_or_default();
         document.set_faces(own.to_vec());
         write(context, out, &document)?;

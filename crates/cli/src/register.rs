@@ -1,15 +1,14 @@
 //! `sfd register`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use sfd_cloud::is_finite;
-use sfd_features::{RegisterSettings, Registration, Transform, register};
-use sfd_io::Document;
+use sfd_features::{RegisterSettings, Registration, register};
 
 use crate::Context;
-use crate::poses::{self, list_if_ambiguous, matrix_lines};
+use crate::batch::write;
+use crate::poses::{self, height_scales, list_if_ambiguous, matrix_lines};
 use crate::surface::read_surface;
 
 #[derive(Args)]
@@ -18,7 +17,7 @@ pub struct Register {
     source: PathBuf,
     /// The one that stays
     target: PathBuf,
-    /// Write the moved source, with its attributes, in the format of this file's extension
+    /// Write the moved source, with its attributes and the target's coordinate system, in the format of this file's extension
     #[arg(long, short)]
     out: Option<PathBuf>,
     /// The side of the voxels that are matched [default: the smaller cloud fills about 2,500]
@@ -42,17 +41,18 @@ impl Register {
         if let Some(out) = &out {
             [&source, &target].into_iter().try_for_each(|input| sfd_io::check_output(input, out))?;
         }
-        let ((document, from), (_, to)) = (read_surface(context, &source)?, read_surface(context, &target)?);
-        let notes = out.as_ref().map(|out| sfd_io::check_fits(out, &document)).transpose()?;
+        let ((mut document, from), (goal, to)) = (read_surface(context, &source)?, read_surface(context, &target)?);
+        out.as_ref().map(|out| sfd_io::check_fits(out, &document)).transpose()?;
+        let (height_scales, seed) = (height_scales(context, [&document, &goal]), context.seed());
         let found =
-            register(&from, &to, &RegisterSettings { voxel, keypoints, min_overlap, initial, seed: context.seed() });
+            register(&from, &to, &RegisterSettings { voxel, keypoints, min_overlap, initial, height_scales, seed });
         let found = list_if_ambiguous(context, found, "give the right one of those listed to --initial")
             .with_context(|| format!("{} and {}", source.display(), target.display()))?;
 
         let Registration { transform, overlap, residual, round, .. } = found;
         if let Some(out) = &out {
-            notes.iter().flatten().for_each(|note| context.console.warn(format!("{}: {note}", out.display())));
-            write_moved(out, document, &transform)?;
+            document.move_to(&goal, &transform.0);
+            write(context, out, &document)?;
         }
         if round {
             context.console.warn("the overlap is round, so any turn about its axis fits as well");
@@ -60,17 +60,4 @@ impl Register {
         let summary = format!("overlap {:.1}%, residual {residual:.3e}", 100.0 * overlap);
         context.console.result(&found, matrix_lines(&transform).chain([summary]))
     }
-}
-
-fn write_moved(out: &Path, mut document: Document, transform: &Transform) -> Result<()> {
-    let scale = document.height_scale();
-    let finite = document.cloud.points.iter_mut().filter(|point| is_finite(point));
-    for point in finite {
-        let [x, y, z] = transform.apply([point[0], point[1], point[2] * scale]);
-        *point = [x, y, z / scale];
-    }
-    if let Some(normals) = document.normals() {
-        document.set_normals(&normals.into_iter().map(|normal| transform.rotate(normal)).collect::<Vec<_>>());
-    }
-    Ok(sfd_io::write(out, &document)?)
 }

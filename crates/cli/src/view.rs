@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use sfd_cloud::Cloud;
+use sfd_cloud::Point;
 use sfd_io::Document;
 use sfd_view::{Mark, Page, Picture, threshold_between};
-use sfdnet::{Detection, Lgd, Reconstruction, Variant};
+use sfdnet::{Detection, Detector, FaceOptions, Lgd, Options, Reconstruction, Scene, Variant, is_coarse};
 
 use crate::Context;
+use crate::adjacent::Surroundings;
 use crate::batch::read;
 use crate::detect::Labelling;
 
@@ -52,66 +53,88 @@ impl View {
         ensure!(extension == "html" || extension == "png", "{out}: the name must end in .html or .png");
         sfd_io::check_destination(&self.input, &self.out)?;
         ensure!(self.azimuth.is_finite() && self.elevation.is_finite(), "the camera's angles must be finite");
-        let mut document = read(context, &self.input)?;
-        let detection = self.detection(context, &mut document)?;
-        // What is drawn is what is computed with: in one unit, and without the rows that are not used.
-        document.cloud.points = document.points().with_context(|| self.input.display().to_string())?.into_owned();
+        let (document, is_page) = (read(context, &self.input)?, extension == "html");
+        let labelled = self.labelled(context, document, is_page || self.curves);
+        let (scene, detection) = labelled.with_context(|| self.input.display().to_string())?;
 
-        let (bytes, summary, line) = if extension == "html" {
-            let (html, shown) = self.page(context, &document, &detection)?;
-            let (points, threshold) = (document.cloud.len(), detection.threshold);
+        let (bytes, summary, line) = if is_page {
+            let (html, shown) = self.page(context, &scene, &detection)?;
+            let (points, threshold) = (scene.points.len(), detection.threshold);
             let summary = json!({ "output": out, "points": points, "shown": shown, "threshold": threshold });
             (html.into_bytes(), summary, format!("open it in a browser; it shows {shown} of {points} points"))
         } else {
             let red = if self.curves { "corners are black, creases" } else { "sharp points are" };
-            let png = self.picture(context, &document.cloud, &detection)?;
+            let png = self.picture(context, &scene, &detection)?;
             (png, json!({ "output": out }), format!("{red} red, and open rims blue"))
         };
         sfd_io::replace(&self.out, |file| file.write_all(&bytes)).with_context(|| format!("{out}: cannot write it"))?;
         context.console.result(&summary, [format!("{out}: {line}")])
     }
 
-    /// What the file holds, or else what the model finds.
-    fn detection(&self, context: &Context, document: &mut Document) -> Result<Detection> {
-        let (input, model) = (self.input.display(), self.labelling.model.open(context)?);
+    /// With the labels that the file holds, or else those that the model finds.
+    fn labelled(&self, context: &Context, document: Document, traces: bool) -> Result<(Scene, Detection)> {
+        let (labelling, model) = (&self.labelling, self.labelling.model.open(context)?);
         // Stored labels have no other scale to show.
-        let is_stored = !self.relabel && model.1.scale.is_none() && document.cloud.field_in_any_case("sharp").is_some();
-        if is_stored {
-            self.labelling.selection.apply(document, Vec::new(), None).with_context(|| input.to_string())?;
-        }
-        let Some(mut stored) = Detection::stored_in(&document.cloud, model.1.threshold).filter(|_| is_stored) else {
-            return self.labelling.label(context, &model, document).with_context(|| input.to_string());
+        let has_labels =
+            !self.relabel && model.1.scale.is_none() && document.cloud.field_in_any_case("sharp").is_some();
+        let is_stored = has_labels && !self.was_scored_among_samples(context, &model, &document);
+        let scene = labelling.scene(context, vec![document], is_stored)?;
+        let Some(mut stored) = is_stored.then(|| scene.stored(model.1.threshold)).transpose()?.flatten() else {
+            let detection = labelling.detect(context, &model, &scene)?;
+            return Ok((scene, detection));
         };
-        context.console.status(format!("{input}: showing its own `sharp` field; --relabel runs the model instead"));
+        let input = self.input.display();
+        context.console.status(format!("{input}: showing its own `sharp` field; --relabel shows the model's instead"));
+        // A file keeps neither offsets nor spacings. The model that gave its scores gives those again.
+        match traces.then(|| labelling.detect(context, &model, &scene)) {
+            Some(Ok(own)) if are_alike(&stored, &own) => (stored.offset, stored.spacing) = (own.offset, own.spacing),
+            Some(_) => {
+                let cause = "its scores are not those of this --model and --scale";
+                self.warn(context, "the curves follow its labels alone, and are rougher", cause)
+            }
+            None => {}
+        }
         if let Some(threshold) = model.1.threshold.or_else(|| threshold_between(&stored.score, &stored.sharp)) {
             stored.threshold = threshold;
         } else {
             self.warn(context, "the scores are left out", "no threshold on `sharp_score` gives `sharp`");
             stored.score = stored.sharp.iter().copied().map(f32::from).collect();
         }
-        Ok(stored)
+        Ok((scene, stored))
     }
 
-    fn picture(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Vec<u8>> {
+    /// Whether the file is a coarse mesh whose vertices this model labelled. Its surface shows more than they do.
+    fn was_scored_among_samples(&self, context: &Context, model: &(Detector, Options), document: &Document) -> bool {
+        is_coarse(document)
+            && {
+                let mut again = document.clone();
+                let own = self.labelling.label_among(context, model, &mut again, Surroundings::default());
+                matches!((Detection::stored_in(&again.cloud, None), own), (Ok(Some(stored)), Ok(own)) if are_alike(&stored, &own))
+            }
+    }
+
+    fn picture(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<Vec<u8>> {
         if self.curves {
-            let wireframe = self.trace(context, cloud, detection)?.wireframe;
-            return Ok(self.view().render_with(&cloud.points, &vec![Mark::Plain; cloud.len()], &wireframe));
+            let wireframe = self.trace(context, scene, detection)?.wireframe;
+            return Ok(self.view().render_with(&scene.points, &vec![Mark::Plain; scene.points.len()], &wireframe));
         }
-        Ok(self.view().render(&cloud.points, &marks(detection)))
+        Ok(self.view().render(&scene.points, &marks(detection)))
     }
 
-    fn page(&self, context: &Context, document: &Document, detection: &Detection) -> Result<(String, usize)> {
-        let cloud = &document.cloud;
+    fn page(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<(String, usize)> {
+        let document = &scene.documents[0];
         // A `label` may as well hold classes, and a cloud may be too small for LGD. Neither stops the page.
-        let has_label = cloud.fields.iter().any(|field| field.name.eq_ignore_ascii_case("label"));
+        let has_label = document.cloud.fields.iter().any(|field| field.name.eq_ignore_ascii_case("label"));
         let truth = has_label.then(|| document.labels()).and_then(|truth| {
             truth.inspect_err(|error| context.console.warn(format!("{error}; so the page shows no truth"))).ok()
         });
-        let lgd = descriptor(context, cloud).inspect_err(|error| self.warn(context, "the page shows no LGD", error));
-        let found = self.trace(context, cloud, detection)?;
+        let lgd = descriptor(context, document, &scene.points)
+            .inspect_err(|error| self.warn(context, "the page shows no LGD", error));
+        let found = self.trace(context, scene, detection)?;
         let page = Page {
             name: &self.input.file_name().unwrap_or_default().to_string_lossy(),
-            points: &cloud.points,
+            points: &scene.points,
+            height_scale: scene.system.height_scale(),
             score: &detection.score,
             threshold: detection.threshold,
             boundary: &detection.boundary,
@@ -125,9 +148,12 @@ impl View {
         Ok(page.html())
     }
 
-    fn trace(&self, context: &Context, cloud: &Cloud, detection: &Detection) -> Result<Reconstruction> {
+    /// What is drawn is what is computed with, so z is in the unit of x and y.
+    fn trace(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<Reconstruction> {
         context.console.status("tracing curves");
-        detection.reconstruct(&cloud.points, &Default::default()).with_context(|| self.input.display().to_string())
+        let shapes = scene.reconstruct(detection, &FaceOptions::default());
+        let found = shapes.with_context(|| self.input.display().to_string())?.found;
+        Ok(found.with_heights_over(scene.system.height_scale().recip()))
     }
 
     fn view(&self) -> Picture {
@@ -144,6 +170,12 @@ impl View {
     }
 }
 
+/// Whether nine in ten of the points that either calls sharp have the same score in both, as far as devices agree.
+fn are_alike(a: &Detection, b: &Detection) -> bool {
+    let sharp = (0..a.score.len()).filter(|&row| a.sharp[row] || b.sharp[row]);
+    10 * sharp.clone().filter(|&row| (a.score[row] - b.score[row]).abs() < 0.01).count() >= 9 * sharp.count()
+}
+
 pub fn marks(detection: &Detection) -> Vec<Mark> {
     let mark = |flags| match flags {
         (&true, _) => Mark::Sharp,
@@ -154,10 +186,10 @@ pub fn marks(detection: &Detection) -> Vec<Mark> {
 }
 
 /// The fields that `sfd lgd` writes, or else what it would.
-fn descriptor(context: &Context, cloud: &Cloud) -> Result<Vec<[f32; 3]>> {
-    if let [Some(w0), Some(w1), Some(w2)] = ["w0", "w1", "w2"].map(|name| cloud.field(name)) {
-        return Ok((0..cloud.len()).map(|row| [w0, w1, w2].map(|values| values.get(row) as f32)).collect());
+fn descriptor(context: &Context, document: &Document, points: &[Point]) -> Result<Vec<[f32; 3]>> {
+    if let [Some(w0), Some(w1), Some(w2)] = ["w0", "w1", "w2"].map(|name| document.cloud.field(name)) {
+        return Ok((0..points.len()).map(|row| [w0, w1, w2].map(|values| values.get(row) as f32)).collect());
     }
     context.console.status("computing LGD");
-    Ok(Lgd::new(Variant::default()).compute(&cloud.points)?)
+    Ok(Lgd::new(Variant::default()).compute(points)?)
 }

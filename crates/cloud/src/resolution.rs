@@ -38,9 +38,10 @@ impl Mesh {
     }
 
     /// Points that stand for the surface: `count` of them, or else as many as its thin walls and slots need.
-    /// None if it has no area.
-    pub fn surface(&self, count: Option<usize>, seed: u64) -> Option<Vec<Point>> {
-        let samples = self.sample(count.unwrap_or_else(|| self.samples_needed()), &mut seeded(seed, "surface"));
+    /// Each comes with its triangle. None if it has no area.
+    pub fn surface(&self, count: Option<usize>, seed: u64) -> Option<Vec<(Point, usize)>> {
+        let count = count.unwrap_or_else(|| self.samples_needed());
+        let samples = self.sample_triangles(count, &mut seeded(seed, "surface"));
         (!samples.is_empty()).then_some(samples)
     }
 

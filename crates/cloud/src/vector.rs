@@ -44,3 +44,27 @@ pub fn squared_distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 pub fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
     squared_distance(a, b).sqrt()
 }
+
+/// Two unit vectors `[x, y]` that make a right-handed frame with the unit vector `z`.
+#[inline]
+pub fn perpendiculars(z: [f64; 3]) -> [[f64; 3]; 2] {
+    let mut least = [0.0; 3];
+    least[(1..3).fold(0, |best, axis| if z[axis].abs() < z[best].abs() { axis } else { best })] = 1.0;
+    let x = cross(z, least);
+    let length = dot(x, x).sqrt();
+    let x = x.map(|part| part / length);
+    [x, cross(z, x)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn perpendiculars_make_a_right_handed_frame() {
+        for z in [[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.6, 0.0, -0.8], [2.0 / 7.0, 3.0 / 7.0, 6.0 / 7.0]] {
+            let [x, y] = perpendiculars(z);
+            assert!(distance(cross(x, y), z) < 1e-15 && distance(cross(y, z), x) < 1e-15, "{z:?}");
+        }
+    }
+}

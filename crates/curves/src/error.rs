@@ -16,4 +16,6 @@ pub enum Error {
     Length(f64),
     #[error("{}: curves are written as .json, .geojson, .fgb, .obj, .ply or .dxf", .0.display())]
     Extension(PathBuf),
+    #[error("{}: faces are written as .json, .geojson, .fgb, .obj or .dxf, or as a field of a cloud", .0.display())]
+    FaceExtension(PathBuf),
 }

@@ -84,13 +84,6 @@ pub(crate) fn spread<T>(items: &[T], count: usize) -> impl ExactSizeIterator<Ite
     (0..count).map(move |taken| &items[taken * items.len() / count])
 }
 
-/// The middle value, or zero if there is none.
-pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
-}
-
 /// The principal axes of the `near` points, and the offset of their centroid from `centre`.
 pub(crate) fn principal_axes(points: &[Point], centre: Point, near: &[u32]) -> (Eigen, Point) {
     let mut moments = Moments::default();

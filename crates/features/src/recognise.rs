@@ -6,9 +6,8 @@ use std::f64::consts::PI;
 use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::Point;
-use sfd_cloud::vector::{dot, scale};
+use sfd_cloud::vector::{dot, perpendiculars, scale};
 
-use crate::align::tangents;
 use crate::histograms::vfh_of;
 use crate::neighbours::{Distinct, facing, unit};
 use crate::voxels::Centred;
@@ -85,7 +84,7 @@ fn direction(view: usize) -> Point {
 
 /// The histogram of what a depth buffer shows from far off in `direction`.
 fn look(points: &[Point], normals: &[Point], direction: Point, voxel: f64) -> [f32; 308] {
-    let axes = tangents(direction);
+    let axes = perpendiculars(direction);
     let pixel = |point: Point| axes.map(|axis| (dot(point, axis) / (1.5 * voxel)).floor() as i32);
     let mut front = HashMap::new();
     for &point in points {

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 use sfd_cloud::vector::{add, scale, sub};
-use sfd_cloud::{KdTree, Point};
+use sfd_cloud::{KdTree, Point, median};
 
-use crate::neighbours::{median, spread};
+use crate::neighbours::spread;
 use crate::{Error, Result};
 
 /// The fewest points that can show a shape.
@@ -25,7 +25,7 @@ impl Centred {
     /// `role` names the cloud if it has too few points.
     pub fn new(points: &[Point], role: &'static str) -> Result<Self> {
         let (distinct, _) = KdTree::distinct(points);
-        let origin = [0, 1, 2].map(|axis| median(distinct.points().iter().map(|point| point[axis])));
+        let origin = [0, 1, 2].map(|axis| median(distinct.points().iter().map(|point| point[axis])).unwrap_or(0.0));
         let (index, _) =
             KdTree::distinct(&distinct.points().iter().map(|&point| sub(point, origin)).collect::<Vec<_>>());
         let spacing = sfd_cloud::spacing(index.points()).filter(|spacing| spacing.powi(4).is_normal());

@@ -1,10 +1,9 @@
 //! A cloud, with all that its file said about it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use sfd_cloud::{Cloud, Field, Mesh, Point};
+use sfd_cloud::{Cloud, CoordinateSystem, Field, Mesh, Point};
 
-use crate::crs::Units;
 use crate::faces::{self, Element, List};
 use crate::names::DESCRIPTOR;
 use crate::{Choice, Error, Format, ReadOptions, colour, labels, las, pcd, ply};
@@ -25,14 +24,16 @@ pub struct Document {
     pub(crate) headerless: bool,
     /// Whether x and y are longitude and latitude, once that is settled.
     pub(crate) degrees: Option<bool>,
-    pub(crate) units: Units,
+    pub(crate) system: CoordinateSystem,
     pub(crate) choice: Choice,
+    /// No field decides which rows are used.
+    pub(crate) uses_every_row: bool,
     /// Attributes with several values a row.
     pub(crate) lists: Vec<List>,
     /// Faces, and a PLY file's other elements.
     pub(crate) elements: Vec<Element>,
-    /// The coordinate system of a file that is not LAS.
-    pub(crate) wkt: Option<String>,
+    /// For samples of a mesh, the outward normal of each one's triangle. They are no field, and are not written.
+    pub(crate) sample_normals: Option<Vec<Point>>,
     /// Where the scanner stood for each scan, as far as the file says.
     pub(crate) scanners: Vec<Option<Point>>,
     pub(crate) ply: ply::Source,
@@ -44,6 +45,11 @@ impl Document {
     /// A document that came from no file.
     pub fn new(cloud: Cloud) -> Self {
         Self { cloud, ..Self::default() }
+    }
+
+    /// The file that it was read from, or an empty path.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The faces as triangles over all the rows, if there are faces.
@@ -68,19 +74,45 @@ impl Document {
             return;
         }
         self.cloud = self.cloud.select(&rows);
+        self.sample_normals.iter_mut().for_each(|normals| *normals = rows.iter().map(|&row| normals[row]).collect());
         self.lists = self.lists.iter().map(|list| list.select(&rows)).collect();
         self.elements = self.elements.iter().filter_map(|element| element.over(&rows)).collect();
     }
 
+    /// Keeps only the first of the faces' vertices at each place, with its attributes.
+    pub fn weld(&mut self) {
+        let Some(first) = self.mesh().map(|mesh| mesh.first_at_each_place()) else { return };
+        faces::renumber(&mut self.elements, &first);
+        self.retain(&Vec::from_iter(first.iter().zip(0..).map(|(&first, row)| first == row)));
+    }
+
     /// The same file's header around another cloud. Faces and lists stay only if it has the `same_rows`, in order.
     pub fn with_cloud(&self, cloud: Cloud, same_rows: bool) -> Self {
-        let kept = Self { cloud, headerless: false, ..self.clone() };
+        let sample_normals = self.sample_normals.clone().filter(|_| cloud.points == self.cloud.points);
+        let kept = Self { cloud, headerless: false, sample_normals, ..self.clone() };
         if same_rows { kept } else { Self { lists: Vec::new(), elements: Vec::new(), ..kept } }
     }
 
-    /// A document of points on this one's surface, in its units.
-    pub fn with_samples(&self, samples: Vec<Point>) -> Self {
-        Self { degrees: self.degrees, units: self.units, wkt: self.wkt.clone(), ..Self::new(Cloud::new(samples)) }
+    /// A document of `samples` on the triangles of this one's `mesh`, in its system. The vertices that no triangle uses
+    /// are points of their own, and follow them.
+    pub fn with_samples(&self, mesh: &Mesh, samples: &[(Point, usize)]) -> Self {
+        let outward = mesh.outward();
+        let loose = mesh.vertices.iter().zip(mesh.used_vertices()).filter(|&(_, used)| !used);
+        let rows = samples.iter().map(|&(point, triangle)| (point, outward[triangle]));
+        let (points, normals) = rows.chain(loose.map(|(&point, _)| (point, [0.0; 3]))).unzip();
+        Self {
+            notes: self.notes.clone(),
+            path: self.path.clone(),
+            degrees: self.degrees,
+            system: self.system.clone(),
+            sample_normals: Some(normals),
+            ..Self::new(Cloud::new(points))
+        }
+    }
+
+    /// Whether its rows are [samples](Self::with_samples) of a mesh.
+    pub fn is_sampled(&self) -> bool {
+        self.sample_normals.is_some()
     }
 
     /// Sets the field `face`: the number of the surface's face that each row lies on, or -1.

@@ -9,7 +9,7 @@ use sfd_cloud::{Cloud, Field, Point};
 
 use crate::Document;
 use crate::columns::narrowest;
-use crate::crs::{self, Units};
+use crate::crs;
 use crate::error::{Outcome, check_size, cut_short, quoted};
 use crate::names::{COLOUR, NORMAL};
 
@@ -61,11 +61,10 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     };
     document.scanners = scans.iter().map(scanner).collect();
     if let Some(system) = reader.coordinate_metadata().filter(|system| !system.trim().is_empty()) {
-        document.wkt = crs::as_wkt(system).map(str::to_owned);
-        match &document.wkt {
-            Some(wkt) => document.units = Units::of_wkt(wkt),
+        match crs::parse(system) {
+            Some(system) => document.system = system,
             None => {
-                document.notes.push(format!("the coordinate system {} is unknown, and is left out", quoted(system)))
+                document.notes.push(format!("the coordinate system {} is unknown; give it with --crs", quoted(system)))
             }
         }
     }

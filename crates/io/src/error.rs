@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{MAX_COLUMNS, MAX_POINTS};
 
+pub(crate) const NO_POINTS: &str = "it holds no points";
+
 /// A file that cannot be read, written or used.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +18,9 @@ pub enum Error {
         /// What is wrong and, where there is one, the cure.
         cause: String,
     },
+    /// A file is whole, and has no rows. A survey's edge leaves such tiles.
+    #[error("{}: {NO_POINTS}", one_line(&.0.to_string_lossy()))]
+    NoPoints(PathBuf),
     /// Something is wrong with data that came from no file; the caller knows what to call it.
     #[error("{0}")]
     Content(String),
@@ -24,7 +29,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn new(path: &Path, cause: impl Display) -> Self {
         let cause = one_line(&cause.to_string());
-        if path.as_os_str().is_empty() { Self::Content(cause) } else { Self::File { path: path.into(), cause } }
+        match cause.as_str() {
+            _ if path.as_os_str().is_empty() => Self::Content(cause),
+            NO_POINTS => Self::NoPoints(path.into()),
+            _ => Self::File { path: path.into(), cause },
+        }
     }
 }
 

@@ -1,12 +1,10 @@
 //! ESRI's ASCII grids of heights.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use sfd_cloud::Cloud;
 
 use crate::Document;
-use crate::crs::Units;
 use crate::error::{Outcome, check_promise, cut_short, quoted};
 use crate::text::{decode, statements, value};
 
@@ -17,8 +15,8 @@ pub(crate) fn is_grid(bytes: &[u8]) -> bool {
     starts_a_line("ncols") && starts_a_line("nrows")
 }
 
-/// A point at the centre of each cell that has a height, with the coordinate system of any `.prj` beside `path`.
-pub(crate) fn read(bytes: &[u8], path: &Path) -> Outcome<Document> {
+/// A point at the centre of each cell that has a height.
+pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let text = decode(bytes);
     let mut words =
         statements(&text).flat_map(|(number, line)| line.split_whitespace().map(move |word| (number, word)));
@@ -48,12 +46,9 @@ pub(crate) fn read(bytes: &[u8], path: &Path) -> Outcome<Document> {
     if let Some((line, _)) = words.next() {
         return Err(format!("line {line}: more values than the {columns} × {rows} that the header promises"));
     }
-    let wkt = std::fs::read_to_string(path.with_extension("prj")).ok().filter(|system| system.contains('['));
     let gaps = cells - points.len();
     Ok(Document {
         notes: Vec::from_iter((gaps > 0).then(|| format!("{gaps} cells that have no height are no points"))),
-        units: wkt.as_deref().map(Units::of_wkt).unwrap_or_default(),
-        wkt,
         ..Document::new(Cloud::new(points))
     })
 }

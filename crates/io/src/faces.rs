@@ -57,6 +57,12 @@ impl Element {
         Self { name: "face".into(), count, lists: vec![list], fields: Vec::new() }
     }
 
+    /// Triangles as faces.
+    pub fn triangles(corners: Vec<i32>) -> Self {
+        let ends = (1..=corners.len() / 3).map(|face| 3 * face).collect();
+        Self::faces(corners, ends)
+    }
+
     /// This table once the cloud has only these rows, which are in order: faces and edges that lose a corner go, and
     /// the rest are renumbered. Grids and strips, which mean nothing with gaps, go whole.
     pub fn over(&self, rows: &[usize]) -> Option<Self> {
@@ -90,6 +96,13 @@ impl Element {
 /// The corners of the faces, if there are faces.
 pub(crate) fn corners(elements: &[Element]) -> Option<&List> {
     elements.iter().find(|element| element.name == "face")?.lists.iter().find(|list| names_points(&list.name))
+}
+
+/// Has each face use the `new` row of each of its corners.
+pub(crate) fn renumber(elements: &mut [Element], new: &[u32]) {
+    for list in elements.iter_mut().flat_map(|element| &mut element.lists).filter(|list| names_points(&list.name)) {
+        list.values = Kind::of(&list.values).cast(list.values.numbers().map(|old| new[old as usize].into()));
+    }
 }
 
 /// Refuses a face with a corner that is not one of the points.

@@ -2,14 +2,16 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sfd_cloud::Values;
 
 use crate::atomic::{folder_of, replace};
 use crate::error::{Outcome, check_size, quoted};
 use crate::format::{extension, how_to_convert, list_extensions, unzipped};
-use crate::{Choice, Document, Error, Format, Intrinsics, MAX_BYTES, columns, degrees, names, words};
+use crate::{
+    Choice, Crs, Document, Error, Format, Intrinsics, MAX_BYTES, columns, crs, degrees, names, rounding, words,
+};
 use crate::{depth, e57, esri, glb, kitti, las, npy, npz, obj, off, pcd, ply, ptx, stl, text};
 
 /// What the user says about a file.
@@ -24,6 +26,8 @@ pub struct ReadOptions {
     pub choice: Choice,
     /// The coordinates are lengths, whatever the file says or they look like.
     pub not_degrees: bool,
+    /// The coordinate system, in place of any that the file states.
+    pub crs: Option<Crs>,
     /// The camera of a depth image.
     pub intrinsics: Option<Intrinsics>,
     /// The length that a depth of 1 stands for. By default 0.001 for whole numbers, and else 1.
@@ -32,15 +36,17 @@ pub struct ReadOptions {
 
 /// Reads a file in the format that its extension names. A file with no points is an error.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Document, Error> {
-    read_document(path, options).map_err(|cause| Error::new(path, cause))
+    let failure = |cause| Error::new(path, cause);
+    let (format, bytes) = load(path).map_err(failure)?;
+    let document = parse(format, bytes, &unzipped(path), options).map_err(failure)?;
+    if document.cloud.is_empty() {
+        return Err(Error::NoPoints(path.into()));
+    }
+    with_options(Document { format, path: path.into(), ..document }, options).map_err(failure)
 }
 
-fn read_document(path: &Path, options: &ReadOptions) -> Outcome<Document> {
-    let (format, bytes) = load(path)?;
-    let mut document = parse(format, bytes, &unzipped(path), options)?;
-    if document.cloud.is_empty() {
-        return Err("it holds no points".into());
-    }
+fn with_options(mut document: Document, options: &ReadOptions) -> Outcome<Document> {
+    let format = document.format;
     check_size(document.cloud.len(), document.cloud.fields.len())?;
     if options.columns.is_some() && !matches!(format, Format::Text | Format::Npy | Format::Npz | Format::Kitti) {
         document.notes.push(format!("--columns is not used: {format} files name their own columns"));
@@ -51,13 +57,26 @@ fn read_document(path: &Path, options: &ReadOptions) -> Outcome<Document> {
     let mut dropped = own_names.iter().map(|name| options.drop.contains(name));
     document.cloud.fields.retain(|_| dropped.next() == Some(false));
     document.choose(&options.choice)?;
+    match &options.crs {
+        Some(crs) => document.set_crs(crs),
+        None if format.takes_prj() && !document.system.is_stated => {
+            crs::prj::read_beside(&unzipped(&document.path), &mut document)
+        }
+        None => {}
+    }
     let may_be_degrees = !options.not_degrees && document.degrees.is_none();
-    document.degrees = Some(may_be_degrees && degrees::are_degrees(&document.cloud.points, document.units.degrees));
-    Ok(Document { format, path: path.into(), ..document })
+    let are_degrees = may_be_degrees && degrees::are_degrees(&document.cloud.points, document.system.degrees);
+    document.degrees = Some(are_degrees);
+    // The file was projected, and kept its old system.
+    document.system.wkt.take_if(|_| document.system.degrees && !are_degrees);
+    document.forget_stale_scanners();
+    let may_be_rounded = !matches!(format, Format::Grid | Format::Las | Format::Laz) && !are_degrees;
+    document.notes.extend(may_be_rounded.then(|| rounding::note_on_rounding(&document.cloud.points)).flatten());
+    Ok(document)
 }
 
 /// A file's format and its bytes, unpacked if it is gzipped.
-fn load(path: &Path) -> Outcome<(Format, Vec<u8>)> {
+pub(crate) fn load(path: &Path) -> Outcome<(Format, Vec<u8>)> {
     let (metadata, plain) = (fs::metadata(path).map_err(describe)?, unzipped(path));
     if metadata.is_dir() {
         return Err("it is a folder, not a file".into());
@@ -93,7 +112,7 @@ fn parse(format: Format, bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> 
         Format::Glb => glb::read(&bytes),
         Format::Ptx => ptx::read(&bytes),
         Format::Kitti => kitti::read(&bytes, &path.to_string_lossy(), names),
-        Format::Grid => esri::read(&bytes, path),
+        Format::Grid => esri::read(&bytes),
         Format::Png => depth::read_png(&bytes, options),
     }
 }
@@ -174,11 +193,17 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
             left_out(&format!("the {} data", quoted(name)), Format::Ply);
         }
     }
-    if document.coordinate_system().is_stated && !matches!(format, Format::Las | Format::Laz) {
+    if document.system.is_stated && !matches!(format, Format::Las | Format::Laz) {
         left_out("the coordinate system", Format::Las);
     }
+    let is_las = matches!(format, Format::Las | Format::Laz);
+    let keeps_system =
+        is_las && (document.system.wkt.is_some() || document.las.as_ref().is_some_and(las::Source::states_system));
+    if is_las && document.system.is_stated && !keeps_system {
+        notes.push("the input's coordinate system has no WKT or EPSG code, and is left out; give it with --crs".into());
+    }
     notes.extend((format == Format::Pcd).then(|| pcd::note_on_precision(&document.cloud.points)).flatten());
-    if document.height_scale() != 1.0 && !(document.las.is_some() && matches!(format, Format::Las | Format::Laz)) {
+    if document.height_scale() != 1.0 && !keeps_system {
         notes.push("z keeps a unit of its own, as in the input, but the output may not say so".into());
     }
     Ok(notes)
@@ -190,24 +215,7 @@ fn writable_format(path: &Path) -> Result<Format, Error> {
     })
 }
 
-/// The files directly in a folder that have a known extension and are not hidden, in order of name. Pictures,
-/// `.bin` and `.npz` count only where there is nothing else.
-pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<io::Result<Vec<_>>>());
-    let entries = entries.map_err(|error| Error::new(folder, describe(error)))?;
-    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<_> = visible.map(|entry| entry.path()).collect();
-    let format = |path: &PathBuf| Format::of(&unzipped(path));
-    paths.retain(|path| format(path).is_some() && !path.is_dir());
-    let is_surely_a_cloud = |path: &PathBuf| !format(path).is_some_and(Format::is_seldom_a_cloud);
-    if paths.iter().any(is_surely_a_cloud) {
-        paths.retain(is_surely_a_cloud);
-    }
-    paths.sort();
-    Ok(paths)
-}
-
-fn describe(error: io::Error) -> String {
+pub(crate) fn describe(error: io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "no such file or folder".into(),
         io::ErrorKind::PermissionDenied => "permission denied".into(),

@@ -73,7 +73,7 @@ impl Format {
         EXTENSIONS.iter().find(|(known, _)| *known == extension).map(|&(_, format)| format)
     }
 
-    /// Whether such files describe a surface, of which the vertices are only the corners.
+    /// Whether such files describe a surface, and are no table whose rows must be kept.
     pub fn is_mesh(self) -> bool {
         matches!(self, Self::Obj | Self::Stl | Self::Off | Self::Glb)
     }
@@ -81,6 +81,11 @@ impl Format {
     /// Whether [`write`](crate::write()) makes such files.
     pub fn is_writable(self) -> bool {
         matches!(self, Self::Ply | Self::Pcd | Self::Las | Self::Laz | Self::Text | Self::Npy)
+    }
+
+    /// Whether GIS programs keep its coordinate system in a `.prj` file beside it.
+    pub(crate) fn takes_prj(self) -> bool {
+        matches!(self, Self::Text | Self::Grid | Self::Las | Self::Laz)
     }
 
     /// Whether most files with its extension hold something else than points.

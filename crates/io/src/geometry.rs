@@ -62,7 +62,7 @@ impl Document {
 
     /// Which rows are chosen and not withheld, unless all are.
     pub fn used(&self) -> Option<Vec<bool>> {
-        let [class, withheld, number, count] = self.lidar_fields();
+        let [class, withheld, number, count] = self.lidar_fields().map(|field| field.filter(|_| !self.uses_every_row));
         // Outside lidar, class 7 may as well be a table.
         let is_lidar = withheld.or(number).is_some();
         let is_used = |row: usize| {
@@ -82,6 +82,11 @@ impl Document {
         (!rows.clone().all(is_used)).then(|| rows.map(is_used).collect())
     }
 
+    /// With every row used, whatever its class, for a caller that has made the others NaN.
+    pub fn using_every_row(self) -> Self {
+        Self { uses_every_row: true, ..self }
+    }
+
     /// How many rows are not [used](Self::used).
     pub fn unused(&self) -> usize {
         self.used().map_or(0, |used| used.iter().filter(|&&used| !used).count())
@@ -89,7 +94,7 @@ impl Document {
 
     /// What [`points`](Self::points) multiplies z by: 1, unless the file states two units, such as feet and metres.
     pub fn height_scale(&self) -> f64 {
-        self.units.height_scale()
+        self.system.height_scale()
     }
 
     /// Whether x and y are longitude and latitude, if the document came from a file.

@@ -1,10 +1,10 @@
 //! Binary glTF: the scene's meshes and points, each moved by its nodes into one cloud.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
-use sfd_cloud::vector::{add, cross, scale};
-use sfd_cloud::{Cloud, Field, Point, Values};
+use sfd_cloud::vector::{add, cross, dot, scale};
+use sfd_cloud::{Cloud, CoordinateSystem, Field, Point, Values};
 
 use crate::Document;
 use crate::columns::{Endian, Kind, narrowest};
@@ -14,6 +14,9 @@ use crate::names::COLOUR;
 
 const DAMAGED: &str = "it is damaged: it refers to data that it does not hold";
 const CURE: &str = "export it again as plain GLB, from Blender or with `gltf-transform copy`";
+/// Words in the names of the extensions that bear only on how a scene looks. Quantised positions and instances are read.
+const HARMLESS: [&str; 9] =
+    ["texture", "material", "light", "quantization", "instancing", "technique", "animation", "audio", "xmp"];
 const POINTS: u8 = 0;
 const TRIANGLES: u8 = 4;
 const STRIP: u8 = 5;
@@ -48,6 +51,19 @@ struct Node {
     /// A unit quaternion, with its real part last.
     rotation: [f64; 4],
     scale: Option<Point>,
+    extensions: Extensions,
+}
+
+#[derive(Deserialize, Default)]
+struct Extensions {
+    /// Copies of a node's mesh, each with a pose of its own.
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    instances: Option<Instances>,
+}
+
+#[derive(Deserialize)]
+struct Instances {
+    attributes: HashMap<String, usize>,
 }
 
 #[derive(Deserialize)]
@@ -101,32 +117,45 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     };
     let (json, data) = chunk().zip(chunk()).ok_or("cut short, or its data is in another file")?;
     let gltf: Gltf = serde_json::from_slice(json).map_err(|error| format!("its JSON is damaged: {error}"))?;
-    let is_harmless = |name: &&String| ["texture", "material", "quantization"].iter().any(|word| name.contains(word));
+    let is_harmless = |name: &&String| HARMLESS.iter().any(|word| name.contains(word));
     if let Some(extension) = gltf.extensions_required.iter().find(|name| !is_harmless(name)) {
         return Err(format!("it needs the extension {extension}; {CURE}"));
     }
 
     let identity = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]];
-    let roots = gltf.scenes.get(gltf.scene).map_or(&[][..], |scene| &scene.nodes);
+    // Without a scene, every node that is no child is shown.
+    let children: HashSet<&usize> = gltf.nodes.iter().flat_map(|node| &node.children).collect();
+    let parentless = || (0..gltf.nodes.len()).filter(|node| !children.contains(node)).collect();
+    let roots: Vec<usize> = gltf.scenes.get(gltf.scene).map_or_else(parentless, |scene| scene.nodes.clone());
     let mut waiting: Vec<(usize, Pose)> = roots.iter().rev().map(|&root| (root, identity)).collect();
     let (mut merged, mut seen) = (Merged::default(), vec![false; gltf.nodes.len()]);
     while let Some((index, parent)) = waiting.pop() {
         let node = gltf.nodes.get(index).filter(|_| !std::mem::replace(&mut seen[index], true)).ok_or(DAMAGED)?;
-        let mut pose = node.pose().map(|column| turn(&parent, column));
-        pose[3] = add(pose[3], parent[3]);
+        let pose = node.pose_in(&parent);
         waiting.extend(node.children.iter().rev().map(|&child| (child, pose)));
         if let Some(mesh) = node.mesh {
             let primitives = &gltf.meshes.get(mesh).ok_or(DAMAGED)?.primitives;
-            primitives.iter().try_for_each(|primitive| merged.add(&gltf, data, primitive, &pose))?;
+            for pose in gltf.instances(data, node)?.iter().map(|instance| instance.pose_in(&pose)) {
+                primitives.iter().try_for_each(|primitive| merged.add(&gltf, data, primitive, &pose))?;
+            }
         }
     }
-    let Merged { points, colours, corners } = merged;
-    let coloured = COLOUR.into_iter().zip(&colours).filter(|(_, channel)| channel.len() == points.len());
+    let Merged { points, mut colours, corners } = merged;
+    let has_colours = !colours[0].is_empty();
+    colours.iter_mut().for_each(|channel| channel.resize(points.len(), 0.0));
+    let coloured = COLOUR.into_iter().zip(&colours).filter(|_| has_colours);
     let fields = coloured.map(|(name, channel)| Field::new(name, narrowest(channel))).collect();
-    let ends = (1..=corners.len() / 3).map(|face| 3 * face).collect();
-    let elements = vec![Element::faces(corners, ends)];
+    let elements = vec![Element::triangles(corners)];
     faces::check(&elements, points.len())?;
-    Ok(Document { elements, ..Document::new(Cloud { points, fields }) })
+    let others = gltf.scenes.len().saturating_sub(1);
+    Ok(Document {
+        notes: Vec::from_iter(
+            (others > 0).then(|| format!("only its default scene is read, and not the other {others}")),
+        ),
+        system: CoordinateSystem { unit: Some(1.0), ..CoordinateSystem::default() },
+        elements,
+        ..Document::new(Cloud { points, fields })
+    })
 }
 
 fn turn(pose: &Pose, [x, y, z]: Point) -> Point {
@@ -134,6 +163,12 @@ fn turn(pose: &Pose, [x, y, z]: Point) -> Point {
 }
 
 impl Node {
+    fn pose_in(&self, parent: &Pose) -> Pose {
+        let mut pose = self.pose().map(|column| turn(parent, column));
+        pose[3] = add(pose[3], parent[3]);
+        pose
+    }
+
     fn pose(&self) -> Pose {
         if let Some(matrix) = self.matrix {
             return [0, 4, 8, 12].map(|start| [0, 1, 2].map(|row| matrix[start + row]));
@@ -163,7 +198,11 @@ impl Merged {
         self.points.extend((0..x.len()).map(moved));
         if let Some(&colour) = primitive.attributes.get("COLOR_0") {
             let channels: [Values; 3] = gltf.columns(data, colour, 255.0)?;
-            self.colours.iter_mut().zip(channels).for_each(|(all, own)| all.extend(own.numbers()));
+            for (all, own) in self.colours.iter_mut().zip(channels) {
+                // Primitives without colours are black.
+                all.resize(first, 0.0);
+                all.extend(own.numbers());
+            }
         }
         let rows = match primitive.indices {
             Some(indices) => gltf.columns::<1>(data, indices, 1.0)?[0].numbers().map(|row| row as usize).collect(),
@@ -175,12 +214,32 @@ impl Merged {
             FAN => Some([0, at - 1, at]),
             _ => None,
         });
-        self.corners.extend(triangles.flatten().map(|at| (first + rows[at]) as i32));
+        // A mirror reverses the winding, as glTF defines.
+        let is_mirrored = dot(cross(pose[0], pose[1]), pose[2]) < 0.0;
+        let corners = triangles.flat_map(|[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+        self.corners.extend(corners.map(|at| (first + rows[at]) as i32));
         check_size(self.corners.len() / 3, 0)
     }
 }
 
 impl Gltf {
+    /// Where a node's mesh is shown, within the node.
+    fn instances(&self, data: &[u8], node: &Node) -> Outcome<Vec<Node>> {
+        let Some(Instances { attributes }) = &node.extensions.instances else { return Ok(vec![Node::default()]) };
+        let triples = |name: &str| attributes.get(name).map(|&at| self.columns::<3>(data, at, 1.0)).transpose();
+        let (translations, scales) = (triples("TRANSLATION")?, triples("SCALE")?);
+        let rotations = attributes.get("ROTATION").map(|&at| self.columns::<4>(data, at, 1.0)).transpose()?;
+        let firsts =
+            translations.iter().chain(&scales).map(|columns| &columns[0]).chain(rotations.iter().map(|all| &all[0]));
+        let instance = |row: usize| Node {
+            translation: row_of(&translations, row).unwrap_or_default(),
+            rotation: row_of(&rotations, row).unwrap_or_default(),
+            scale: row_of(&scales, row),
+            ..Node::default()
+        };
+        Ok((0..firsts.map(Values::len).min().unwrap_or(1)).map(instance).collect())
+    }
+
     /// An accessor's first `N` components. Normalised integers reach `full` at their largest.
     fn columns<const N: usize>(&self, data: &[u8], index: usize, full: f64) -> Outcome<[Values; N]> {
         let accessor = self.accessors.get(index).ok_or(DAMAGED)?;
@@ -206,4 +265,8 @@ impl Gltf {
             if accessor.normalized { Kind::F64.cast(values.numbers().map(|v| v * full / largest)) } else { values }
         }))
     }
+}
+
+fn row_of<const N: usize>(columns: &Option<[Values; N]>, row: usize) -> Option<[f64; N]> {
+    columns.as_ref().map(|columns| columns.each_ref().map(|column| column.get(row)))
 }

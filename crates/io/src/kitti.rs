@@ -27,12 +27,15 @@ pub(crate) fn read(bytes: &[u8], file_name: &str, user_names: Option<&[String]>)
     let mut columns: Vec<Field> = (0..width).map(column).collect();
     names::rename(&mut columns, column_names)?;
     let is_length = |value: f64| value == 0.0 || value.is_nan() || (1e-30..1e8).contains(&value.abs());
-    let is_lidar = || {
-        columns[..3].iter().all(|axis| axis.values.numbers().all(is_length))
-            && columns[3].values.numbers().all(|value| (0.0..=brightest).contains(&value))
-    };
+    let is_intensity = |column: &Field| column.values.numbers().all(|value| (0.0..=brightest).contains(&value));
+    let is_lidar = || columns[..3].iter().all(|axis| axis.values.numbers().all(is_length)) && is_intensity(&columns[3]);
     if user_names.is_none() && !is_lidar() {
         return Err(refusal(&format!("its rows are not x, y, z and an intensity from 0 to {brightest}")));
+    }
+    // Read at a wrong width, the second column and the fourth each hold some of the same values.
+    let other_width = [3, 5, 6, 7].into_iter().find(|&other| other != width && bytes.len().is_multiple_of(4 * other));
+    if let Some(other) = other_width.filter(|_| user_names.is_none() && is_intensity(&columns[1])) {
+        return Err(refusal(&format!("nothing tells whether its rows have {width} values or {other}")));
     }
     names::into_document(columns)
 }

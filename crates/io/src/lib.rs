@@ -35,21 +35,26 @@ mod pcd;
 mod place;
 mod ply;
 mod ptx;
+mod rounding;
+mod scores;
 mod stl;
 mod text;
 mod words;
 
 pub use atomic::{discard_unfinished, is_half_written, replace};
+pub use crs::Crs;
 pub use degrees::check_not_degrees;
 pub use depth::Intrinsics;
 pub use document::Document;
 pub use error::Error;
-pub use files::{ReadOptions, check_destination, check_fits, check_output, files_in, read, write};
-pub use folders::outputs_for;
+pub use files::{ReadOptions, check_destination, check_fits, check_output, read, write};
+pub use folders::{Listing, files_in};
 pub use format::Format;
 pub use geometry::{Choice, Returns};
 pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;
+pub use rounding::note_on_rounding;
+pub use scores::read_scores;
 
 /// The most rows that a file may hold.
 pub const MAX_POINTS: usize = 250_000_000;

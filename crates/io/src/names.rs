@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use sfd_cloud::{Cloud, Field, Values};
+use sfd_cloud::{Cloud, CoordinateSystem, Field, Values};
 
 use crate::Document;
-use crate::crs::{FOOT, Units};
+use crate::crs::FOOT;
 use crate::error::{Outcome, quoted};
 
 pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
@@ -121,8 +121,8 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
         let name = &columns[axes[axis]].name;
         FALLBACK_KEYS[axis].contains(&key(name).as_str()) || name.contains('°') || name.to_lowercase().contains("deg")
     };
-    let [horizontal, _, vertical] = axes.map(|axis| unit_of(&columns[axis].name));
-    let units = Units { degrees: in_degrees(0) && in_degrees(1), horizontal, vertical };
+    let [unit, _, height_unit] = axes.map(|axis| unit_of(&columns[axis].name));
+    let system = CoordinateSystem { unit, height_unit, degrees: in_degrees(0) && in_degrees(1), ..Default::default() };
     let mut position = 0..;
     columns.retain(|_| position.next().is_some_and(|at| !axes.contains(&at)));
     for column in &mut columns {
@@ -130,7 +130,7 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
             column.name.clear();
         }
     }
-    Ok(Document { units, ..Document::new(Cloud { points, fields: columns }) })
+    Ok(Document { system, ..Document::new(Cloud { points, fields: columns }) })
 }
 
 /// The unit that ends a name such as `Z (ft)` or `z_mm`, in metres.

@@ -86,6 +86,10 @@ impl<'a> Array<'a> {
         &self.header.shape
     }
 
+    pub fn is_structured(&self) -> bool {
+        self.header.type_descriptor.is_list()
+    }
+
     /// As points: a table of them, an image of them, or with intrinsics a depth image.
     pub fn document(&self, options: &ReadOptions) -> Outcome<Document> {
         if let [height, width] | [height, width, 1] | [1, height, width] = *self.shape()

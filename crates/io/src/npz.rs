@@ -52,7 +52,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Outcome<Document> {
     Ok(Document { headerless: false, ..document })
 }
 
-fn unzip(bytes: &[u8]) -> Outcome<Vec<(String, Vec<u8>)>> {
+pub(crate) fn unzip(bytes: &[u8]) -> Outcome<Vec<(String, Vec<u8>)>> {
     let damaged = |error| format!("it is not a whole NPZ archive: {error}");
     let (mut archive, mut room) = (ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, MAX_BYTES);
     let member = |index| {

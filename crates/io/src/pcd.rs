@@ -23,7 +23,8 @@ const DOUBLE: &str = "# x y z are printed in double precision";
 pub(crate) struct Source {
     /// The width and height of an organised cloud. They hold for as long as no row is dropped.
     pub grid: [usize; 2],
-    viewpoint: Option<[f64; 7]>,
+    /// A position, and a quaternion with its real part first.
+    pub viewpoint: Option<[f64; 7]>,
     /// The fields with several values a row, which are now `name_0`, `name_1` and so on.
     pub arrays: Vec<(String, usize)>,
 }

@@ -23,7 +23,9 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
             header.push(row.clone());
         }
         let (rays, pose) = ((header[0][0] * header[1][0]) as usize, &header[6..]);
-        scanners.push(Some([0, 1, 2].map(|axis| pose[3][axis])));
+        // Points that are registered already have an identity for their pose, and some writers leave the position 0.
+        let scanner = if header[2] == [0.0; 3] { &pose[3] } else { &header[2] };
+        scanners.push(Some([0, 1, 2].map(|axis| scanner[axis])));
         check_promise(rays, 6, text.len())?;
         for _ in 0..rays {
             next(&[3, 4, 7], &mut row)?;

@@ -1,9 +1,8 @@
 //! STL. Corners at the same place become one vertex.
 
-use std::collections::HashMap;
 use std::io::Cursor;
 
-use sfd_cloud::{Bounds, Cloud, Point};
+use sfd_cloud::{Cloud, Mesh, Point};
 
 use crate::Document;
 use crate::error::{Outcome, check_promise};
@@ -12,8 +11,6 @@ use crate::text::{decode, numbers, statements};
 
 const HEADER: usize = 80;
 const TRIANGLE: usize = 50;
-/// Corners are at the same place if they agree to this fraction of the size of the mesh.
-const WELD: f64 = 1e-9;
 
 pub(crate) fn read(mut bytes: Vec<u8>) -> Outcome<Document> {
     let count =
@@ -29,19 +26,10 @@ pub(crate) fn read(mut bytes: Vec<u8>) -> Outcome<Document> {
         let mesh = stl_io::read_stl(&mut Cursor::new(bytes)).map_err(|error| error.to_string())?;
         mesh.faces.iter().flat_map(|face| face.vertices).map(|at| mesh.vertices[at].0.map(f64::from)).collect()
     };
-    // Exporters leave rounding errors such as 1e-17 for 0, which would crack the surface along whole edges.
-    let step = Bounds::of(&corners).map_or(1.0, |bounds| (WELD * bounds.diagonal()).max(f64::MIN_POSITIVE));
-    let (mut points, mut rows) = (Vec::new(), HashMap::new());
-    let weld = |corner: Point| {
-        // Adding zero turns -0 into 0.
-        *rows.entry(corner.map(|value| ((value / step).round() + 0.0).to_bits())).or_insert_with(|| {
-            points.push(corner);
-            points.len() as i32 - 1
-        })
-    };
-    let ends = (1..=corners.len() / 3).map(|face| 3 * face).collect();
-    let elements = vec![Element::faces(corners.into_iter().map(weld).collect(), ends)];
-    Ok(Document { elements, ..Document::new(Cloud::new(points)) })
+    let triangles = (0..corners.len() as u32 / 3).map(|face| [0, 1, 2].map(|corner| 3 * face + corner)).collect();
+    let Mesh { vertices, triangles } = Mesh { vertices: corners, triangles }.welded();
+    let elements = vec![Element::triangles(triangles.as_flattened().iter().map(|&vertex| vertex as i32).collect())];
+    Ok(Document { elements, ..Document::new(Cloud::new(vertices)) })
 }
 
 /// stl_io stops after the first solid, and rounds to single precision.

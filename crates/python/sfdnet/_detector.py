@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import Singles, rows
 from ._faces import Segmentation, Wireframe, reconstruct
-from ._files import AnyPath, Cloud, geometry, height_scale, samples_if_coarse
+from ._files import AnyPath, Cloud, Crs, geometry, height_scale, samples_if_coarse
 
 Device = Literal["auto", "cpu", "wgpu", "cuda"]
 
@@ -67,7 +67,7 @@ class Detector:
         """
         stretch = np.array([1, 1, height_scale(points)])
         beside = geometry(np.empty((0, 3)) if margin is None else margin, "margin")
-        around = beside if isinstance(margin, Cloud) else beside * stretch, samples_if_coarse(points, seed=seed)
+        around = beside if isinstance(margin, Cloud) else beside * stretch, samples_if_coarse(points, seed)
         arrays, used, noise = self._model.detect(geometry(points), around, (threshold, scale, seed), threads)
         score, sharp, boundary, offset, spacing = arrays
         return Detection(
@@ -91,6 +91,7 @@ class Detector:
         boundaries: bool = True,
         viewpoint: ArrayLike | None = None,
         out: AnyPath | None = None,
+        crs: Crs | None = None,
         threshold: float | None = None,
         scale: float | None = None,
         threads: int | None = None,
@@ -98,10 +99,11 @@ class Detector:
         """Finds corners and curves. With `out`, also writes a .json, .geojson, .fgb, .obj, .ply or .dxf file.
 
         `convex` keeps only the convex creases, or only the concave ones. `viewpoint` is a place outside the material.
+        `crs` replaces the coordinate system, as in `read`.
         """
         selection = min_angle, max_angle, min_length, convex, not boundaries
         request = {"choices": (threshold, scale, 0), "selection": selection, "faces": False, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, **request).wireframe
+        return reconstruct(self._model, points, viewpoint, out, crs, **request).wireframe
 
     def faces(
         self,
@@ -109,6 +111,7 @@ class Detector:
         *,
         viewpoint: ArrayLike | None = None,
         out: AnyPath | None = None,
+        crs: Crs | None = None,
         threshold: float | None = None,
         scale: float | None = None,
         threads: int | None = None,
@@ -116,7 +119,7 @@ class Detector:
         """Finds faces, bores and fillets. With `out`, also writes a .json, .geojson, .fgb, .obj or .dxf file."""
         everything = 0, None, 0, None, False
         request = {"choices": (threshold, scale, 0), "selection": everything, "faces": True, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, **request)
+        return reconstruct(self._model, points, viewpoint, out, crs, **request)
 
 
 def detect(
@@ -142,6 +145,7 @@ def curves(
     boundaries: bool = True,
     viewpoint: ArrayLike | None = None,
     out: AnyPath | None = None,
+    crs: Crs | None = None,
     scale: float | None = None,
     threads: int | None = None,
 ) -> Wireframe:
@@ -155,6 +159,7 @@ def curves(
         boundaries=boundaries,
         viewpoint=viewpoint,
         out=out,
+        crs=crs,
         scale=scale,
         threads=threads,
     )
@@ -166,11 +171,12 @@ def faces(
     *,
     viewpoint: ArrayLike | None = None,
     out: AnyPath | None = None,
+    crs: Crs | None = None,
     scale: float | None = None,
     threads: int | None = None,
 ) -> Segmentation:
     """`Detector(model).faces`."""
-    return Detector(model).faces(points, viewpoint=viewpoint, out=out, scale=scale, threads=threads)
+    return Detector(model).faces(points, viewpoint=viewpoint, out=out, crs=crs, scale=scale, threads=threads)
 
 
 def lgd(

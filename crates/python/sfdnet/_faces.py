@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Doubles, triples
-from ._files import AnyPath, Cloud, _column, height_scale, surface
+from ._files import AnyPath, Cloud, Crs, geometry, native_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class Wireframe:
     corners: Doubles
     curves: list[Curve]
     boundary_corners: Doubles = field(default_factory=lambda: np.empty((0, 3)))
+    crs: str | None = None
+    """The coordinate system as WKT, if one is known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +94,22 @@ class Segmentation:
 
 
 def reconstruct(
-    model: _native.Model, points: ArrayLike, viewpoint: ArrayLike | None, out: AnyPath | None, **request: object
+    model: _native.Model,
+    points: ArrayLike,
+    viewpoint: ArrayLike | None,
+    out: AnyPath | None,
+    crs: Crs | None,
+    **request: object,
 ) -> Segmentation:
     cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
-    columns = [(name, _column(name, values, len(cloud))) for name, values in cloud.fields.items()]
+    rows = native_rows(cloud, {}, crs)
+    if cloud.used is not None:
+        rows["points"] = np.where(cloud.used[:, None], triples(cloud), np.nan)
+    if cloud._origin is None:
+        geometry(cloud)  # It has not had the reader's checks.
     request |= {
-        "points": surface(points),
-        "height_scale": height_scale(points),
-        "cloud": (triples(cloud), columns, cloud._origin.open() if cloud._origin else None),
+        "rows": rows,
+        "samples": cloud._mesh.samples if cloud._mesh else None,
         "viewpoint": None if viewpoint is None else np.asarray_chkfinite(viewpoint, float).tolist(),
         "out": None if out is None else Path(out),
     }
@@ -108,12 +118,13 @@ def reconstruct(
         warnings.warn(note, stacklevel=3)
     found = json.loads(text)
     corners, boundary_corners = (np.array(found[name]).reshape(-1, 3) for name in ("corners", "boundary_corners"))
+    curves = [Curve(**_with_arrays(curve)) for curve in found["curves"]]
     return Segmentation(
         labels=np.frombuffer(labels, np.int32),
         faces=[Face(**_with_arrays(face)) for face in found["faces"]],
         holes=[Hole(**_with_arrays(hole)) for hole in found["holes"]],
         fillets=[Fillet(**fillet) for fillet in found["fillets"]],
-        wireframe=Wireframe(corners, [Curve(**_with_arrays(curve)) for curve in found["curves"]], boundary_corners),
+        wireframe=Wireframe(corners, curves, boundary_corners, found.get("crs")),
     )
 
 

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Doubles, Singles, rows, triples
-from ._files import geometry, surface
+from ._files import geometry, height_scale, surface
 
 SAMPLES = 100_000
-"""Of a coarse mesh."""
+"""Of a mesh."""
 
 
 class Keypoints(NamedTuple):
@@ -57,6 +57,12 @@ def _poses(text: str) -> Any:
         error.transforms = np.array(found["ambiguous"])
         raise error
     return found
+
+
+def _pair(**clouds: ArrayLike) -> tuple[tuple[Doubles, Doubles], tuple[float, float]]:
+    """Points on two surfaces, and what their heights were multiplied by."""
+    (a, first), (b, second) = clouds.items()
+    return (surface(first, a, SAMPLES), surface(second, b, SAMPLES)), (height_scale(first), height_scale(second))
 
 
 def _keypoints(found: tuple[list[int], list[float]]) -> Keypoints:
@@ -128,8 +134,9 @@ def recognise(
     points: ArrayLike, known: Mapping[str, ArrayLike], *, threads: int | None = None
 ) -> list[tuple[str, float]]:
     """The known parts' names with their VFH distances, from 0 to 1, the most alike first."""
-    names, clouds = list(known), [geometry(part, name) for name, part in known.items()]
-    return [(names[part], distance) for part, distance in _native.recognise(geometry(points), clouds, threads)]
+    names, clouds = list(known), [surface(part, name, SAMPLES) for name, part in known.items()]
+    ranking = _native.recognise(surface(points, "points", SAMPLES), clouds, threads)
+    return [(names[part], distance) for part, distance in ranking]
 
 
 def register(
@@ -147,7 +154,7 @@ def register(
 
     Raises RuntimeError if it finds no alignment, and AmbiguousPoseError if several poses fit alike.
     """
-    clouds = surface(source, "source", SAMPLES), surface(target, "target", SAMPLES)
+    clouds = _pair(source=source, target=target)
     if initial is not None and np.shape(initial) != (4, 4):
         raise ValueError(f"initial must be 4 x 4, not {np.shape(initial)}")
     rough = None if initial is None else np.asarray(initial, np.float64).tolist()
@@ -166,6 +173,6 @@ def locate(
     threads: int | None = None,
 ) -> list[Pose]:
     """The poses of `model` in `scene`, best first. Raises AmbiguousPoseError if each instance fits several alike."""
-    clouds = surface(model, "model", SAMPLES), surface(scene, "scene", SAMPLES)
+    clouds = _pair(model=model, scene=scene)
     poses = _poses(_native.locate(clouds, step, instances, min_score, seed, threads))
     return [Pose(**_with_matrix(pose)) for pose in poses]

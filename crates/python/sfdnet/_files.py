@@ -14,6 +14,8 @@ from . import _native
 from ._arrays import Doubles, rows, triples
 
 AnyPath = str | os.PathLike[str]
+Crs = AnyPath | int
+"""An EPSG code such as `25832`, `"EPSG:25832"` or `"EPSG:2263+5703"`, WKT, or the path of a .prj file."""
 
 
 @dataclass
@@ -31,6 +33,16 @@ class Origin:
         return self.source or _native.read(self.request)[3]
 
 
+@dataclass(frozen=True)
+class Mesh:
+    """The triangles over a cloud's rows."""
+
+    triangles: bytes
+    is_coarse: bool
+    samples: int | None
+    """How many points stand for it if it is coarse, unless that is left to it."""
+
+
 @dataclass(eq=False)
 class Cloud:
     """Points with their attributes. It stands for its points wherever an array is wanted."""
@@ -43,7 +55,7 @@ class Cloud:
     _same_rows: bool = field(default=True, repr=False)
     _height_scale: float = field(default=1.0, repr=False)
     _degrees: bool | None = field(default=None, repr=False)
-    _coarse_triangles: bytes | None = field(default=None, repr=False)
+    _mesh: Mesh | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -55,16 +67,15 @@ class Cloud:
         """The rows that a mask, indices or a slice pick, with their attributes and coordinate system."""
         fields = {name: values[which] for name, values in self.fields.items()}
         used = None if self.used is None else self.used[which]
-        return replace(
-            self, points=self.points[which], fields=fields, used=used, _same_rows=False, _coarse_triangles=None
-        )
+        return replace(self, points=self.points[which], fields=fields, used=used, _same_rows=False, _mesh=None)
 
 
 def geometry(points: ArrayLike, name: str = "points") -> Doubles:
     """The points to compute with: in one unit, and NaN where a row is not used. Degrees are refused."""
     cloud = points if isinstance(points, Cloud) else Cloud(triples(points, name))
     array = triples(cloud.points, name)
-    _native.check_not_degrees(array, cloud._degrees)
+    if note := _native.check_points(array, cloud._degrees):
+        warnings.warn(f"{name}: {note}", stacklevel=3)
     if cloud._height_scale != 1:
         array = array * [1, 1, cloud._height_scale]
     return array if cloud.used is None else np.where(cloud.used[:, None], array, np.nan)
@@ -75,17 +86,37 @@ def height_scale(points: ArrayLike) -> float:
     return points._height_scale if isinstance(points, Cloud) else 1.0
 
 
-def samples_if_coarse(points: ArrayLike, count: int | None = None, seed: int = 0) -> Doubles:
+def _samples(cloud: Cloud, mesh: Mesh, count: int | None, seed: int) -> Doubles:
+    samples, notes = _native.surface(geometry(cloud), mesh.triangles, count, seed)
+    for note in notes:
+        warnings.warn(note, stacklevel=4)
+    return rows(samples, np.float64)
+
+
+def samples_if_coarse(points: ArrayLike, seed: int) -> Doubles:
     """Points on the surface of a mesh that is too coarse to be a cloud, and none for anything else."""
-    if not isinstance(points, Cloud) or points._coarse_triangles is None:
-        return np.empty((0, 3))
-    return rows(_native.surface(geometry(points), points._coarse_triangles, count, seed), np.float64)
+    if isinstance(points, Cloud) and points._mesh and points._mesh.is_coarse:
+        return _samples(points, points._mesh, points._mesh.samples, seed)
+    return np.empty((0, 3))
 
 
-def surface(points: ArrayLike, name: str = "points", count: int | None = None) -> Doubles:
-    """The samples of a coarse mesh, or else the points to compute with."""
-    samples = samples_if_coarse(points, count)
-    return samples if len(samples) else geometry(points, name)
+def surface(points: ArrayLike, name: str, count: int) -> Doubles:
+    """So many samples of a mesh, or else the points to compute with."""
+    if isinstance(points, Cloud) and points._mesh:
+        return _samples(points, points._mesh, count, 0)
+    return geometry(points, name)
+
+
+def native_rows(cloud: Cloud, fields: Mapping[str, ArrayLike], crs: Crs | None) -> dict[str, object]:
+    """A cloud with more `fields`, and all that its file said, for the native half."""
+    origin = cloud._origin
+    return {
+        "points": triples(cloud),
+        "fields": [(name, _column(name, values, len(cloud))) for name, values in {**cloud.fields, **fields}.items()],
+        "source": origin.open() if origin else None,
+        "same_rows": origin is not None and cloud._same_rows and origin.count == len(cloud),
+        "crs": None if crs is None else str(crs),
+    }
 
 
 def reading(
@@ -96,6 +127,7 @@ def reading(
     not_degrees: bool = False,
     intrinsics: Sequence[float] | None = None,
     depth_unit: float | None = None,
+    crs: Crs | None = None,
 ) -> dict[str, object]:
     """How a file is read, for the native half."""
     return {
@@ -106,6 +138,7 @@ def reading(
         "not_degrees": not_degrees,
         "intrinsics": None if intrinsics is None else list(intrinsics),
         "depth_unit": depth_unit,
+        "crs": None if crs is None else str(crs),
     }
 
 
@@ -119,27 +152,31 @@ def read(
     not_degrees: bool = False,
     intrinsics: Sequence[float] | None = None,
     depth_unit: float | None = None,
+    crs: Crs | None = None,
     samples: int | Literal["auto"] | None = "auto",
 ) -> Cloud:
     """Reads any format that `sfd` does. The arguments are its flags.
 
     `columns` names those of a table, and `drop` leaves fields out. `classes` and `returns` choose the rows of a lidar
-    file that are `used`. `intrinsics` are a depth image's `fx, fy, cx, cy`. An STL, OBJ, OFF or GLB mesh gives
-    `samples` points on its surface: by default 100,000, or more for a thin part. With `None` it gives its vertices.
+    file that are `used`. `intrinsics` are a depth image's `fx, fy, cx, cy`. `crs` replaces the file's coordinate system.
+
+    A mesh gives the rows that `sfd detect` writes: a scan's vertices, or samples of a CAD export. `samples` asks for so
+    many samples, or with `None` for the vertices as they are. A coarse PLY mesh always keeps its rows.
     """
+    count = None if samples == "auto" else samples
     request: dict[str, object] = {
         "path": Path(path).absolute(),
-        "reading": reading(columns, drop, classes, returns, not_degrees, intrinsics, depth_unit),
+        "reading": reading(columns, drop, classes, returns, not_degrees, intrinsics, depth_unit, crs),
         "sampled": samples is not None,
-        "samples": None if samples == "auto" else samples,
+        "samples": count,
     }
     os.stat(path)  # A missing file raises what it does everywhere in Python.
-    points, fields, notes, source, (used, scale, degrees, triangles) = _native.read(request)
+    points, fields, notes, source, (used, scale, degrees, mesh) = _native.read(request)
     for note in notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     cloud = Cloud(rows(points, np.float64), _height_scale=scale, _degrees=degrees)
     cloud.used = None if used is None else np.frombuffer(used, np.bool_)
-    cloud._coarse_triangles = None if triangles is None else bytes(triangles)
+    cloud._mesh = None if mesh is None else Mesh(bytes(mesh[0]), mesh[1], count)
     for column, (name, values) in enumerate(fields, 4):
         array = np.frombuffer(values[1], values[0]) if isinstance(values, tuple) else np.array(values)
         cloud.fields[name or f"column_{column}"] = array
@@ -147,16 +184,15 @@ def read(
     return cloud
 
 
-def write(path: AnyPath, cloud: Cloud | ArrayLike, fields: Mapping[str, ArrayLike] | None = None) -> None:
+def write(
+    path: AnyPath, cloud: Cloud | ArrayLike, fields: Mapping[str, ArrayLike] | None = None, *, crs: Crs | None = None
+) -> None:
     """Writes points in the format of the extension, with their own fields and these. It appears whole or not at all.
 
-    A cloud from `read` keeps its file's coordinate system and, unless rows were selected, its faces.
+    A cloud from `read` keeps its file's coordinate system unless `crs` is given, and its faces unless rows were selected.
     """
     cloud = cloud if isinstance(cloud, Cloud) else Cloud(triples(cloud))
-    columns = [(name, _column(name, values, len(cloud))) for name, values in {**cloud.fields, **(fields or {})}.items()]
-    origin = cloud._origin
-    same_rows = origin is not None and cloud._same_rows and origin.count == len(cloud)
-    for note in _native.write(Path(path), triples(cloud), columns, origin.open() if origin else None, same_rows):
+    for note in _native.write(Path(path), native_rows(cloud, fields or {}, crs)):
         warnings.warn(f"{path}: {note}", stacklevel=2)
 
 

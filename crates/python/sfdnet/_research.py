@@ -28,14 +28,19 @@ class Metrics:
     average_precision: float
 
 
-def evaluate(predicted: ArrayLike, truth: ArrayLike, *, threshold: float = 0.5) -> Metrics:
-    """Scores flags, or scores that count as sharp above `threshold`, against true flags of the same shape."""
+def evaluate(predicted: ArrayLike, truth: ArrayLike, *, threshold: float | None = None) -> Metrics:
+    """Scores flags, or scores that count as sharp above `threshold`, against true flags of the same shape.
+
+    Without a threshold the scores must be probabilities, and it is a half.
+    """
     scores, labels = np.asarray(predicted, np.float64), np.asarray(truth)
     if scores.shape != labels.shape:
         raise ValueError(f"predicted has the shape {scores.shape}, and truth {labels.shape}")
     if not (np.isfinite(scores).all() and np.isin(labels, (0, 1)).all()):
         raise ValueError("predicted must be finite, and truth must hold only 0 and 1")
-    flags = (scores > threshold).tobytes(), labels.astype(np.bool_).tobytes()
+    if threshold is None and (abs(scores - 0.5) > 0.501).any():
+        raise ValueError("predicted holds no probabilities; give a threshold, such as 0 for logits")
+    flags = (scores > (0.5 if threshold is None else threshold)).tobytes(), labels.astype(np.bool_).tobytes()
     figures, average_precision = _native.evaluate(scores.astype(np.float32).ravel(), *flags)
     return Metrics(**json.loads(figures), average_precision=average_precision)
 

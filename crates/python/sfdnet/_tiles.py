@@ -14,10 +14,13 @@ import numpy as np
 from . import _native
 from ._arrays import Doubles, rows, triples
 from ._detector import Detector
-from ._files import AnyPath, reading
+from ._files import AnyPath, Crs, reading
 
 # Says what the outputs beside it were made from, so that only those count as done.
 RECORD = ".sfdnet-tiles.json"
+
+Outline = tuple[Path, Doubles, object]
+"""A file, a sample of its points, and its coordinate system."""
 
 
 @dataclass
@@ -30,14 +33,15 @@ class Job:
     scale: float | None
     threads: int | None
 
-    def outline(self, file: Path) -> tuple[Path, Doubles]:
-        return file, rows(_native.outline(file, self.reading, self.scale, self.threads), np.float64)
+    def outline(self, file: Path) -> Outline:
+        points, system = _native.outline(file, self.reading, self.scale, self.threads)
+        return file, rows(points, np.float64), system
 
 
 class Survey:
     """The tiles as one cloud. Each process works out for itself which are adjacent."""
 
-    def __init__(self, job: Job, outlines: list[tuple[Path, Doubles]]) -> None:
+    def __init__(self, job: Job, outlines: list[Outline]) -> None:
         self.job, self.outlines = job, outlines
         given = job.threshold
         self.threshold = self.native.threshold(job.detector._model, job.threads) if given is None else given
@@ -48,7 +52,7 @@ class Survey:
     @cached_property
     def native(self) -> _native.Survey:
         # An array that came over the network may not be aligned.
-        outlines = [(file, triples(outline)) for file, outline in self.outlines]
+        outlines = [(file, triples(points), system) for file, points, system in self.outlines]
         return _native.Survey(outlines, self.job.reading, self.job.scale)
 
     def label(self, tile: int, output: Path) -> list[str]:
@@ -70,6 +74,7 @@ def detect_tiles(
     returns: Literal["first", "last", "only"] | None = None,
     columns: Sequence[str] | None = None,
     not_degrees: bool = False,
+    crs: Crs | None = None,
     threads: int | None = None,
 ) -> list[Path]:
     """Does what `sfd detect FOLDER --adjacent` does, and returns the outputs. Those of an earlier call are kept.
@@ -78,9 +83,12 @@ def detect_tiles(
     """
     detector = model if isinstance(model, Detector) else Detector(model)
     detector._model.check_for_tiles(threshold, scale)
-    options = reading(columns=columns, classes=classes, returns=returns, not_degrees=not_degrees)
+    options = reading(columns=columns, classes=classes, returns=returns, not_degrees=not_degrees, crs=crs)
     job = Job(detector, options, threshold, scale, 1 if threads is None and client is not None else threads)
-    inputs, outputs = zip(*_native.outputs_for(Path(folder).absolute(), Path(out).absolute(), format))
+    jobs, skipped = _native.outputs_for(Path(folder).absolute(), Path(out).absolute(), format, options)
+    for note in skipped:
+        warnings.warn(note, stacklevel=2)
+    inputs, outputs = zip(*jobs)
     _claim(Path(out), job, inputs, outputs)
     if left := [(tile, output) for tile, output in enumerate(outputs) if not output.exists()]:
         # Every step is a task, and no data is scattered, so Dask can make again whatever a lost worker held.
@@ -92,7 +100,7 @@ def detect_tiles(
             warnings.warn(note, stacklevel=2)
     for path in filter(_native.is_half_written, Path(out).iterdir()):
         path.unlink()
-    return list(outputs)
+    return [output for output in outputs if output.exists()]
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:

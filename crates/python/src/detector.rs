@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyRuntimeError};
+use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sfd_model::{Checkpoint, Precision};
@@ -29,6 +29,7 @@ pub fn exception(error: sfdnet::Error) -> PyErr {
         sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
         sfdnet::Error::Device(DeviceError::OutOfMemory(_)) => PyMemoryError::new_err(error.to_string()),
         sfdnet::Error::Device(DeviceError::Forked) => PyRuntimeError::new_err(error.to_string()),
+        sfdnet::Error::Write { .. } => PyOSError::new_err(error.to_string()),
         error => invalid(error),
     }
 }

@@ -14,6 +14,9 @@ use crate::work::{Bytes, Triples, bytes, invalid, json, run};
 /// Of the neighbourhood, and of the suppression.
 type Radii = (Option<f64>, Option<f64>);
 
+/// Two clouds, and what their heights have been multiplied by.
+type Pair = ([Triples; 2], [f64; 2]);
+
 /// Rows, and their strengths.
 type Found = (Vec<usize>, Vec<f64>);
 
@@ -113,16 +116,17 @@ fn poses(result: features::Result<impl serde::Serialize>) -> PyResult<String> {
 #[pyfunction]
 pub fn register(
     py: Python,
-    clouds: [Triples; 2],
+    clouds: Pair,
     matching: (Option<f64>, bool),
     min_overlap: Option<f64>,
     initial: Option<[[f64; 4]; 4]>,
     seed: u64,
     threads: Option<usize>,
 ) -> PyResult<String> {
-    let (voxel, keypoints) = matching;
+    let ((clouds, height_scales), (voxel, keypoints)) = (clouds, matching);
     let min_overlap = min_overlap.unwrap_or(RegisterSettings::default().min_overlap);
-    let settings = RegisterSettings { voxel, keypoints, min_overlap, initial: initial.map(Transform), seed };
+    let settings =
+        RegisterSettings { voxel, keypoints, min_overlap, initial: initial.map(Transform), height_scales, seed };
     run(py, threads, move |_| {
         let [source, target] = clouds.map(|cloud| cloud.0);
         poses(features::register(&source, &target, &settings))
@@ -132,18 +136,19 @@ pub fn register(
 #[pyfunction]
 pub fn locate(
     py: Python,
-    clouds: [Triples; 2],
+    clouds: Pair,
     step: Option<f64>,
     instances: Option<usize>,
     min_score: Option<f64>,
     seed: u64,
     threads: Option<usize>,
 ) -> PyResult<String> {
-    let usual = LocateSettings::default();
+    let ((clouds, height_scales), usual) = (clouds, LocateSettings::default());
     let settings = LocateSettings {
         step,
         instances: instances.unwrap_or(usual.instances),
         min_score: min_score.unwrap_or(usual.min_score),
+        height_scales,
         seed,
     };
     run(py, threads, move |_| {

@@ -24,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::features::{describe, harris, iss, locate, normals, recognise, register};
     #[pymodule_export]
-    use crate::files::{Source, check_not_degrees, read, surface, write};
+    use crate::files::{Source, check_points, read, surface, write};
     #[pymodule_export]
     use crate::research::{Clouds, evaluate};
     #[pymodule_export]

@@ -5,15 +5,28 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use sfdnet::Options;
+use sfdnet::{CoordinateSystem, Listing, Options, Outline};
 
 use crate::detector::{Model, exception};
 use crate::files::Reading;
 use crate::work::{Bytes, Triples, bytes, invalid, run};
 
+/// A coordinate system as Python can pickle it: its text, its two units, and whether it is in degrees or stated.
+type System = (Option<String>, Option<f64>, Option<f64>, bool, bool);
+
+/// Each input, and its output.
+type Jobs = Vec<(PathBuf, PathBuf)>;
+
+/// With warnings that name what is skipped.
 #[pyfunction]
-pub fn outputs_for(folder: PathBuf, out: PathBuf, extension: Option<&str>) -> PyResult<Vec<(PathBuf, PathBuf)>> {
-    sfd_io::outputs_for(&folder, &out, extension).map_err(invalid)
+pub fn outputs_for(
+    folder: PathBuf,
+    out: PathBuf,
+    extension: Option<&str>,
+    reading: Reading,
+) -> PyResult<(Jobs, Vec<String>)> {
+    let listing = Listing::with_clouds(&folder, &reading.options()?).map_err(invalid)?;
+    Ok((listing.outputs(&out, extension).map_err(invalid)?, listing.notes()))
 }
 
 #[pyfunction]
@@ -28,10 +41,11 @@ pub fn outline(
     reading: Reading,
     scale: Option<f64>,
     threads: Option<usize>,
-) -> PyResult<Bytes> {
-    let outline =
+) -> PyResult<(Bytes, Option<System>)> {
+    let Outline { points, system } =
         run(py, threads, move |_| sfdnet::Survey::outline(&file, &reading.options()?, scale).map_err(exception))?;
-    Ok(bytes(py, &outline))
+    let parts = |own: CoordinateSystem| (own.wkt, own.unit, own.height_unit, own.degrees, own.is_stated);
+    Ok((bytes(py, &points), system.map(parts)))
 }
 
 #[pyclass(frozen)]
@@ -40,9 +54,28 @@ pub struct Survey(Arc<sfdnet::Survey>);
 #[pymethods]
 impl Survey {
     #[new]
-    fn new(py: Python, files: Vec<(PathBuf, Triples)>, reading: Reading, scale: Option<f64>) -> PyResult<Self> {
-        let (files, outlines): (Vec<_>, Vec<_>) = files.into_iter().map(|(file, outline)| (file, outline.0)).unzip();
-        run(py, None, move |_| Ok(Self(Arc::new(sfdnet::Survey::new(files, &outlines, reading.options()?, scale)))))
+    fn new(
+        py: Python,
+        files: Vec<(PathBuf, Triples, Option<System>)>,
+        reading: Reading,
+        scale: Option<f64>,
+    ) -> PyResult<Self> {
+        let whole = |(wkt, unit, height_unit, degrees, is_stated)| CoordinateSystem {
+            wkt,
+            unit,
+            height_unit,
+            degrees,
+            is_stated,
+        };
+        let outline = |(file, Triples(points), system): (_, _, Option<System>)| {
+            (file, Outline { points, system: system.map(whole) })
+        };
+        let (files, outlines): (Vec<_>, Vec<_>) = files.into_iter().map(outline).unzip();
+        run(py, None, move |_| {
+            let survey = sfdnet::Survey::new(files, &outlines, reading.options()?, scale);
+            survey.check().map_err(exception)?;
+            Ok(Self(Arc::new(survey)))
+        })
     }
 
     fn threshold(&self, py: Python, model: &Model, threads: Option<usize>) -> PyResult<f32> {
@@ -63,7 +96,12 @@ impl Survey {
         let ((file, output), (threshold, scale)) = (tile, choices);
         run(py, threads, move |progress| {
             let options = Options { threshold: Some(threshold), scale, progress: Some(progress), ..Options::default() };
-            let (mut document, detection) = survey.detect(file, &detector, &options).map_err(exception)?;
+            let (mut document, detection) = match survey.detect(file, &detector, &options) {
+                Err(sfdnet::Error::File(empty @ sfd_io::Error::NoPoints(_))) => {
+                    return Ok(vec![format!("{empty}, and is skipped")]);
+                }
+                labelled => labelled.map_err(exception)?,
+            };
             detection.add_to(&mut document.cloud);
             let notes = sfd_io::check_fits(&output, &document).map_err(invalid)?;
             sfd_io::write(&output, &document).map_err(|error| PyOSError::new_err(error.to_string()))?;

@@ -24,10 +24,22 @@ pub enum Error {
     File(#[from] sfd_io::Error),
     #[error("adjacent files need an SFD-Local model such as `scan`, since {0} must see a whole cloud at once")]
     NeedsWhole(String),
-    #[error("{}: it is a mesh, and tiles must be clouds; `sfd detect --adjacent` takes both", .0.display())]
-    MeshInSurvey(PathBuf),
-    #[error("the files state different coordinate systems or units, and cannot be one cloud")]
-    MixedSystems,
+    #[error(
+        "{} and {} state different coordinate systems or units, and cannot be one cloud; if they share one, give it with --crs",
+        .0.display(),
+        .1.display()
+    )]
+    MixedSystems(PathBuf, PathBuf),
+    #[error("the mesh has no area")]
+    NoArea,
+    #[error("no point lies in the box of --crop")]
+    OutsideCrop,
+    #[error(
+        "its scores reach {0}, and so are no probabilities; store those, or give a --threshold, such as 0 for logits"
+    )]
+    NotProbabilities(f32),
+    #[error("{}: cannot write it: {cause}", path.display())]
+    Write { path: PathBuf, cause: std::io::Error },
     #[error("the threshold must be from 0 to 1, but is {0}")]
     Threshold(f32),
     #[error("SFD-Net takes no scale, since it always sees the whole cloud; use an SFD-Local model such as `scan`")]

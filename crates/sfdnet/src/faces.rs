@@ -1,52 +1,38 @@
 //! From labels to faces, with their curves and outlines.
 
-use sfd_cloud::{CoordinateSystem, Point};
+use sfd_cloud::Point;
 use sfd_curves::{Evidence, Reconstruction};
 use sfd_faces::Outside;
 use sfd_io::Document;
 
-use crate::{Detection, Detector, Error};
+use crate::subset::drop_cut;
+use crate::{Detection, Detector, Error, Options, Scene, Shapes};
 
-/// The points of one file, or of several adjacent ones, with what the files say about them.
-#[derive(Clone, Debug)]
-pub struct Scene {
-    /// To compute with: z is in the unit of x and y, and a row that is not used is NaN.
-    pub points: Vec<Point>,
-    /// For each row, a direction that leaves the material, or zeros.
-    pub outward: Vec<Point>,
-    /// The first file's.
-    pub system: CoordinateSystem,
-    /// What z has been multiplied by.
-    pub height_scale: f64,
+/// What may be changed about the faces and curves, in the files' units. The defaults suit any cloud.
+#[derive(Clone, Debug, Default)]
+pub struct FaceOptions {
+    /// A place outside the material, from which the surface was seen.
+    pub viewpoint: Option<Point>,
 }
 
 impl Scene {
-    /// The documents' rows, one after another. They must share a coordinate system.
-    pub fn of(documents: &[Document]) -> Result<Self, Error> {
-        let system = documents.first().map(Document::coordinate_system).unwrap_or_default();
-        let height_scale = documents.first().map_or(1.0, Document::height_scale);
-        let mut scene = Self { points: Vec::new(), outward: Vec::new(), system, height_scale };
-        for document in documents {
-            let (own, first) = (document.coordinate_system(), &scene.system);
-            let is_same = own.wkt == first.wkt || (own.epsg().is_some() && own.epsg() == first.epsg());
-            if !is_same || document.height_scale() != height_scale {
-                return Err(Error::MixedSystems);
-            }
-            scene.points.extend_from_slice(&document.points()?);
-            scene.outward.extend(document.outward().unwrap_or_else(|| vec![[0.0; 3]; document.cloud.len()]));
-        }
-        Ok(scene)
-    }
-
-    /// Its faces and curves. Those, and the `viewpoint`, are in the files' units.
-    pub fn reconstruct(&self, detection: &Detection, viewpoint: Option<Point>) -> Result<Reconstruction, Error> {
-        let viewpoint = viewpoint.map(|[x, y, z]| [x, y, z * self.height_scale]);
-        let found = detection.reconstruct(&self.points, &Outside { normals: Some(&self.outward), viewpoint })?;
-        Ok(found.with_heights_over(self.height_scale))
+    /// The faces and curves of its points, which got this `detection`.
+    pub fn reconstruct(&self, detection: &Detection, options: &FaceOptions) -> Result<Shapes, Error> {
+        let height_scale = self.system.height_scale();
+        let viewpoint = options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]);
+        let mut found = detection.reconstruct(&self.points, &Outside { normals: Some(&self.outward()), viewpoint })?;
+        drop_cut(&mut found.wireframe, &self.points, &self.beyond);
+        Ok(Shapes { found: found.with_heights_over(height_scale), system: self.system.clone() })
     }
 }
 
 impl Detector {
+    /// Does what `sfd curves` and `sfd faces` do to a file. [`Scene`] has the steps, with their options.
+    pub fn shapes(&self, document: Document) -> Result<Shapes, Error> {
+        let scene = Scene::of(document)?;
+        scene.reconstruct(&scene.detect(self, &Options::default())?, &FaceOptions::default())
+    }
+
     /// Finds a cloud's faces, bores and fillets, and the curves and outlines around them.
     pub fn faces(&self, points: &[Point]) -> Result<Reconstruction, Error> {
         self.detect(points)?.reconstruct(points, &Outside::default())

@@ -2,32 +2,55 @@
 //!
 //! Every file is read once to survey the folder, once for itself, and once for each neighbour. Up to eight are read
 //! again with their neighbours, to measure the noise that sets the threshold. A file that cannot be read stops the
-//! work, since it would leave a false hole.
+//! work, since it would leave a false hole. One that holds no points takes no part.
 
 use std::path::{Path, PathBuf};
 
-use sfd_cloud::{Mesh, Point};
+use sfd_cloud::{CoordinateSystem, Point};
 use sfd_io::{Document, ReadOptions};
 use sfd_local::Mosaic;
 
-use crate::{Detection, Detector, Error, Options};
+use crate::{CommonSystem, Detection, Detector, Error, Options, Sampling};
 
 /// Files that are adjacent parts of one cloud.
 pub struct Survey {
     files: Vec<PathBuf>,
     reading: ReadOptions,
+    /// Those of the files that hold points, by their places.
+    systems: Vec<(usize, CoordinateSystem)>,
     mosaic: Mosaic,
 }
 
+/// What a survey needs to know of a file.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// About one in 256 of its points.
+    pub points: Vec<Point>,
+    /// Its coordinate system, unless it holds no points.
+    pub system: Option<CoordinateSystem>,
+}
+
 impl Survey {
-    /// What [`Survey::new`] needs to know of a file: about one in 256 of its points.
-    pub fn outline(file: &Path, reading: &ReadOptions, scale: Option<f64>) -> Result<Vec<Point>, Error> {
-        Ok(Mosaic::outline(&read(file, reading)?.points()?, scale)?)
+    /// What [`Survey::new`] needs to know of a file.
+    pub fn outline(file: &Path, reading: &ReadOptions, scale: Option<f64>) -> Result<Outline, Error> {
+        let document = match cloud(file, reading) {
+            Err(Error::File(sfd_io::Error::NoPoints(_))) => return Ok(Outline::default()),
+            document => document?,
+        };
+        Ok(Outline { points: Mosaic::outline(&document.points()?, scale)?, system: Some(document.coordinate_system()) })
     }
 
     /// From each file and its outline at this `scale`.
-    pub fn new(files: Vec<PathBuf>, outlines: &[Vec<Point>], reading: ReadOptions, scale: Option<f64>) -> Self {
-        Self { files, reading, mosaic: Mosaic::of(outlines, scale) }
+    pub fn new(files: Vec<PathBuf>, outlines: &[Outline], reading: ReadOptions, scale: Option<f64>) -> Self {
+        let systems = outlines.iter().enumerate().filter_map(|(file, outline)| Some((file, outline.system.clone()?)));
+        let points = Vec::from_iter(outlines.iter().map(|outline| outline.points.clone()));
+        Self { files, reading, systems: systems.collect(), mosaic: Mosaic::of(&points, scale) }
+    }
+
+    /// Refuses files that share no coordinate system.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut common = CommonSystem::default();
+        self.systems.iter().try_for_each(|(file, system)| common.admit(&self.files[*file], system.clone()))
     }
 
     /// The threshold that all files should share. Up to eight are read for it, with their neighbours.
@@ -37,35 +60,26 @@ impl Survey {
 
     /// Reads one file, by its place among them, and labels it as a part of the whole.
     pub fn detect(&self, file: usize, detector: &Detector, options: &Options) -> Result<(Document, Detection), Error> {
-        let document = read(&self.files[file], &self.reading)?;
+        self.check()?;
+        let mut document = sfd_io::read(&self.files[file], &self.reading)?;
+        let samples = Sampling::default().rows_among(&mut document)?;
         let margin = self.mosaic.margin(file, |other| self.points(other))?;
-        let detection = detector.detect_in(&document, &[], &Options { margin: &margin, ..*options })?;
+        let detection = detector.detect_in(&document, &samples, &Options { margin: &margin, ..*options })?;
         Ok((document, detection))
     }
 
     fn points(&self, file: usize) -> Result<Vec<Point>, Error> {
-        Ok(read(&self.files[file], &self.reading)?.points()?.into_owned())
+        Ok(cloud(&self.files[file], &self.reading)?.points()?.into_owned())
     }
 }
 
-fn read(file: &Path, reading: &ReadOptions) -> Result<Document, Error> {
-    let document = sfd_io::read(file, reading)?;
-    match document.mesh().filter(|mesh| document.format.is_mesh() || Mesh::is_coarse(mesh)) {
-        Some(_) => Err(Error::MeshInSurvey(file.to_owned())),
-        None => Ok(document),
-    }
+fn cloud(file: &Path, reading: &ReadOptions) -> Result<Document, Error> {
+    let mut document = sfd_io::read(file, reading)?;
+    Sampling::default().make_cloud(&mut document)?;
+    Ok(document)
 }
 
 impl Detector {
-    /// Labels a file's rows, among the `samples` of its surface if it is a coarse mesh.
-    pub fn detect_in(&self, document: &Document, samples: &[Point], options: &Options) -> Result<Detection, Error> {
-        // A tile may hold nothing of the chosen classes. The reader has said so.
-        if document.unused() == document.cloud.len() {
-            return Ok(Detection::default().resized(document.cloud.len()));
-        }
-        self.detect_among(&document.points()?, samples, options)
-    }
-
     /// Refuses a model that cannot label a cloud in parts.
     pub fn check_parts(&self) -> Result<(), Error> {
         match self.spec().model.family() {

@@ -148,7 +148,8 @@ class Drawing {
     }
     this.model.localToWorld(this.controls.target.copy(best));
     this.controls.update();
-    return best.toArray().map((value, axis) => this.cloud.origin[axis] + this.cloud.unit * value);
+    const [x, y, z] = best.toArray().map((value, axis) => this.cloud.origin[axis] + this.cloud.unit * value);
+    return [x, y, z / this.cloud.height_scale];
   }
 
   redraw() {

@@ -1,5 +1,6 @@
 //! `sfd view`: which of a file's fields reach the page.
 
+use rand::RngExt;
 use serde_json::Value;
 
 use crate::workshop::{Workshop, cube, edge_label, text};
@@ -61,4 +62,21 @@ fn a_bad_output_is_refused_before_the_input_is_read() {
     let workshop = Workshop::new();
     workshop.refuses("view missing.ply --out page.svg", &["page.svg", ".html or .png"]);
     workshop.refuses("view missing.ply --out nowhere/page.html", &["nowhere", "folder"]);
+}
+
+#[test]
+fn what_detect_wrote_gets_the_curves_of_its_input() {
+    let (workshop, mut random) = (Workshop::new(), sfd_cloud::seeded(0, "noise"));
+    let noisy = cube(20_000).into_iter().map(|point| point.map(|value| value + random.random_range(-0.015..0.015)));
+    workshop.write("in.txt", text(&Vec::from_iter(noisy), |_| String::new()));
+    let picture = |input: &str| {
+        let warnings = workshop.warnings(&format!("view {input} --curves --out out.png"));
+        (workshop.read("out.png"), warnings)
+    };
+    for (out, flags) in [("edges.ply", ""), ("edges.laz", ""), ("edges.csv", " --model abc")] {
+        workshop.run(&format!("detect in.txt --out {out}{flags}"));
+        assert!(picture(&format!("{out}{flags}")) == picture(&format!("in.txt{flags}")), "{out}");
+    }
+    assert!(page(&workshop, "edges.ply").0["points"] == page(&workshop, "in.txt").0["points"]);
+    assert!(picture("edges.csv").1.contains("--model"));
 }

@@ -86,6 +86,14 @@ impl Workshop {
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
+    /// The warnings of a command that must succeed.
+    pub fn warnings(&self, line: &str) -> String {
+        let output = self.command(line).arg("--quiet").output().unwrap();
+        let warnings = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "sfd {line}: {warnings}");
+        warnings
+    }
+
     /// Checks that a command fails with one line, which holds each of `words`.
     pub fn refuses(&self, line: &str, words: &[&str]) {
         let output = self.command(line).arg("--quiet").output().unwrap();

@@ -12,15 +12,21 @@ use super::gis::{Feature, Geometry, features};
 
 const MAGIC: &[u8] = b"fgb\x03fgb\x01";
 
+pub(super) const POINT: u8 = 1;
+pub(super) const LINE: u8 = 2;
+pub(super) const POLYGON: u8 = 3;
+
 /// Each attribute's name and type.
 type Columns<'a> = BTreeMap<&'a str, u8>;
 
-pub(super) fn write(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
-    let features = features(drawing);
+/// The features of one `kind` of geometry. GeoPandas refuses a file that has z and mixes kinds.
+pub(super) fn write(drawing: &Drawing, kind: u8, mut out: impl Write) -> io::Result<()> {
+    let mut features = features(drawing);
+    features.retain(|feature| rings(&feature.geometry).0 == kind);
     let attributes = features.iter().flat_map(|feature| &feature.attributes);
     let columns: Columns = attributes.map(|(name, value)| (name.as_str(), encoded(value).0)).collect();
     let mut builder = FlatBufferBuilder::new();
-    header(&mut builder, &columns, features.len(), drawing.system);
+    header(&mut builder, kind, &columns, features.len(), drawing.system);
     out.write_all(&[MAGIC, builder.finished_data()].concat())?;
     for own in &features {
         builder.reset();
@@ -40,7 +46,7 @@ fn encoded(value: &Value) -> (u8, Vec<u8>) {
     }
 }
 
-fn header(builder: &mut FlatBufferBuilder, columns: &Columns, count: usize, system: &CoordinateSystem) {
+fn header(builder: &mut FlatBufferBuilder, kind: u8, columns: &Columns, count: usize, system: &CoordinateSystem) {
     let column = |(name, &kind): (&&str, &u8)| {
         let (name, table) = (builder.create_string(name), builder.start_table());
         builder.push_slot_always(field(0), name);
@@ -56,6 +62,7 @@ fn header(builder: &mut FlatBufferBuilder, columns: &Columns, count: usize, syst
         builder.end_table(table)
     });
     let (has_z, index_node_size, table) = (true, 0u16, builder.start_table());
+    builder.push_slot_always(field(2), kind);
     builder.push_slot_always(field(3), has_z);
     builder.push_slot_always(field(7), columns);
     builder.push_slot_always(field(8), count as u64);
@@ -65,12 +72,17 @@ fn header(builder: &mut FlatBufferBuilder, columns: &Columns, count: usize, syst
     builder.finish_size_prefixed(table, None);
 }
 
+/// A geometry's kind, and its runs of points.
+fn rings(geometry: &Geometry) -> (u8, Vec<&[Point]>) {
+    match geometry {
+        Geometry::Point(point) => (POINT, vec![std::slice::from_ref(point)]),
+        Geometry::Line(points) => (LINE, vec![points]),
+        Geometry::Polygon(rings) => (POLYGON, rings.iter().map(Vec::as_slice).collect()),
+    }
+}
+
 fn feature(builder: &mut FlatBufferBuilder, Feature { geometry, attributes }: &Feature, columns: &Columns) {
-    let (kind, rings): (u8, Vec<&[Point]>) = match geometry {
-        Geometry::Point(point) => (1, vec![std::slice::from_ref(point)]),
-        Geometry::Line(points) => (2, vec![points]),
-        Geometry::Polygon(rings) => (3, rings.iter().map(Vec::as_slice).collect()),
-    };
+    let (kind, rings) = rings(geometry);
     let ends: Vec<u32> =
         (1..=rings.len()).map(|count| rings[..count].iter().map(|ring| ring.len() as u32).sum()).collect();
     let points = rings.concat();

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 use sfd_cloud::Point;
+use sfd_cloud::vector::{cross, sub};
 use sfd_faces::Surface;
 
 use super::json::{self, merged};
@@ -14,6 +15,27 @@ pub(super) enum Geometry {
     Line(Vec<Point>),
     /// Each ring ends with its first point.
     Polygon(Vec<Vec<Point>>),
+}
+
+impl Geometry {
+    /// From loops, the outer one first. Seen from above that runs anticlockwise and the others clockwise, as RFC 7946
+    /// has it.
+    fn polygon(loops: &[Vec<Point>]) -> Self {
+        let ring = |(number, points): (usize, &Vec<Point>)| {
+            let mut ring = closed(points);
+            let turn = |ends: &[Point]| cross(sub(ends[0], points[0]), sub(ends[1], points[0]))[2];
+            let twice_area: f64 = ring.windows(2).map(turn).sum();
+            if (number == 0 && twice_area < 0.0) || (number > 0 && twice_area > 0.0) {
+                ring.reverse();
+            }
+            ring
+        };
+        Self::Polygon(loops.iter().enumerate().map(ring).collect())
+    }
+}
+
+fn closed(points: &[Point]) -> Vec<Point> {
+    points.iter().chain(points.first()).copied().collect()
 }
 
 pub(super) struct Feature {
@@ -43,7 +65,6 @@ impl Feature {
 }
 
 pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature> {
-    let closed = |points: &[Point]| points.iter().chain(points.first()).copied().collect::<Vec<_>>();
     let (wireframe, segmentation, mut features) = (&found.wireframe, &found.segmentation, Vec::new());
     if *content == Content::Curves {
         for (number, curve) in wireframe.curves.iter().enumerate() {
@@ -69,8 +90,7 @@ pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature>
         if let Some(fillet) = segmentation.fillets.iter().find(|fillet| fillet.face == number) {
             fields = merged(fields, json!({ "fillet_radius": fillet.radius }));
         }
-        let polygon =
-            (!outline.is_empty()).then(|| Geometry::Polygon(outline.iter().map(|ring| closed(ring)).collect()));
+        let polygon = (!outline.is_empty()).then(|| Geometry::polygon(outline));
         let geometry = polygon.or(marks[number].map(|mark| Geometry::Point(mark.into())));
         features.extend(geometry.map(|geometry| Feature::new(geometry, fields)));
     }

@@ -28,7 +28,7 @@ pub enum Format {
     Dxf,
     /// Features with attributes, for GIS, as text.
     GeoJson,
-    /// The same in binary.
+    /// The same in binary. A file has one kind of geometry, so the points [are written apart](Drawing::write_points).
     FlatGeobuf,
 }
 
@@ -66,9 +66,12 @@ impl Format {
         }
     }
 
-    /// The same for faces, which PLY holds only as a cloud's field.
-    pub fn for_faces(path: &Path) -> Option<Self> {
-        Self::of(path).ok().filter(|&format| format != Self::Ply)
+    /// The same for curves or for faces, which PLY holds only as a cloud's field.
+    pub fn for_content(path: &Path, content: Content) -> Result<Self, Error> {
+        match (content, Self::of(path)) {
+            (Content::Faces, Ok(Self::Ply) | Err(_)) => Err(Error::FaceExtension(path.to_owned())),
+            (_, format) => format,
+        }
     }
 
     /// Writes a whole file of curves, in many small pieces: give it a buffered writer.
@@ -88,19 +91,36 @@ impl Drawing<'_> {
             (Format::Ply, _) => lines::ply(&self.found.wireframe, out),
             (Format::Dxf, _) => dxf::write(self, out),
             (Format::GeoJson, _) => gis::geojson(self, out),
-            (Format::FlatGeobuf, _) => flatgeobuf::write(self, out),
+            (Format::FlatGeobuf, Content::Curves) => flatgeobuf::write(self, flatgeobuf::LINE, out),
+            (Format::FlatGeobuf, Content::Faces) => flatgeobuf::write(self, flatgeobuf::POLYGON, out),
         }
     }
 
-    /// A warning, if a file of this format will not say where on Earth it lies although its input did.
+    /// Whether a GIS gets points too: corners, or bores and the faces that have no polygon.
+    pub fn has_points(&self) -> bool {
+        gis::features(self).iter().any(|feature| matches!(feature.geometry, gis::Geometry::Point(_)))
+    }
+
+    /// Writes those as FlatGeobuf.
+    pub fn write_points(&self, out: impl Write) -> io::Result<()> {
+        flatgeobuf::write(self, flatgeobuf::POINT, out)
+    }
+
+    /// A warning, if a file of this format will not say what its coordinates mean.
     pub fn note(&self, format: Format) -> Option<&'static str> {
-        match format {
-            _ if !self.system.is_stated => None,
-            _ if self.system.wkt.is_none() => {
-                Some("the input's coordinate system has no WKT or EPSG code, and is left out")
+        let (CoordinateSystem { wkt, is_stated, .. }, has_two_units) = (self.system, self.system.height_scale() != 1.0);
+        let is_gis = matches!(format, Format::GeoJson | Format::FlatGeobuf);
+        Some(match (is_gis || format == Format::Json, wkt.is_some()) {
+            (true, true) => return None,
+            (true, false) if *is_stated => {
+                "the input's coordinate system has no WKT or EPSG code that fits, and is left out; give it with --crs"
             }
-            Format::Json | Format::GeoJson | Format::FlatGeobuf => None,
-            _ => Some("this format has no place for the coordinate system; .fgb, .geojson and .json keep it"),
-        }
+            (true, false) if is_gis => {
+                "the input names no coordinate system, so GIS programs may take its lengths for degrees; give it with --crs"
+            }
+            _ if has_two_units => "z keeps a unit of its own, as in the input, but this file cannot say so",
+            _ if *is_stated => "this format has no place for the coordinate system; .fgb, .geojson and .json keep it",
+            _ => return None,
+        })
     }
 }

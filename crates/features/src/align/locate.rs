@@ -37,13 +37,15 @@ pub struct LocateSettings {
     pub instances: usize,
     /// The lowest score of a pose that is given.
     pub min_score: f64,
+    /// What the z of each cloud's file was multiplied by, to be in the unit of x and y. Poses are in the files' units.
+    pub height_scales: [f64; 2],
     /// Decides which of the commonest pairs the model's table keeps.
     pub seed: u64,
 }
 
 impl Default for LocateSettings {
     fn default() -> Self {
-        Self { step: None, instances: 20, min_score: 0.25, seed: 0 }
+        Self { step: None, instances: 20, min_score: 0.25, height_scales: [1.0; 2], seed: 0 }
     }
 }
 
@@ -73,7 +75,8 @@ pub fn locate(model: &[Point], scene: &[Point], settings: &LocateSettings) -> Re
         let (icp, faces) = (search.onto(&search.scene), search.model.samples.iter().filter(|sample| !sample.rim));
         let faces: Vec<Sample> = faces.copied().collect();
         let seen = faces.iter().filter_map(|sample| icp.fit(&sample.moved(&motion))).count();
-        let transform = Transform::uncentred(&motion, clouds[0].origin, clouds[1].origin);
+        let transform =
+            Transform::uncentred(&motion, clouds[0].origin, clouds[1].origin).with_heights_over(settings.height_scales);
         Pose { transform, score, overlap: seen as f64 / faces.len() as f64, residual: icp.residual(&faces, &motion) }
     };
     let (sure, unsure): (Vec<_>, Vec<_>) = search.instances(settings).into_iter().partition(|poses| poses.len() == 1);

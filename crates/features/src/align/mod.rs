@@ -21,7 +21,6 @@ mod verdict;
 
 pub use locate::{LocateSettings, Pose, locate};
 pub use register::{RegisterSettings, Registration, register};
-pub(crate) use surface::tangents;
 pub use transform::Transform;
 
 type Rigid = nalgebra::IsometryMatrix3<f64>;

@@ -8,11 +8,11 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use sfd_cloud::vector::{dot, scale, sub};
+use sfd_cloud::vector::{dot, perpendiculars, scale, sub};
 use sfd_cloud::{Point, Random};
 
 use super::Rigid;
-use super::surface::{Sample, Surface, tangents};
+use super::surface::{Sample, Surface};
 use super::transform::Candidate;
 
 /// Bins of an angle between lines. Their centres are 15° apart, and include 0° and 90°, which parts are full of.
@@ -98,7 +98,7 @@ impl<'a> PairTable<'a> {
         let angle = (bin as f64 + 0.5 + (after - before) / score.max(1.0)) * TAU / TURNS as f64;
 
         let frame = |normal: Point, sign: f64| {
-            let [u, v] = tangents(normal);
+            let [u, v] = perpendiculars(normal);
             Matrix3::from([scale(normal, sign), u, scale(v, sign)])
         };
         let (from, turn) = (&self.model[sample], Rotation3::from_axis_angle(&Vector3::x_axis(), angle));
@@ -128,7 +128,7 @@ impl Quantiser {
     /// Calls `visit` for each pair from `first`, with its keys for either sign of the first normal, and its turn.
     #[inline]
     fn each_pair(&self, first: &Sample, surface: &Surface, mut visit: impl FnMut([usize; 2], u8)) {
-        let [u, v] = tangents(first.normal);
+        let [u, v] = perpendiculars(first.normal);
         let angle = |sine: f64| usize::from(self.angles[((sine.abs() * 1024.0 + 0.5) as usize).min(1024)]);
         surface.index.each_within(first.point, self.reach, |place, squared| {
             let (second, length) = (&surface.samples[place as usize], squared.sqrt());

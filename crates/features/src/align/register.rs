@@ -31,13 +31,15 @@ pub struct RegisterSettings {
     pub min_overlap: f64,
     /// A rough pose. Only poses near it are weighed, and of those that fit alike the nearest is taken.
     pub initial: Option<Transform>,
+    /// What the z of each cloud's file was multiplied by, to be in the unit of x and y. Poses are in the files' units.
+    pub height_scales: [f64; 2],
     /// Decides RANSAC's draws.
     pub seed: u64,
 }
 
 impl Default for RegisterSettings {
     fn default() -> Self {
-        Self { voxel: None, keypoints: false, min_overlap: 0.2, initial: None, seed: 0 }
+        Self { voxel: None, keypoints: false, min_overlap: 0.2, initial: None, height_scales: [1.0; 2], seed: 0 }
     }
 }
 
@@ -61,14 +63,17 @@ pub fn register(source: &[Point], target: &[Point], settings: &RegisterSettings)
     check_share("least overlap", settings.min_overlap)?;
     let clouds = [Centred::new(source, "source")?, Centred::new(target, "target")?];
     let scans = Scans::new(&clouds, settings.voxel)?;
-    let initial = settings.initial.map(|transform| Initial::new(&transform, &clouds, &scans)).transpose()?;
+    let initial = settings.initial.map(|transform| transform.with_heights_over(settings.height_scales.map(f64::recip)));
+    let initial = initial.map(|transform| Initial::new(&transform, &clouds, &scans)).transpose()?;
     let hypotheses = search(&scans, initial.as_ref(), settings)?;
     let alike = verdict::alike(&hypotheses);
     let poses = match initial {
         Some(initial) => Vec::from_iter(initial.nearest(alike)),
         None => scans.distinct(alike),
     };
-    let uncentred = |motion: &Rigid| Transform::uncentred(motion, clouds[0].origin, clouds[1].origin);
+    let uncentred = |motion: &Rigid| {
+        Transform::uncentred(motion, clouds[0].origin, clouds[1].origin).with_heights_over(settings.height_scales)
+    };
     let (motion, residual) = polish(&scans, &clouds, poses[0].motion);
     let (overlap, round) = scans.check(&motion, &hypotheses, settings.min_overlap)?;
     if poses.len() > 1 {

@@ -1,11 +1,11 @@
 //! Evenly spaced points with normals, and the search for one's partner in another surface.
 
 use rayon::prelude::*;
-use sfd_cloud::vector::{add, cross, distance, dot, scale, sub};
-use sfd_cloud::{KdTree, Point};
+use sfd_cloud::vector::{add, distance, dot, scale, sub};
+use sfd_cloud::{KdTree, Point, median};
 
 use super::Rigid;
-use crate::neighbours::{median, principal_axes, spread, unit};
+use crate::neighbours::{principal_axes, spread, unit};
 
 /// The fewest neighbours that give a normal. A point with fewer is a stray.
 const SUPPORT: usize = 5;
@@ -213,12 +213,5 @@ fn noise(cloud: &KdTree, radius: f64) -> f64 {
         cloud.each_within(point, radius, |place, _| near.push(place));
         (near.len() >= SUPPORT).then(|| principal_axes(cloud.points(), point, &near).0.values[0].sqrt())
     };
-    median(spread(cloud.points(), 500).filter_map(deviation))
-}
-
-/// Two unit vectors that make a right-handed frame after the unit `normal`.
-pub(crate) fn tangents(normal: Point) -> [Point; 2] {
-    let helper = if normal[0].abs() < 0.7 { [1.0, 0.0, 0.0] } else { [0.0, 1.0, 0.0] };
-    let first = unit(cross(normal, helper)).unwrap_or(helper);
-    [first, cross(normal, first)]
+    median(spread(cloud.points(), 500).filter_map(deviation)).unwrap_or(0.0)
 }

@@ -29,6 +29,13 @@ impl Transform {
         Ok(Rigid::from_parts(sub(self.apply(from), to).into(), rotation))
     }
 
+    /// The same motion for clouds whose z is divided by these scales, the moved cloud's first.
+    pub(super) fn with_heights_over(mut self, [from, to]: [f64; 2]) -> Self {
+        self.0[..3].iter_mut().for_each(|row| row[2] *= from);
+        self.0[2] = self.0[2].map(|value| value / to);
+        self
+    }
+
     /// Where it takes a point.
     pub fn apply(&self, point: Point) -> Point {
         add(self.rotate(point), [0, 1, 2].map(|row| self.0[row][3]))

@@ -5,7 +5,7 @@ use sfd_cloud::{Point, vectorised};
 
 use super::RADIUS_IN_SPACINGS;
 use super::pairs::{Block, LANES, Signed};
-use crate::neighbours::{Distinct, median, spread};
+use crate::neighbours::{Distinct, spread};
 use crate::{HistogramSettings, Result, normals};
 
 /// A larger neighbourhood is evenly sampled. Next to a scanner, its pairs would take hours.
@@ -21,7 +21,7 @@ pub fn pfh(points: &[Point], normals: Option<&[Point]>, settings: &HistogramSett
     let radius = cloud.radius("radius", settings.radius, RADIUS_IN_SPACINGS)?;
     let normals = normals::oriented(&cloud, normals, &settings.normals)?;
     let (points, binning) = (cloud.points(), Signed::<2>::new());
-    let exact = ALL_PAIRS.max(2 * median(cloud.neighbour_counts(radius)) as usize);
+    let exact = ALL_PAIRS.max(2 * sfd_cloud::median(cloud.neighbour_counts(radius)).unwrap_or(0.0) as usize);
     let histograms = cloud.map_within(radius, |place, near| {
         // Where both normals are as near to the line, the frame stands on the farther point, as in PCL.
         let mut near: Vec<u32> = spread(near, MOST_NEIGHBOURS).copied().collect();

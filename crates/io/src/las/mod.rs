@@ -7,7 +7,7 @@ mod grid;
 mod header;
 mod read;
 mod slots;
-mod units;
+mod system;
 mod write;
 
 use std::sync::Arc;
@@ -19,10 +19,15 @@ pub(crate) use write::write;
 /// A record's user and number.
 type RecordId = (&'static str, u16);
 
+/// The user of every record about the coordinate system.
+const PROJECTION: &str = "LASF_Projection";
+/// The bit of the global encoding that says a coordinate system, if any, is WKT.
+const USES_WKT: u16 = 16;
+
 const EXTRA_BYTES: RecordId = ("LASF_Spec", 4);
 const WAVEFORMS: RecordId = ("LASF_Spec", 65535);
-const WKT: RecordId = ("LASF_Projection", 2112);
-const GEO_KEYS: RecordId = ("LASF_Projection", 34735);
+const WKT: RecordId = (PROJECTION, 2112);
+const GEO_KEYS: RecordId = (PROJECTION, 34735);
 const LASZIP: RecordId = (laz::LazVlr::USER_ID, laz::LazVlr::RECORD_ID);
 
 /// What a LAS file said that another LAS file can say again.
@@ -30,17 +35,26 @@ const LASZIP: RecordId = (laz::LazVlr::USER_ID, laz::LazVlr::RECORD_ID);
 pub(crate) struct Source {
     header: Header,
     /// All but those that describe the layout of this very file.
-    records: Arc<[Vlr]>,
+    records: Vec<Arc<Vlr>>,
     extras: Vec<extra::Extra>,
 }
 
 impl Source {
-    pub fn has_coordinate_system(&self) -> bool {
-        self.records.iter().any(|record| is(record, WKT) || is(record, GEO_KEYS))
+    /// Whether its own records state the document's coordinate system.
+    pub fn states_system(&self) -> bool {
+        self.records.iter().any(|record| is(record, GEO_KEYS) || (is(record, WKT) && record.data.contains(&b'[')))
     }
 
-    pub fn wkt(&self) -> Option<String> {
-        units::wkt(&self.records)
+    /// Drops its records about the coordinate system, for those of any `other` file.
+    pub fn replace_system(&mut self, other: Option<&Self>) {
+        // libLAS kept WKT under a name of its own, which PDAL still reads.
+        let is_about_it = |record: &&Arc<Vlr>| {
+            text(&record.user_id).eq_ignore_ascii_case(PROJECTION) || is(record, ("liblas", WKT.1))
+        };
+        let theirs = other.iter().flat_map(|other| other.records.iter()).filter(is_about_it);
+        self.records = self.records.iter().filter(|record| !is_about_it(record)).chain(theirs).cloned().collect();
+        self.header.global_encoding &= !USES_WKT;
+        self.header.global_encoding |= other.map_or(0, |other| other.header.global_encoding & USES_WKT);
     }
 }
 

@@ -1,13 +1,14 @@
 //! Reading LAS and LAZ.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use las::raw::{Header, Vlr};
 use sfd_cloud::{Cloud, Field, Values};
 
 use super::extra::{self, Extra};
 use super::grid::{EXACT, Grid};
-use super::{EXTRA_BYTES, LASZIP, Source, compression, header, is, slots, text, units};
+use super::{EXTRA_BYTES, LASZIP, Source, compression, header, is, slots, system, text};
 use crate::columns::{Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size};
 use crate::{Document, names};
@@ -66,11 +67,12 @@ pub(crate) fn read(file: &[u8]) -> Outcome<Document> {
         }
     }
     restore_exact(&mut cloud, &grid);
-    let units = units::of(&records);
+    let (system, doubt) = system::of(&records);
     // A spatial index and COPC's octree point into this file's own bytes.
     let indexes = |record: &Vlr| text(&record.user_id) == "copc" || is(record, ("LAStools", 30));
     records.retain(|record| !is(record, LASZIP) && !is(record, EXTRA_BYTES) && !indexes(record));
-    Ok(Document { units, las: Some(Source { header, records: records.into(), extras }), ..Document::new(cloud) })
+    let las = Some(Source { header, records: records.into_iter().map(Arc::new).collect(), extras });
+    Ok(Document { system, notes: Vec::from_iter(doubt), las, ..Document::new(cloud) })
 }
 
 /// The variable-length records, and then the extended ones.

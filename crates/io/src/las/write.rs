@@ -10,14 +10,12 @@ use sfd_cloud::{Bounds, is_finite};
 use super::extra::{self, Extra, NAME_LENGTH};
 use super::grid::{EXACT, Grid};
 use super::slots::{self, FIRST_EXTENDED, Slot};
-use super::{EXTRA_BYTES, LASZIP, RecordId, WAVEFORMS, WKT, compression, header, is, padded};
+use super::{EXTRA_BYTES, LASZIP, RecordId, Source, USES_WKT, WAVEFORMS, WKT, compression, header, is, padded};
 use crate::columns::{self, Column, Kind};
 use crate::names::{self, DESCRIPTOR, DETECTION};
 use crate::{Document, colour};
 
 const COMPRESSED: u8 = 0x80;
-/// The bit of the global encoding that says a coordinate system, if any, is WKT.
-const USES_WKT: u16 = 16;
 /// The degrees in a step of the extended formats' scan angle.
 const ANGLE_STEP: f64 = 0.006;
 
@@ -36,7 +34,12 @@ pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Docum
     let plan = Plan::of(document)?;
     let mut header = plan.header(document)?;
     let mut records = Vec::new();
-    records.extend(document.wkt.as_ref().map(|wkt| record(WKT, format!("{wkt}\0").into_bytes())));
+    let mut source = document.las.clone();
+    if let Some(wkt) = document.system.wkt.as_ref().filter(|_| !source.as_ref().is_some_and(Source::states_system)) {
+        source.iter_mut().for_each(|source| source.replace_system(None));
+        records.push(record(WKT, format!("{wkt}\0").into_bytes()));
+        header.global_encoding |= USES_WKT;
+    }
     if plan.extras.len() * extra::SIZE > u16::MAX.into() {
         return Err(io::Error::other("LAS has room for 341 extra fields; write another format"));
     }
@@ -50,10 +53,9 @@ pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Docum
         records.push(record(LASZIP, data));
         header.point_data_record_format |= COMPRESSED;
     }
-    let (early, late): (Vec<_>, Vec<_>) = document
-        .las
+    let (early, late): (Vec<_>, Vec<_>) = source
         .iter()
-        .flat_map(|source| source.records.iter())
+        .flat_map(|source| source.records.iter().map(AsRef::as_ref))
         .chain(&records)
         .partition(|record| matches!(record.record_length_after_header, RecordLength::Vlr(_)));
 
@@ -92,7 +94,7 @@ fn choose_format(document: &Document) -> u8 {
     };
     let plain = match &document.las {
         Some(source) => source.header.point_data_record_format & 0x3f,
-        None if has("scananglerank") && document.wkt.is_none() && fits_legacy() => u8::from(has("gpstime")),
+        None if has("scananglerank") && document.system.wkt.is_none() && fits_legacy() => u8::from(has("gpstime")),
         None if has("nir") => 8,
         None => FIRST_EXTENDED,
     };
@@ -224,7 +226,7 @@ impl<'a> Plan<'a> {
         let returns = self.standard.iter().filter(|(slot, _)| slot.name == "return_number");
         returns.flat_map(|(_, column)| column.numbers()).for_each(|number| by_return[number as usize] += 1);
         let legacy = |count: u64| if self.format < FIRST_EXTENDED { count as u32 } else { 0 };
-        if document.las.is_none() && self.format >= FIRST_EXTENDED {
+        if !document.las.as_ref().is_some_and(Source::states_system) && self.format >= FIRST_EXTENDED {
             header.global_encoding |= USES_WKT;
         }
         Ok(Header {

@@ -69,7 +69,7 @@ impl<'a> Layout<'a> {
         };
         let Some(first) = head.iter().position(is_row) else {
             let example = uncommented().find(|line| line.contains(char::is_numeric) && count_on(line).is_none());
-            return Err(example.map_or("it holds no points".into(), |line| {
+            return Err(example.map_or(crate::error::NO_POINTS.into(), |line| {
                 let grouped = DELIMITERS.iter().any(|&delimiter| cells_of(line, delimiter).into_iter().any(is_grouped));
                 let cure = if grouped { UNGROUP } else { "a point is x, y and z on one line" };
                 at_line(text, line, format!("{} does not hold 3 numbers; {cure}", quoted(line)))

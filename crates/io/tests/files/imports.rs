@@ -46,6 +46,11 @@ pub fn glb(more_json: &str) -> Vec<u8> {
         {{"bufferView":1,"componentType":5121,"count":3,"type":"SCALAR"}}],
         "bufferViews":[{{"buffer":0,"byteStride":16}},{{"buffer":0,"byteOffset":48}}]}}"#
     );
+    packed_glb(&json)
+}
+
+/// With a triangle's three vertices, 16 bytes apart, and then its three indices.
+fn packed_glb(json: &str) -> Vec<u8> {
     let vertices = [0f32, 0.0, 0.0, 9.0, 1.0, 0.0, 0.0, 9.0, 0.0, 1.0, 0.0, 9.0].map(f32::to_le_bytes).concat();
     let chunk = |kind: &[u8], data: &[u8]| [&(data.len() as u32).to_le_bytes(), kind, data].concat();
     let chunks = [chunk(b"JSON", json.as_bytes()), chunk(b"BIN\0", &[vertices, vec![2, 0, 1, 0]].concat())].concat();
@@ -186,4 +191,63 @@ fn an_unknown_format_says_how_to_convert_it() {
     {
         assert_says(read_named(extension, "?", ""), way);
     }
+}
+
+#[test]
+fn a_ptx_scanner_stands_where_its_header_says() {
+    let way = |position: &str, translation: &str, rows: &str| {
+        let ptx = format!("1\n2\n{position}\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n{translation} 1\n{rows}");
+        read("ptx", ptx).outward().map(|ways| ways[0])
+    };
+    assert_eq!(way("10 20 9", "0 0 0", "10 20 1 0.5\n11 20 1 0.5\n"), Some([0.0, 0.0, 8.0]));
+    assert_eq!(way("10 20 9", "10 20 9", "0 0 -8 0.5\n1 0 -8 0.5\n"), Some([0.0, 0.0, 8.0]));
+    assert_eq!(way("0 0 0", "10 20 9", "0 0 -8 0.5\n1 0 -8 0.5\n"), Some([0.0, 0.0, 8.0]));
+    assert_eq!(way("0 0 0", "0 0 0", "500000 5400000 1 0.5\n500001 5400000 1 0.5\n"), None);
+}
+
+#[test]
+fn a_scanner_moves_with_its_cloud() {
+    let header = "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 1\nHEIGHT 2\n";
+    let mut document = read("pcd", format!("{header}VIEWPOINT 0 0 0 1 0 0 0\nPOINTS 2\nDATA ascii\n0 0 2\n1 0 2\n"));
+    let upside_down = [[1.0, 0.0, 0.0, 5.0], [0.0, -1.0, 0.0, 0.0], [0.0, 0.0, -1.0, 9.0], [0.0, 0.0, 0.0, 1.0]];
+    document.move_to(&Document::default(), &upside_down);
+    let back = through("pcd", &document);
+    assert_eq!((back.cloud.points[0], back.outward().unwrap()[0]), ([5.0, 0.0, 7.0], [0.0, 0.0, 2.0]));
+}
+
+#[test]
+fn a_bin_of_another_width_is_never_scrambled() {
+    let mut random = sfd_cloud::seeded(0, "rows");
+    let mut file = |ranges: &[f32]| -> Vec<u8> {
+        let values = ranges.repeat(432).into_iter().map(|range| range * random.random::<f32>());
+        values.flat_map(f32::to_le_bytes).collect()
+    };
+    for ranges in [&[0.8, 0.6, 0.4][..], &[1.0; 5], &[9.0, 1.0, 9.0, 1.0, 1.0, 1.0]] {
+        assert_says(read_named("bin", file(ranges), ""), "--columns");
+    }
+    assert_eq!(read_named("bin", file(&[1.0; 3]), "x,y,z").unwrap().cloud.len(), 432);
+    assert_eq!(read("bin", file(&[80.0, 80.0, 3.0, 1.0])).cloud.len(), 432);
+}
+
+#[test]
+fn a_glb_is_in_metres_and_read_whatever_its_lights() {
+    for extension in ["KHR_lights_punctual", "EXT_lights_image_based", "KHR_xmp_json_ld"] {
+        let document = read("glb", glb(&format!(r#""extensionsRequired":["{extension}"],"#)));
+        assert_eq!((document.cloud.len(), document.coordinate_system().unit), (6, Some(1.0)));
+    }
+}
+
+#[test]
+fn a_glb_s_instances_and_mirrors_are_read() {
+    let with = |node: &str| {
+        let json = format!(
+            r#"{{"nodes":[{{"mesh":0,{node}}}],"meshes":[{{"primitives":[{{"attributes":{{"POSITION":0}}}}]}}],
+            "accessors":[{{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3"}}],
+            "bufferViews":[{{"buffer":0,"byteStride":16}}]}}"#
+        );
+        read("glb", packed_glb(&json))
+    };
+    let copies = with(r#""extensions":{"EXT_mesh_gpu_instancing":{"attributes":{"TRANSLATION":0}}}"#);
+    assert_eq!((copies.face_count(), copies.cloud.points[4]), (3, [2.0, 0.0, 0.0]));
+    assert_eq!(with(r#""scale":[-1,1,1]"#).outward().unwrap()[0], [0.0, 0.0, 0.5]);
 }

@@ -11,7 +11,7 @@ const FEET: &str =
     r#"PROJCS["plane [1]",GEOGCS["NAD83",UNIT["degree",0.01745]],UNIT["US survey foot",0.3048006096012192]]"#;
 
 /// A file that the las crate writes, with a coordinate system's records by their numbers.
-fn las_file(format: u8, records: &[(u16, Vec<u8>)], points: &[las::Point]) -> Vec<u8> {
+pub fn las_file(format: u8, records: &[(u16, Vec<u8>)], points: &[las::Point]) -> Vec<u8> {
     let mut builder = las::Builder::from((1, 4));
     builder.point_format = Format::new(format).unwrap();
     let record = |(record_id, data): (u16, Vec<u8>)| las::Vlr {
@@ -26,15 +26,15 @@ fn las_file(format: u8, records: &[(u16, Vec<u8>)], points: &[las::Point]) -> Ve
     writer.into_inner().unwrap().into_inner()
 }
 
-fn at([x, y, z]: [f64; 3]) -> las::Point {
+pub fn at([x, y, z]: [f64; 3]) -> las::Point {
     las::Point { x, y, z, ..Default::default() }
 }
 
-fn wkt(text: &str) -> (u16, Vec<u8>) {
+pub fn wkt(text: &str) -> (u16, Vec<u8>) {
     (2112, text.into())
 }
 
-fn keys(pairs: &[(u16, u16)]) -> (u16, Vec<u8>) {
+pub fn keys(pairs: &[(u16, u16)]) -> (u16, Vec<u8>) {
     let entries = pairs.iter().flat_map(|&(key, value)| [key, 0, 1, value]);
     (34735, [1, 1, 0, pairs.len() as u16].into_iter().chain(entries).flat_map(u16::to_le_bytes).collect())
 }

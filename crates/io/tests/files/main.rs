@@ -7,6 +7,7 @@ mod imports;
 mod lidar;
 mod round_trip;
 mod samples;
+mod systems;
 mod tables;
 mod text;
 

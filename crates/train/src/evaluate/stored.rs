@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{Bounds, Curve, Point, Wireframe, is_finite};
-use sfd_io::ReadOptions;
+use sfd_cloud::{Bounds, Cloud, Curve, Point, Wireframe, is_finite};
+use sfd_io::{Format, Listing, ReadOptions};
 use sfdnet::Detection;
 
 use super::Subject;
@@ -45,7 +45,13 @@ impl Stored {
     /// In a `folder` of their own, or else in the labelled files.
     pub fn new(folder: Option<&Path>, reading: ReadOptions) -> Result<Self> {
         let named = |path: PathBuf| (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path);
-        let clouds = folder.map(sfd_io::files_in).transpose()?.into_iter().flatten().map(named).collect();
+        let listing = folder.map(|folder| Listing::of(folder, &reading)).transpose()?;
+        // An archive of bare scores is no cloud, and counts only if no cloud has its name.
+        let is_archive = |path: &PathBuf| Format::of(path) == Some(Format::Npz);
+        let files = |Listing { clouds, skipped, .. }| {
+            skipped.into_iter().map(|(path, _)| path).filter(is_archive).chain(clouds)
+        };
+        let clouds = listing.into_iter().flat_map(files).map(named).collect();
         Ok(Self { folder: folder.map(Path::to_owned), clouds, reading })
     }
 
@@ -53,7 +59,7 @@ impl Stored {
         self.folder.as_ref().map_or("stored".into(), |folder| folder.display().to_string())
     }
 
-    /// For the `points` of a subject, which the file must hold in the same order.
+    /// For the `points` of a subject, which the file must hold in the same order, unless it holds only their scores.
     pub(super) fn detection(&self, subject: &Subject, points: &[Point], threshold: Option<f32>) -> Result<Detection> {
         let path = match &self.folder {
             None => subject.file,
@@ -62,23 +68,37 @@ impl Stored {
                 found.ok_or_else(|| format!("it holds no cloud named {}", subject.name)).at(folder)?
             }
         };
-        let document = sfd_io::read(path, &self.reading)?;
-        let (stored, refuse) = (document.points()?, |cause: &str| Error::At { path: path.into(), cause: cause.into() });
-        // Labelled clouds are read without their rows that are not finite.
-        let rows =
-            Vec::from_iter((0..stored.len()).filter(|&row| stored.len() == points.len() || is_finite(&stored[row])));
-        let limit = TOLERANCE * Bounds::of(points).map_or(0.0, |bounds| bounds.diagonal());
-        let is_same = |(&row, point): (&usize, &Point)| !is_finite(point) || distance(stored[row], *point) <= limit;
-        if rows.len() != points.len() || !rows.iter().zip(points).all(is_same) {
-            return Err(refuse("its rows must be the labelled cloud's points, in the same order and units"));
-        }
-        let detection = Detection::stored_in(&document.cloud.select(&rows), threshold).ok_or_else(|| {
+        let refuse = |cause: &str| Error::At { path: path.into(), cause: cause.into() };
+        let cloud = match self.folder.is_some().then(|| sfd_io::read_scores(path)).transpose()?.flatten() {
+            Some(scores) if scores.len() == points.len() => {
+                let mut cloud = Cloud::new(points.to_vec());
+                cloud.set_field("sharp_score", scores.into());
+                cloud
+            }
+            Some(scores) => return Err(refuse(&format!("it has {} scores for {} points", scores.len(), points.len()))),
+            None => self
+                .rows(path, points)?
+                .ok_or_else(|| refuse("its rows must be the labelled cloud's points, in the same order and units"))?,
+        };
+        let detection = Detection::stored_in(&cloud, threshold).at(path)?.ok_or_else(|| {
             refuse("it has no field `sharp` or `sharp_score`; name one with --columns, or a folder with --predictions")
         })?;
         match detection.score.iter().all(|score| score.is_finite()) {
             true => Ok(detection),
             false => Err(refuse("its scores must be finite")),
         }
+    }
+
+    /// A file's rows, if they are these `points`.
+    fn rows(&self, path: &Path, points: &[Point]) -> Result<Option<Cloud>> {
+        let document = sfd_io::read(path, &self.reading)?;
+        let stored = document.points()?;
+        // Labelled clouds are read without their rows that are not finite.
+        let rows =
+            Vec::from_iter((0..stored.len()).filter(|&row| stored.len() == points.len() || is_finite(&stored[row])));
+        let limit = TOLERANCE * Bounds::of(points).map_or(0.0, |bounds| bounds.diagonal());
+        let is_same = |(&row, point): (&usize, &Point)| !is_finite(point) || distance(stored[row], *point) <= limit;
+        Ok((rows.len() == points.len() && rows.iter().zip(points).all(is_same)).then(|| document.cloud.select(&rows)))
     }
 
     /// A subject's curves, if the folder has a JSON file of its name.

@@ -20,6 +20,8 @@ pub struct Page<'a> {
     pub name: &'a str,
     /// Those that are not finite are counted, but not drawn.
     pub points: &'a [Point],
+    /// What their z has been multiplied by. A point's coordinates are printed without it.
+    pub height_scale: f64,
     /// From 0 to 1.
     pub score: &'a [f32],
     /// Where the slider starts. Points that score above it are sharp.
@@ -110,6 +112,7 @@ impl Page<'_> {
             "start": stops::level(&stops, self.threshold),
             "stops": stops,
             "origin": local.origin,
+            "height_scale": self.height_scale,
             "unit": local.unit,
             "frame": [low, high],
             "room": [room.0.min, room.0.max],

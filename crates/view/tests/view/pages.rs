@@ -24,6 +24,7 @@ fn html(name: &str, points: &[Point], max_points: usize) -> String {
     let page = Page {
         name,
         points,
+        height_scale: 1.0,
         score: &score,
         threshold: THRESHOLD,
         boundary: &vec![false; points.len()],
