@@ -37,7 +37,12 @@ impl<T: Serialize + ToString> Done<T> {
     }
 
     pub fn report(&self, context: &Context) -> Result<()> {
-        context.console.result(self, [self.line()])
+        // A summary may go on with tables.
+        let summary = self.summary.to_string();
+        let (first, rest) = summary.split_once('\n').unwrap_or((&summary, ""));
+        context
+            .console
+            .result(self, [format!("{}: {first}", self.output)].into_iter().chain(rest.lines().map(String::from)))
     }
 
     fn line(&self) -> String {

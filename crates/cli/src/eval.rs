@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfd_model::Labels;
-use sfd_train::{Evaluator, Stored, labels_of, scans_in};
+use sfd_train::{Evaluator, Meshes, Stored, labels_of, scans_in};
 use sfdnet::{DEFAULT_MODEL, Listing, Options, was_trained_on};
 
 use crate::detect::ModelOptions;
@@ -45,7 +45,7 @@ pub struct Eval {
     /// For a prepared set: score the curves and corners of `sfd curves`, in place of the points
     #[arg(long, conflicts_with_all = ["out", "area", "neighbours"])]
     curves: bool,
-    /// For a set from STEP files: score the faces of `sfd faces` too
+    /// For a set from STEP files, or a folder of scanned meshes with their truth: score the faces of `sfd faces`
     #[arg(long, conflicts_with_all = ["out", "area", "neighbours", "curves"])]
     faces: bool,
 }
@@ -53,6 +53,7 @@ pub struct Eval {
 enum Data {
     Rooms(Vec<s3dis::Room>),
     Scans(Vec<PathBuf>),
+    Meshes(Meshes),
     Set(Box<Dataset>),
 }
 
@@ -119,6 +120,13 @@ impl Eval {
             );
             return Ok(Data::Scans(scans));
         }
+        if let Some(meshes) = self.faces.then(|| Meshes::in_folder(&self.data)).flatten() {
+            ensure!(
+                self.split.is_none() && self.noise.is_empty(),
+                "{name}: meshes are scored whole; drop --split and --noise"
+            );
+            return Ok(Data::Meshes(meshes));
+        }
         let dataset = Dataset::open(&self.data, &context.read_options())?;
         if self.data.is_dir() && !dataset.has_split() && !dataset.has_known_noise() {
             Listing::of(&self.data, &Default::default())?.notes().iter().for_each(|note| context.console.warn(note));
@@ -138,6 +146,14 @@ impl Eval {
                 let rows = evaluator.scans(scans)?;
                 return console.result(&rows, table::scans(&rows));
             }
+            Data::Meshes(Meshes::Probed(meshes)) => {
+                let rows = evaluator.probed_meshes(meshes)?;
+                return console.result(&rows, table::parts(&rows));
+            }
+            Data::Meshes(Meshes::Labelled(meshes)) => {
+                let rows = evaluator.labelled_meshes(meshes)?;
+                return console.result(&rows, table::faces("part", &rows));
+            }
             Data::Set(dataset) => dataset,
         };
         let levels = if self.noise.is_empty() { dataset.levels() } else { self.noise.clone() };
@@ -146,7 +162,7 @@ impl Eval {
         if self.faces {
             let rows = evaluator.faces(dataset, &levels, split)?;
             ensure!(rows.iter().all(|row| row.clouds > 0), empty);
-            return console.result(&rows, table::faces(&rows));
+            return console.result(&rows, table::faces("noise", &rows));
         }
         if self.curves {
             let rows = evaluator.curves(dataset, &levels, split)?;

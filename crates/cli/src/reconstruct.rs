@@ -62,7 +62,12 @@ impl Output {
 impl Reconstruct {
     /// As far as the flags that `curves` and `faces` share set them.
     pub fn options(&self) -> FaceOptions {
-        FaceOptions { viewpoint: self.viewpoint }
+        FaceOptions { viewpoint: self.viewpoint, ..FaceOptions::default() }
+    }
+
+    /// Whether each of many files has a result of its own.
+    pub fn has_many_results(&self) -> bool {
+        self.input.is_dir() && !self.adjacent
     }
 
     /// `finish` may drop some of each result before it is written, and sums up the rest.
@@ -103,7 +108,7 @@ impl Reconstruct {
             }
             Ok(summary)
         };
-        if self.input.is_dir() && !self.adjacent {
+        if self.has_many_results() {
             return each_file(context, &self.input, &jobs, |number, input, _| convert(&jobs[number..=number], input));
         }
         let out = if output == Output::Cloud { &self.out } else { &jobs[0].1 };

@@ -1,6 +1,6 @@
 //! The tables of an evaluation.
 
-use sfd_train::{CurveRow, FaceRow, Row, ScanRow};
+use sfd_train::{CurveRow, FaceRow, PartRow, Row, ScanRow};
 
 use crate::console::plain;
 
@@ -53,12 +53,23 @@ pub fn curves(rows: &[CurveRow]) -> Vec<String> {
     aligned(header, rows.iter().map(cells))
 }
 
-pub fn faces(rows: &[FaceRow]) -> Vec<String> {
-    let cells = |FaceRow { name, model, clouds, iou, right_kind, curves, corners }: &FaceRow| {
-        let figures = [*iou, *right_kind, *curves, *corners].map(percent);
-        [name.clone(), clouds.to_string()].into_iter().chain(figures).chain([model.clone()]).collect()
+pub fn faces(heading: &str, rows: &[FaceRow]) -> Vec<String> {
+    let cells = |row: &FaceRow| {
+        let figures =
+            [Some(row.iou), row.right_kind, Some(row.faces_ratio), Some(row.spurious), row.curves, row.corners];
+        let figures = figures.map(|figure| figure.map_or("-".into(), percent));
+        [row.name.clone(), row.clouds.to_string()].into_iter().chain(figures).chain([row.model.clone()]).collect()
     };
-    aligned(["noise", "clouds", "face IoU", "right kind", "curves F", "corners F", "model"], rows.iter().map(cells))
+    let header =
+        [heading, "clouds", "face IoU", "right kind", "found / true", "spurious", "curves F", "corners F", "model"];
+    aligned(header, rows.iter().map(cells))
+}
+
+pub fn parts(rows: &[PartRow]) -> Vec<String> {
+    let cells = |PartRow { name, model, right, traced, faces }: &PartRow| {
+        vec![name.clone(), percent(*right), traced.map_or("-".into(), percent), faces.to_string(), model.clone()]
+    };
+    aligned(["part", "right", "traced", "faces", "model"], rows.iter().map(cells))
 }
 
 pub fn scans(rows: &[ScanRow]) -> Vec<String> {
@@ -78,7 +89,7 @@ fn percent(figure: f64) -> String {
 }
 
 /// The first column to the left, and the others to the right.
-fn aligned(
+pub fn aligned(
     header: impl IntoIterator<Item = impl Into<String>>,
     rows: impl Iterator<Item = Vec<String>>,
 ) -> Vec<String> {

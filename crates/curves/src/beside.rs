@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::f64::consts::PI;
 
-use sfd_cloud::{Curve, CurveShape, KdTree, Point};
-use sfd_faces::{Node, Segmentation, Surface};
+use sfd_cloud::{Curve, CurveShape, KdTree, Point, median};
+use sfd_faces::{Errors, Node, Segmentation, Surface};
 
 use crate::Vector;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
-use crate::votes::{Vote, median};
+use crate::votes::Vote;
 
 /// The nodes around a place that show its faces.
 const AROUND: usize = 20;
@@ -49,9 +49,15 @@ impl<'a> Surroundings<'a> {
         near.filter_map(|(row, distance)| Some(&nodes[row as usize]).filter(|node| distance < 4.0 * node.spacing))
     }
 
+    /// Whether the face nearest to a place has no noise.
+    fn is_exact_at(&self, at: Vector) -> bool {
+        let Segmentation { faces, nodes, .. } = self.segmentation;
+        self.nodes.nearest(at.into(), 1).iter().any(|near| faces[nodes[near.0 as usize].face].errors == Errors::None)
+    }
+
     /// The faces of the points around a place, if the cloud is clean and all of those lie on fitted faces.
     fn fitted_faces(&self, at: Vector) -> Option<Vec<usize>> {
-        let near = self.segmentation.is_clean.then(|| self.cloud.nearest_places(at.into(), NEAREST))?;
+        let near = self.is_exact_at(at).then(|| self.cloud.nearest_places(at.into(), NEAREST))?;
         near.into_iter().map(|place| self.face_at(place).filter(|&face| self.surface(face).is_some())).collect()
     }
 
@@ -89,12 +95,14 @@ impl<'a> Surroundings<'a> {
             !faces.contains(&face) && faces.iter().filter(|&&other| self.flows([face, other])).count() > 1
         };
         let near = || self.cloud.nearest_places(at.into(), NEAREST).into_iter();
-        self.segmentation.is_clean && near().any(|place| self.face_at(place).is_none_or(is_fillet))
+        self.is_exact_at(at) && near().any(|place| self.face_at(place).is_none_or(is_fillet))
     }
 
     /// Whether a fillet or a chamfer lies between a piece and its two faces, along most of it.
     pub fn is_cut_off(&self, piece: &Piece) -> bool {
-        let Some(faces) = piece.faces.filter(|_| !self.segmentation.is_blurred) else { return false };
+        let Some(faces) = piece.faces.filter(|&faces| self.segmentation.errors(faces) != Errors::Shared) else {
+            return false;
+        };
         let votes = piece.votes.iter().step_by(piece.votes.len().div_ceil(PLACES));
         2 * votes.clone().filter(|vote| self.is_cut_off_at(vote, faces)).count() > votes.count()
     }
@@ -108,7 +116,7 @@ impl<'a> Surroundings<'a> {
         let is_between = |third: usize| match self.surface(third) {
             Some(surface) if faces.iter().all(|&face| is_beyond(surface, face)) => true,
             // Under noise a fillet may be the sensor's own rounding of a crease.
-            _ => self.segmentation.is_clean && faces.iter().all(|&face| self.flows([face, third])),
+            _ => self.segmentation.errors(faces) == Errors::None && faces.iter().all(|&face| self.flows([face, third])),
         };
         near.iter().any(|node| !faces.contains(&node.face) && is_between(node.face))
     }
@@ -146,7 +154,8 @@ impl<'a> Surroundings<'a> {
             let nearest = aside.get(aside.len() * 3 / 20).filter(|&&nearest| nearest > 1.4 && aside.len() > 8);
             nearest.is_some_and(|nearest| aside[aside.len() * 17 / 20] - nearest < 1.6)
         };
-        !self.segmentation.is_clean && [0.2, 0.5, 0.8].into_iter().filter(is_one_row).count() >= 2
+        self.segmentation.faces[face].errors != Errors::None
+            && [0.2, 0.5, 0.8].into_iter().filter(is_one_row).count() >= 2
     }
 
     /// Whether a piece only runs along a face's rim.
@@ -199,7 +208,7 @@ impl<'a> Surroundings<'a> {
         }
         let faces = [curve.faces[0], curve.faces[1]];
         let sections: Vec<_> = places.iter().filter_map(|&(at, tangent)| self.section(faces, at, tangent)).collect();
-        let angle = median(sections.iter().map(|section| section.0.to_degrees()).collect());
+        let angle = median(sections.iter().map(|section| section.0.to_degrees()));
         // Faces that are nearly parallel do not meet here: a third lies between them, too narrow to be found.
         if let Some(angle) = angle.filter(|angle| (15.0..165.0).contains(angle)) {
             let votes = |convex| sections.iter().filter(|section| section.1 == Some(convex)).count();

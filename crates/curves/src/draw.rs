@@ -2,14 +2,14 @@
 
 use std::f64::consts::PI;
 
-use sfd_cloud::{Curve, CurveShape, Point};
+use sfd_cloud::{Curve, CurveShape, Point, median};
 
 use crate::Vector;
 use crate::beside::Surroundings;
 use crate::joints::Joint;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
-use crate::votes::{Vote, median};
+use crate::votes::Vote;
 
 /// A line this many spacings long stays a line, even where it runs smoothly into a free curve.
 const FIRM_LINE: f64 = 8.0;
@@ -54,7 +54,7 @@ pub(crate) fn curves(
         let closed = points.first() == points.last();
         points.truncate(points.len() - usize::from(closed));
         let angles = run.iter().flat_map(|(stretch, _)| stretch.votes).filter_map(|vote| vote.angle);
-        let angle_deg = median(angles.collect()).or(run[0].0.piece.angle()).map(f64::to_degrees);
+        let angle_deg = median(angles).or(run[0].0.piece.angle()).map(f64::to_degrees);
         if points.len() > 1 {
             let points = points.into_iter().map(Point::from).collect();
             let named = run.iter().filter_map(|(stretch, _)| Some((stretch.votes.len(), stretch.piece.faces?))).max();

@@ -18,4 +18,6 @@ pub enum Error {
     Extension(PathBuf),
     #[error("{}: faces are written as .json, .geojson, .fgb, .obj or .dxf, or as a field of a cloud", .0.display())]
     FaceExtension(PathBuf),
+    #[error("the tolerance must be a positive length, not {0}")]
+    Tolerance(f64),
 }

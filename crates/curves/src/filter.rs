@@ -55,11 +55,16 @@ impl Selection {
         }
     }
 
-    /// A warning, if a side is asked for and no crease's is known.
+    /// A warning, if a side is asked for and no crease's is known, or if a room may have been taken for a block.
     pub fn note(&self, wireframe: &Wireframe) -> Option<&'static str> {
-        let mut creases = wireframe.curves.iter().filter(|curve| !curve.boundary).peekable();
-        let is_blind = self.convex.is_some() && creases.peek().is_some() && creases.all(|curve| curve.convex.is_none());
-        is_blind.then_some("nothing tells the material's side, so no crease is known to be convex or concave")
+        let creases = || wireframe.curves.iter().filter(|curve| !curve.boundary);
+        let is_closed = creases().count() == wireframe.curves.len();
+        let wanted = self.convex.filter(|_| creases().next().is_some())?;
+        if creases().all(|curve| curve.convex.is_none()) {
+            return Some("nothing tells the material's side, so no crease is known to be convex or concave");
+        }
+        (!wanted && is_closed && creases().all(|curve| curve.convex != Some(false)))
+            .then_some("no crease is concave; a closed surface is taken for a solid, and not for a room")
     }
 
     /// Drops the other curves, and the corners that they leave bare.

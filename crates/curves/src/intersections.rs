@@ -1,13 +1,13 @@
 //! Creases where two fitted faces meet in a line or a circle.
 
 use rayon::prelude::*;
-use sfd_cloud::Groups;
-use sfd_faces::{Border, CREASE_ANGLE, Face, Node, Segmentation, Surface};
+use sfd_cloud::{Groups, median};
+use sfd_faces::{Border, CREASE_ANGLE, Errors, Face, Kind, Node, Segmentation, Surface};
 
 use crate::Vector;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
-use crate::votes::{Vote, index, median};
+use crate::votes::{Vote, index};
 
 /// Nodes within this many spacings of the intersection show that their face reaches it.
 const REACH: f64 = 2.2;
@@ -45,8 +45,11 @@ pub(crate) struct Intersections {
 
 pub(crate) fn of(segmentation: &Segmentation) -> Intersections {
     // Without noise, a border that is mostly smooth can be trusted to show where it is not.
-    let borders = segmentation.borders.par_iter().filter(|border| !border.is_smooth || segmentation.is_clean);
-    let usual = median(segmentation.nodes.iter().map(|node| node.spacing).collect()).unwrap_or(0.0);
+    let borders = segmentation
+        .borders
+        .par_iter()
+        .filter(|border| !border.is_smooth || segmentation.errors(border.faces) == Errors::None);
+    let usual = median(segmentation.nodes.iter().map(|node| node.spacing)).unwrap_or(0.0);
     let mut sizes = vec![0; segmentation.faces.len()];
     segmentation.nodes.iter().for_each(|node| sizes[node.face] += 1);
     let of_border = |border: &Border| match border.faces.map(|face| segmentation.faces[face].surface) {
@@ -67,8 +70,8 @@ pub(crate) fn of(segmentation: &Segmentation) -> Intersections {
 fn at_border(surface: Surface, border: &Border, side: usize) -> Surface {
     let Surface::Plane { point, normal } = surface else { return surface };
     let nodes = || border.nodes.iter().filter(|node| node.face == border.faces[side]);
-    let offset = median(nodes().map(|node| surface.distance(node.at)).collect()).unwrap_or(0.0);
-    let is_far = median(nodes().map(|node| node.spacing).collect()).is_some_and(|spacing| offset.abs() > SAG * spacing);
+    let offset = median(nodes().map(|node| surface.distance(node.at))).unwrap_or(0.0);
+    let is_far = median(nodes().map(|node| node.spacing)).is_some_and(|spacing| offset.abs() > SAG * spacing);
     if is_far { Surface::Plane { point: point + normal * offset, normal } } else { surface }
 }
 
@@ -93,21 +96,20 @@ fn of_fitted(
     segmentation: &Segmentation,
 ) -> Option<Intersections> {
     let [a, b] = border.faces.map(|face| &segmentation.faces[face]);
+    let errors = segmentation.errors(border.faces);
+    let is_exact = errors == Errors::None;
     let noise = a.residual.hypot(b.residual) / 2f64.sqrt();
     // Mixed pixels and leaves can lie in a small plane too, and only the detector knows them from a face.
     let is_wide = |side: usize| sizes[border.faces[side]] >= WIDE;
-    if !segmentation.is_clean
-        && border.sharp < LEAST_SHARP
-        && !(0..2).all(|side| surfaces[side].is_plane() && is_wide(side))
-    {
+    if !is_exact && border.sharp < LEAST_SHARP && !(0..2).all(|side| surfaces[side].is_plane() && is_wide(side)) {
         return None;
     }
     // In a real scene, so few points lie on some round surface by chance.
-    if segmentation.is_blurred && (0..2).any(|side| !surfaces[side].is_plane() && !is_wide(side)) {
+    if errors == Errors::Shared && (0..2).any(|side| !surfaces[side].is_plane() && !is_wide(side)) {
         return None;
     }
     let sine = |at: Vector| surfaces[0].normal(at).cross(&surfaces[1].normal(at)).norm();
-    let least = if segmentation.is_clean { FADED } else { CREASE_ANGLE }.sin();
+    let least = if is_exact { FADED } else { CREASE_ANGLE }.sin();
     let foot = |node: &Node| {
         let at = Surface::intersection(&surfaces, node.at);
         let distance = (at - node.at).norm() / node.spacing;
@@ -126,7 +128,7 @@ fn of_fitted(
         return None;
     }
     let feet: Vec<Foot> = border.nodes.iter().filter_map(foot).collect();
-    let spacing = median(feet.iter().map(|foot| foot.vote.spacing).collect())?;
+    let spacing = median(feet.iter().map(|foot| foot.vote.spacing))?;
     let slack = 0.04 * spacing + 0.5 * noise;
     let branches = match primitive(&feet, &surfaces, slack) {
         Some(whole) => vec![(Some(whole), feet)],
@@ -137,7 +139,7 @@ fn of_fitted(
     let doubt = |face: &Face| if face.kind() == "plane" { 0.0 } else { 4.0 / face.count as f64 };
     let error = 0.04 + 0.3 * noise / spacing + doubt(a) + doubt(b);
     // A chamfer or a fillet between the faces keeps them from their intersection.
-    let allowed = match segmentation.is_clean {
+    let allowed = match is_exact {
         true => 0.5,
         false if spacing > OUTSKIRTS * usual => 0.3,
         false => 0.8 + 1.5 * noise / spacing,
@@ -154,7 +156,7 @@ fn of_fitted(
     for (primitive, feet) in branches {
         let Some(primitive) = primitive else {
             // About three nodes lie beside each spacing of a crease.
-            if is_steep(&feet) && arrive(&feet, feet.len() as f64 / 3.0) && segmentation.is_clean {
+            if is_steep(&feet) && arrive(&feet, feet.len() as f64 / 3.0) && is_exact {
                 found.votes.extend(feet.iter().map(|foot| foot.vote));
             }
             continue;
@@ -165,7 +167,7 @@ fn of_fitted(
                 piece.close();
             }
             let beside: Vec<Foot> = feet.iter().copied().filter(|foot| piece.spans(foot.vote.at, 0.7)).collect();
-            if is_steep(&run) && arrive(&beside, piece.length()) && (segmentation.is_clean || piece.length() > 1.5) {
+            if is_steep(&run) && arrive(&beside, piece.length()) && (is_exact || piece.length() > 1.5) {
                 found.pieces.push(Piece { faces: Some(border.faces), error: Some(error), ..piece });
             }
         }
@@ -182,7 +184,7 @@ fn primitive(feet: &[Foot], surfaces: &[Surface; 2], slack: f64) -> Option<Primi
     let fits = |slack: f64| move |own: &Primitive| feet.iter().all(|foot| own.distance(foot.vote.at) < slack);
     let line = Primitive::line(points.clone());
     // A short arc is nearly straight, so a line that is not exact comes last.
-    let is_ruled = surfaces.iter().all(|surface| matches!(surface.kind(), "plane" | "cylinder" | "cone"));
+    let is_ruled = surfaces.iter().all(|surface| matches!(surface.kind(), Kind::Plane | Kind::Cylinder | Kind::Cone));
     let runs_straight = |line: &Primitive| {
         let normals =
             |surface: &Surface| -> Vec<Vector> { feet.iter().map(|foot| surface.normal(foot.vote.at)).collect() };
@@ -214,7 +216,7 @@ fn runs(primitive: &Primitive, feet: &[Foot], spacing: f64) -> Vec<(Vec<Foot>, b
     let period = primitive.period();
     let sides = [0, 1].map(|side| {
         let places: Vec<f64> = feet.iter().filter(|foot| foot.1.side == side).map(|foot| foot.0).collect();
-        let step = median(places.windows(2).map(|pair| pair[1] - pair[0]).collect()).unwrap_or(0.0);
+        let step = median(places.windows(2).map(|pair| pair[1] - pair[0])).unwrap_or(0.0);
         (places, (LONGEST_GAP * spacing).max(10.0 * step).min(12.0 * spacing))
     });
     if sides.iter().any(|side| side.0.is_empty()) {

@@ -30,7 +30,7 @@ pub use outline::Outline;
 pub use reconstruction::Reconstruction;
 pub use score::Agreement;
 pub use sfd_cloud::{Curve, CurveShape, Wireframe};
-pub use trace::{Evidence, reconstruct, trace};
+pub use trace::{Evidence, reconstruct, reconstruct_with, trace};
 pub use write::{Content, Drawing, Format, to_json};
 
 type Vector = nalgebra::Vector3<f64>;

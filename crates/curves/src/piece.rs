@@ -1,10 +1,10 @@
 //! A stretch of a line or a circle, with the votes that it explains.
 
-use sfd_cloud::Point;
+use sfd_cloud::{Point, median};
 
 use crate::Vector;
 use crate::primitive::Primitive;
-use crate::votes::{Vote, median};
+use crate::votes::Vote;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Piece {
@@ -77,7 +77,7 @@ impl Piece {
 
     /// The median angle, if it was measured anywhere.
     pub fn angle(&self) -> Option<f64> {
-        median(self.votes.iter().filter_map(|vote| vote.angle).collect())
+        median(self.votes.iter().filter_map(|vote| vote.angle))
     }
 
     /// How sure the detector was of it, from 0 to 1.

@@ -120,8 +120,7 @@ impl Primitive {
 
 /// Two unit vectors that make a right-handed frame with a unit `normal`.
 pub(crate) fn plane_axes(normal: Vector) -> [Vector; 2] {
-    let x = normal.cross(&Vector::ith(normal.abs().imin(), 1.0)).normalize();
-    [x, normal.cross(&x)]
+    sfd_cloud::vector::perpendiculars(normal.into()).map(Vector::from)
 }
 
 /// The mean of weighted points and their covariance, unless they are all one.

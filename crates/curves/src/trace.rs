@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
-use sfd_faces::{Labelled, Outside};
+use sfd_faces::{Labelled, Outside, Settings};
 
 use crate::beside::Surroundings;
 use crate::intersections::Intersections;
@@ -47,9 +47,17 @@ pub fn trace(evidence: &Evidence, filter: &Filter) -> Result<Wireframe, Error> {
 
 /// Finds the faces, the curves where they meet or end, and the planes' outlines.
 pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruction, Error> {
+    reconstruct_with(evidence, outside, &Settings::default())
+}
+
+/// The same with a tolerance of your own, or with fewer kinds of face.
+pub fn reconstruct_with(evidence: &Evidence, outside: &Outside, settings: &Settings) -> Result<Reconstruction, Error> {
     evidence.check(outside)?;
+    if let Some(tolerance) = settings.tolerance.filter(|&tolerance| !(tolerance.is_normal() && tolerance > 0.0)) {
+        return Err(Error::Tolerance(tolerance));
+    }
     let Evidence { points, sharp, boundary, spacing, .. } = *evidence;
-    let segmentation = sfd_faces::segment(&Labelled { points, sharp, boundary, spacing }, outside);
+    let segmentation = sfd_faces::segment(&Labelled { points, sharp, boundary, spacing }, outside, settings);
     let (cloud, _) = KdTree::distinct(points);
     let surroundings = Surroundings::new(&segmentation, &cloud);
     let rim_votes = Votes::for_rims(&cloud, evidence);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{KdTree, Point};
+use sfd_cloud::{KdTree, Point, median};
 
 use crate::primitive::Primitive;
 use crate::{Evidence, Vector};
@@ -60,7 +60,7 @@ impl Votes {
         }
         let mut anchors = merged(&evened(votes));
         // Noise lowers every score, and a crease is to be judged against the others of its cloud.
-        let usual = median(anchors.iter().map(|vote| vote.strength).collect()).map_or(1.0, |usual| usual.max(0.7));
+        let usual = median(anchors.iter().map(|vote| vote.strength)).map_or(1.0, |usual| usual.max(0.7));
         anchors.iter_mut().for_each(|vote| vote.strength = (vote.strength / usual).min(1.0));
         if evidence.offset.is_none() {
             return Self::weighed(anchors);
@@ -89,7 +89,7 @@ impl Votes {
         let is_rim = |place: usize| evidence.boundary[cloud.rows()[place] as usize];
         let mut votes = merged(&evened(unmoved(cloud, evidence, &places(cloud, is_rim))));
         // A scan's outskirts are strewn with points that are all boundary, and that outline nothing.
-        let usual = median(votes.iter().map(|vote| vote.spacing).collect()).unwrap_or(0.0);
+        let usual = median(votes.iter().map(|vote| vote.spacing)).unwrap_or(0.0);
         votes.retain(|vote| vote.spacing < 4.0 * usual);
         Self::weighed(votes)
     }
@@ -118,7 +118,7 @@ impl Votes {
             let own = all[near[0] as usize];
             Some(line.distance(own.at) / own.spacing)
         };
-        let scatter = median(links.iter().filter_map(scatter).collect()).unwrap_or(0.0);
+        let scatter = median(links.iter().filter_map(scatter)).unwrap_or(0.0);
         Self { all, tolerance: (0.2 + 2.5 * scatter).min(1.2) }
     }
 }
@@ -133,11 +133,6 @@ pub(crate) fn links(all: &[Vote]) -> Vec<Vec<u32>> {
 
 pub(crate) fn index(votes: &[Vote]) -> KdTree {
     KdTree::new(&votes.iter().map(|vote| vote.at.into()).collect::<Vec<Point>>())
-}
-
-pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 fn mean(near: &[u32], value: impl Fn(usize) -> f64) -> f64 {
@@ -169,9 +164,8 @@ fn unmoved(cloud: &KdTree, evidence: &Evidence, places: &[usize]) -> Vec<Vote> {
 
 /// Gives each vote the median spacing of those around it.
 fn evened(mut votes: Vec<Vote>) -> Vec<Vote> {
-    let spacings = index(&votes).map_neighbours(DISC, |_, near| {
-        median(near.iter().map(|&other| votes[other as usize].spacing).collect()).unwrap_or(0.0)
-    });
+    let spacings = index(&votes)
+        .map_neighbours(DISC, |_, near| median(near.iter().map(|&other| votes[other as usize].spacing)).unwrap_or(0.0));
     votes.iter_mut().zip(spacings).for_each(|(vote, spacing)| vote.spacing = spacing);
     // Offsets have 32 bits, so nothing beyond this range means anything, and within it no square overflows.
     votes.retain(|vote| (1e-30..1e30).contains(&vote.spacing));

@@ -3,12 +3,11 @@
 use std::f64::consts::PI;
 
 use nalgebra::{Matrix2, Vector2};
-use sfd_cloud::KdTree;
+use sfd_cloud::{KdTree, median};
 
 use crate::Vector;
 use crate::piece::Piece;
 use crate::primitive::{Primitive, plane_axes};
-use crate::votes::median;
 
 /// A point in the section across a crease, in spacings.
 type Flat = Vector2<f64>;
@@ -176,7 +175,7 @@ impl Wedge {
             let [Some(a), Some(b)] = [0, 1].map(|own| Face::fit(weighted(own))) else { break };
             faces = [a, b];
             let gaps = points.iter().map(|&point| a.distance(point).min(b.distance(point)));
-            misfit = median(gaps.collect())?;
+            misfit = median(gaps)?;
             width = (5.0 * misfit).clamp(0.05, 1.5);
         }
         let [a, b] = faces;

@@ -1,15 +1,13 @@
 //! Where patches touch.
 
 use rayon::prelude::*;
+use sfd_cloud::median;
 
-use crate::fit::{quantile, spread_over};
+use crate::fit::subsample;
 use crate::graph::Graph;
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 use crate::{CREASE_ANGLE, Surface, Vector};
-
-/// A fillet of a smaller radius, in spacings, turns by a crease's angle from one node to the next.
-const TIGHT: f64 = 3.0;
 
 /// The border between two patches.
 pub(crate) struct Contact {
@@ -54,8 +52,8 @@ pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
     let contact = |found: &[([u32; 2], u32, [usize; 2])]| {
         let (key, pairs): (_, Vec<_>) =
             (found[0].0.map(|patch| patch as usize), found.iter().map(|found| found.2).collect());
-        let [a, b]: [Surface; 2] = key.map(|patch| patches.fits[patch].surface);
-        let few = spread_over(&pairs, 64);
+        let [a, b]: [Surface; 2] = key.map(|patch| patches.surface(patch));
+        let few = subsample(&pairs, 64);
         let middle = |[own, other]: [usize; 2]| -> Vector { graph.points[own].lerp(&graph.points[other], 0.5) };
         let meeting = |&pair: &[usize; 2]| {
             let (at, spacing) = (middle(pair), graph.scale[pair[0]]);
@@ -70,8 +68,8 @@ pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
         let sharp = few.iter().filter(|pair| pair.iter().any(|&node| graph.sharp[node])).count();
         Contact {
             patches: key,
-            turn: quantile(turns, 0.5).unwrap_or(0.0),
-            step: quantile(steps, 0.5).unwrap_or(0.0),
+            turn: median(turns).unwrap_or(0.0),
+            step: median(steps).unwrap_or(0.0),
             sharp: sharp as f64 / few.len() as f64,
             pairs,
         }
@@ -81,10 +79,22 @@ pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
     contacts
 }
 
+/// Each patch's width in spacings, from its nodes and its borders. About four nodes touch each spacing of a border.
+pub(crate) fn widths(contacts: &[Contact], members: &[Vec<u32>]) -> Vec<f64> {
+    let mut perimeters = vec![0.0; members.len()];
+    contacts
+        .iter()
+        .for_each(|own| own.patches.iter().for_each(|&patch| perimeters[patch] += own.pairs.len() as f64 / 4.0));
+    let width =
+        |(nodes, perimeter): (&Vec<u32>, f64)| (2.0 * nodes.len() as f64 / perimeter).min((nodes.len() as f64).sqrt());
+    members.iter().zip(perimeters).map(width).collect()
+}
+
 /// Whether a tight fillet touches another surface near a point, as a ball that rolls on it does.
 fn rolls_on(fillet: Surface, other: Surface, at: Vector, spacing: f64) -> bool {
     let radius = fillet.radius();
-    radius < TIGHT * spacing && !matches!(fillet, Surface::Cone { .. }) && {
+    // So tight a fillet turns by a crease's angle from one node to the next.
+    radius < 3.0 * spacing && !matches!(fillet, Surface::Cone { .. }) && {
         let (distance, normal) = fillet.measure(at);
         (other.distance(at - normal * (distance + radius)).abs() - radius).abs() < (1.0 - CREASE_ANGLE.cos()) * radius
     }

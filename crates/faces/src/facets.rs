@@ -1,18 +1,15 @@
 //! Flat facets that lie on one round surface, as a CAD export's do, are one face.
 
 use crate::contacts::{Contact, contacts};
-use crate::fit::{Fit, Sample, spread};
+use crate::fit::{Fit, Sample, covariance, subsample};
 use crate::graph::Graph;
 use crate::patches::Patches;
 use crate::surface::angle_between;
+use crate::tolerance::DEVIATIONS;
 use crate::{CREASE_ANGLE, Surface};
 
 /// A facet that turns by a crease's angle strays by this share of the radius.
 const SAG: f64 = CREASE_ANGLE * CREASE_ANGLE / 8.0;
-/// Fewer planes lie on some round surface by accident.
-const FEWEST_FACETS: usize = 4;
-/// A facet is judged by this many nodes at most.
-const JUDGED: usize = 24;
 
 pub(crate) fn unite(graph: &Graph, patches: &mut Patches) {
     let mut members = patches.members(graph);
@@ -22,18 +19,17 @@ pub(crate) fn unite(graph: &Graph, patches: &mut Patches) {
         beside[b].push(a);
     }
     let samples = |patch: usize| -> Vec<Sample> {
-        let with_normal = |sample: Sample| Sample { normal: patches.fits[patch].surface.normal(sample.at), ..sample };
-        graph.samples(&members[patch], JUDGED).into_iter().map(with_normal).collect()
+        graph.samples(&members[patch], 24).into_iter().map(|sample| sample.on(&patches.surface(patch))).collect()
     };
     let samples: Vec<_> = (0..members.len()).map(samples).collect();
     let fit = |group: &[usize], known: &[Surface]| {
         let all: Vec<Sample> = group.iter().flat_map(|&patch| samples[patch].iter().copied()).collect();
-        Fit::best(&crate::fit::spread_over(&all, 300), known)
+        Fit::best(&subsample(&all, 300), known, graph.kinds, 0.0)
     };
 
     let mut taken = vec![false; members.len()];
     for first in 0..members.len() {
-        let is_flat = |patch: &usize| !taken[*patch] && patches.fits[*patch].surface.is_plane();
+        let is_flat = |patch: &usize| !taken[*patch] && patches.surface(*patch).is_plane();
         // A facet and two beside it tell the curvature.
         let mut group: Vec<usize> = [first].into_iter().chain(beside[first].iter().copied()).filter(is_flat).collect();
         group.truncate(if group.len() > 4 { 5 } else { 3 });
@@ -55,10 +51,11 @@ pub(crate) fn unite(graph: &Graph, patches: &mut Patches) {
             group.extend(next);
             round = fit(&group, &[round.surface]);
         }
-        if group.len() >= FEWEST_FACETS && !round.surface.is_plane() {
+        // Three planes lie on some round surface by accident.
+        if group.len() > 3 && !round.surface.is_plane() {
             group.iter().for_each(|&patch| taken[patch] = true);
             members[first] = group.iter().flat_map(|&patch| std::mem::take(&mut members[patch])).collect();
-            patches.fits[first] = round;
+            patches.all[first].fit = round;
         }
     }
     patches.set_members(&members);
@@ -66,9 +63,9 @@ pub(crate) fn unite(graph: &Graph, patches: &mut Patches) {
 
 /// Whether a facet is near a round surface, and parallel to it in its middle, as a chord is.
 fn lies_on(round: &Surface, facet: &[Sample]) -> bool {
-    let middle = spread(facet.iter().map(|sample| sample.at)).0;
+    let middle = covariance(facet.iter().map(|sample| sample.at)).0;
     let is_near = |sample: &Sample| {
-        round.distance(sample.at).abs() < SAG * round.radius() + sample.tolerance
+        round.distance(sample.at).abs() < SAG * round.radius() + DEVIATIONS * sample.tolerance.noise
             && angle_between(round.normal(sample.at), sample.normal) < 0.75 * CREASE_ANGLE
     };
     let tilt: f64 = facet.iter().map(|sample| angle_between(round.normal(sample.at), sample.normal)).sum();

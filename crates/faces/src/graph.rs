@@ -3,17 +3,17 @@
 use std::f64::consts::PI;
 
 use rayon::prelude::*;
+use sfd_cloud::vector::distance;
 use sfd_cloud::{KdTree, Point};
 
-use crate::fit::{Sample, spread, spread_over};
-use crate::{Labelled, Vector, noise};
+use crate::fit::{Sample, covariance, subsample};
+use crate::tolerance::{Source, Tolerance, tolerances};
+use crate::{Kinds, Labelled, Outside, Settings, Vector};
 
 /// The neighbours of a node.
 pub(crate) const LINKS: usize = 20;
-/// A cloud is thinned where more points than this lie within the detector's spacing: where that is about twice its own.
-const CROWD: usize = 11;
-/// Thinned points are this share of the detector's spacing apart at least.
-const APART: f64 = 0.55;
+/// A sensor that smooths moves the points on a crease by about this many spacings.
+const ROUNDING: f64 = 0.52;
 
 /// A node's neighbours, nearest first, and the plane through them.
 #[derive(Clone, Copy)]
@@ -28,28 +28,32 @@ pub(crate) struct Neighbourhood {
 
 /// Every vector has one entry a node.
 pub(crate) struct Graph {
+    /// A node's number is its place in this.
+    pub tree: KdTree,
     pub points: Vec<Vector>,
+    /// The given direction out of the material, of unit length, or zeros.
+    pub outward: Vec<Vector>,
     pub near: Vec<Neighbourhood>,
     pub spacing: Vec<f64>,
-    /// How far from its surface a node may lie. It is 0 where there is no surface, as in foliage.
-    pub tolerance: Vec<f64>,
+    pub tolerance: Vec<Tolerance>,
     /// The spacing that the detector worked at, or the node's own if that is wider.
     pub scale: Vec<f64>,
     pub sharp: Vec<bool>,
     pub boundary: Vec<bool>,
     /// The nodes in an order that looks random, and depends on neither pose nor row order.
     pub shuffled: Vec<u32>,
-    /// Each node's row.
-    pub rows: Vec<u32>,
-    /// Whether the cloud has no noise.
-    pub is_clean: bool,
-    /// The standard deviation that rounding its coordinates to a coarse step has added.
-    pub rounding: f64,
+    /// The kinds that its faces may have.
+    pub kinds: Kinds,
 }
 
 impl Graph {
     /// Also gives, for each place in `cloud`, the node that stands for it. `None` if there are too few points.
-    pub fn new(cloud: &KdTree, labelled: &Labelled) -> Option<(Self, Vec<u32>)> {
+    pub fn new(
+        cloud: &KdTree,
+        labelled: &Labelled,
+        outside: &Outside,
+        settings: &Settings,
+    ) -> Option<(Self, Vec<u32>)> {
         let scale_of = |row: u32| {
             let scale = labelled.spacing.map(|spacing| f64::from(spacing[row as usize]));
             scale.filter(|scale| scale.is_finite()).unwrap_or(0.0)
@@ -57,7 +61,9 @@ impl Graph {
         let order = shuffled(cloud.points());
         let owners = thinned(cloud, &order, |place| scale_of(cloud.rows()[place]));
         let kept: Vec<u32> = order.into_iter().filter(|&place| owners[place as usize] == place).collect();
-        if kept.len() <= LINKS {
+        // A file of the sharp points alone shows no face.
+        let sharp = cloud.rows().iter().filter(|&&row| labelled.sharp[row as usize]).count();
+        if kept.len() <= LINKS || 10 * sharp >= 9 * owners.len() {
             return None;
         }
         let tree = KdTree::new(&kept.iter().map(|&place| cloud.points()[place as usize]).collect::<Vec<_>>());
@@ -68,7 +74,10 @@ impl Graph {
         let rows: Vec<u32> = tree.rows().iter().map(|&rank| cloud.rows()[kept[rank as usize] as usize]).collect();
 
         let points: Vec<Vector> = tree.points().iter().map(|&point| point.into()).collect();
-        let near = neighbourhoods(&tree, |place| place);
+        let given = |row: &u32| Vector::from(outside.normals?[*row as usize]).try_normalize(0.0);
+        let outward = rows.iter().map(|row| given(row).filter(|way| way.sum().is_finite()).unwrap_or_default());
+        let outward: Vec<Vector> = outward.collect();
+        let near = neighbourhoods(&tree, &outward, |place| place);
         let radius =
             |node: &u32| (points[near[*node as usize].links[LINKS - 1] as usize] - points[*node as usize]).norm();
         let radii: Vec<f64> = (0..points.len() as u32).map(|node| radius(&node)).collect();
@@ -79,15 +88,17 @@ impl Graph {
             sharp: flags(labelled.sharp),
             boundary: flags(labelled.boundary),
             tolerance: Vec::new(),
-            is_clean: false,
-            rounding: 0.0,
+            kinds: settings.kinds,
+            tree,
+            outward,
             points,
             near,
             spacing,
             shuffled,
-            rows,
         };
-        noise::measure(&mut graph);
+        graph.tolerance = tolerances(&graph, settings.tolerance);
+        // No detail is finer than its noise.
+        graph.scale.iter_mut().zip(&graph.tolerance).for_each(|(scale, own)| *scale = scale.max(2.0 * own.noise));
         Some((graph, owners.iter().map(|&owner| node_at[owner as usize]).collect()))
     }
 
@@ -100,17 +111,29 @@ impl Graph {
     }
 
     pub fn sample(&self, node: usize) -> Sample {
-        Sample {
-            at: self.points[node],
-            normal: self.near[node].normal,
-            tolerance: self.tolerance[node],
-            rounding: self.rounding,
+        Sample { at: self.points[node], normal: self.near[node].normal, tolerance: self.tolerance[node] }
+    }
+
+    /// Whether two nodes are known to lie on either side of a thin wall.
+    pub fn are_opposed(&self, a: usize, b: usize) -> bool {
+        are_opposed(&self.outward[a], &self.outward[b])
+    }
+
+    /// How far from its face a sensor that smooths may have moved a node, in units of its noise. It rounds off every
+    /// crease. A node is `on_edge` to some degree by the faces, and wholly if the detector sees a worn edge.
+    pub fn rounding(&self, node: usize, on_edge: f64) -> f64 {
+        let (tolerance, on_edge) =
+            (self.tolerance[node], if self.sharp[node] { 1.0 } else { on_edge.clamp(0.18, 1.0) });
+        if tolerance.source == Source::Rough {
+            0.0
+        } else {
+            ROUNDING * tolerance.smoothing * on_edge * self.scale[node] / tolerance.noise
         }
     }
 
     /// At most `count` of some nodes.
     pub fn samples(&self, nodes: &[u32], count: usize) -> Vec<Sample> {
-        spread_over(nodes, count).into_iter().map(|node| self.sample(node as usize)).collect()
+        subsample(nodes, count).into_iter().map(|node| self.sample(node as usize)).collect()
     }
 }
 
@@ -121,10 +144,22 @@ impl Neighbourhood {
     }
 }
 
+fn are_opposed(a: &Vector, b: &Vector) -> bool {
+    a.dot(b) < -0.5
+}
+
 /// For each place in a tree of distinct points. `node` turns a place into what the links hold.
-pub(crate) fn neighbourhoods(tree: &KdTree, node: impl Fn(u32) -> u32 + Sync) -> Vec<Neighbourhood> {
+pub(crate) fn neighbourhoods(
+    tree: &KdTree,
+    outward: &[Vector],
+    node: impl Fn(u32) -> u32 + Sync,
+) -> Vec<Neighbourhood> {
     tree.map_nearest(tree.points(), LINKS + 1, |_, near| {
-        let (_, spread) = spread(near.iter().map(|&other| tree.points()[other as usize].into()));
+        let outward = |place: u32| &outward[node(place) as usize];
+        let own_side = near.iter().filter(|&&other| !are_opposed(outward(near[0]), outward(other)));
+        let own_side = if own_side.clone().count() > LINKS / 3 { Some(own_side) } else { None };
+        let at = |place: &u32| Vector::from(tree.points()[*place as usize]);
+        let (_, spread) = own_side.map_or_else(|| covariance(near.iter().map(at)), |own| covariance(own.map(at)));
         Neighbourhood {
             links: std::array::from_fn(|rank| node(near[(rank + 1).min(near.len() - 1)])),
             normal: spread.axes[0].into(),
@@ -146,25 +181,23 @@ fn shuffled(points: &[Point]) -> Vec<u32> {
 }
 
 /// Poisson-disc downsampling of the crowded parts: for each place, the one that is kept for it.
-fn thinned(cloud: &KdTree, order: &[u32], scale: impl Fn(usize) -> f64) -> Vec<u32> {
-    let (mut owners, mut near) = (vec![KdTree::ABSENT; order.len()], Vec::new());
+fn thinned(cloud: &KdTree, order: &[u32], scale: impl Fn(usize) -> f64 + Sync) -> Vec<u32> {
+    // The detector's spacing holds a dozen points where it is about twice the cloud's own.
+    let is_crowded = cloud.map_nearest(cloud.points(), 12, |place, near| {
+        near.get(11).is_some_and(|&last| distance(cloud.points()[place], cloud.points()[last as usize]) < scale(place))
+    });
+    let mut owners = vec![KdTree::ABSENT; order.len()];
     for &place in order {
-        if owners[place as usize] != KdTree::ABSENT {
-            continue;
-        }
-        owners[place as usize] = place;
-        let (at, scale) = (cloud.points()[place as usize], scale(place as usize));
-        near.clear();
-        cloud.each_within(at, APART * scale, |other, _| near.push(other as usize));
-        // The wider search is only needed where this one has found some points, and few.
-        let mut count = near.len();
-        if (2..=CROWD).contains(&count) {
-            count = 0;
-            cloud.each_within(at, scale, |_, _| count += 1);
-        }
-        for &other in near.iter().filter(|_| count > CROWD) {
-            if owners[other] == KdTree::ABSENT {
-                owners[other] = place;
+        let own = place as usize;
+        if owners[own] == KdTree::ABSENT {
+            owners[own] = place;
+            if is_crowded[own] {
+                let claim = |other: u32, _| {
+                    if owners[other as usize] == KdTree::ABSENT {
+                        owners[other as usize] = place;
+                    }
+                };
+                cloud.each_within(cloud.points()[own], 0.55 * scale(own), claim);
             }
         }
     }

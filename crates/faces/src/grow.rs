@@ -4,24 +4,11 @@ use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 
 use crate::Surface;
-use crate::fit::{EXACT, Fit, Sample, spread_over};
-use crate::graph::{Graph, Neighbourhood, neighbourhoods};
-use crate::noise::{DEVIATIONS, consensus};
+use crate::fit::{EXACT, Fit, Sample, size, subsample, tolerance};
+use crate::graph::{Graph, LINKS, Neighbourhood, neighbourhoods};
 use crate::patches::{FEWEST, FREE, Patches};
-
-/// A growing surface is fitted to this many nodes at most.
-const FITTED_TO: usize = 160;
-/// The cosine of the angle by which a plain node's normal may differ from its surface's.
-const ALIGNED: f64 = 0.87;
-/// Free nodes are linked over this many spacings at most, so that a narrow face holds together.
-const LONGEST_LINK: f64 = 5.0;
-/// The fewest nodes of a wide patch, and of a narrow one.
-const WIDE: usize = 40;
-const NARROW: usize = 10;
-/// A patch grows in this many steps at most.
-const STEPS: usize = 24;
-/// A seed's neighbourhood lies on one surface if that fits this well.
-const FIRST_MISFIT: f64 = 0.5;
+use crate::probe::{flattest_plane, own_layer};
+use crate::tolerance::{DEVIATIONS, Source};
 
 struct Grower<'a> {
     graph: &'a Graph,
@@ -33,27 +20,26 @@ struct Grower<'a> {
     search: u32,
 }
 
-/// The wide faces, from seeds whose whole neighbourhood is plain.
-pub(crate) fn wide(graph: &Graph) -> Patches {
-    let mut patches = Patches { fits: Vec::new(), labels: vec![FREE; graph.len()] };
-    let mut grower = Grower::new(graph, &mut patches, &graph.near);
-    let seeds = grower.seeds().into_iter().filter(|&node| grower.is_plain(node) && !graph.sharp[node]).collect();
-    grower.grow_all(seeds, WIDE);
-    patches
-}
-
-/// The narrow and the small ones, among the nodes that are left.
-pub(crate) fn narrow(graph: &Graph, patches: &mut Patches) {
-    let is_free = |node: &usize| patches.labels[*node] == FREE && graph.tolerance[*node] > 0.0;
+/// Proposes patches among the nodes that no patch explains. The first are the wide ones, from plain seeds.
+pub(crate) fn propose(graph: &Graph, patches: &mut Patches) {
+    if patches.all.is_empty() {
+        let mut grower = Grower::new(graph, patches, &graph.near);
+        let seeds = grower.seeds().into_iter().filter(|&node| grower.is_plain(node) && !graph.sharp[node]).collect();
+        grower.grow_all(seeds, 2 * LINKS);
+        if !patches.all.is_empty() {
+            return;
+        }
+    }
+    let is_free = |node: &usize| patches.labels[*node] == FREE && graph.tolerance[*node].noise > 0.0;
     let free: Vec<usize> = (0..graph.len()).filter(is_free).collect();
     let tree = KdTree::new(&free.iter().map(|&node| graph.points[node].into()).collect::<Vec<Point>>());
     let node_at = |place: u32| free[tree.rows()[place as usize] as usize] as u32;
     let mut near = graph.near.clone();
-    for (own, place) in neighbourhoods(&tree, node_at).into_iter().zip(0..) {
+    for (own, place) in neighbourhoods(&tree, &graph.outward, node_at).into_iter().zip(0..) {
         near[node_at(place) as usize] = own;
     }
     let mut grower = Grower::new(graph, patches, &near);
-    grower.grow_all(grower.seeds(), NARROW);
+    grower.grow_all(grower.seeds(), LINKS / 2);
 }
 
 impl<'a> Grower<'a> {
@@ -62,24 +48,23 @@ impl<'a> Grower<'a> {
     }
 
     fn is_free(&self, node: usize) -> bool {
-        self.patches.labels[node] == FREE && self.graph.tolerance[node] > 0.0
+        self.patches.labels[node] == FREE && self.graph.tolerance[node].noise > 0.0
     }
 
     /// Whether its neighbourhood is thin enough for its normal to mean something.
     fn is_plain(&self, node: usize) -> bool {
-        let noise = self.graph.tolerance[node] / DEVIATIONS;
-        self.near[node].thickness < 1.2 * noise + 0.08 * self.graph.spacing[node]
+        self.near[node].thickness < 1.2 * self.graph.tolerance[node].noise + 0.08 * self.graph.spacing[node]
     }
 
     /// The free nodes, those in the flattest surroundings first.
     fn seeds(&self) -> Vec<usize> {
         let graph = self.graph;
-        let own = |node: usize| (self.near[node].thickness / graph.tolerance[node]).min(20.0);
+        let own = |node: usize| (self.near[node].thickness / graph.tolerance[node].noise).min(50.0);
         let blurred = |values: Vec<f64>| self.near.par_iter().map(|near| near.mean(&values)).collect::<Vec<_>>();
         let bend = blurred(blurred((0..graph.len()).map(own).collect()));
         let mut seeds: Vec<_> = graph.shuffled.iter().map(|&node| node as usize).filter(|&n| self.is_free(n)).collect();
         // In whole steps, so that rounding does not decide among exact planes.
-        seeds.sort_by_cached_key(|&node| (100.0 * bend[node]) as u32);
+        seeds.sort_by_cached_key(|&node| (40.0 * bend[node]) as u32);
         seeds
     }
 
@@ -91,15 +76,10 @@ impl<'a> Grower<'a> {
             }
             let (fit, members) = self.grow(seed);
             // Few points are seldom in one plane by accident.
-            let is_exact = fit.is_some_and(|fit| fit.is_exact()) && self.graph.is_clean && fewest < WIDE;
+            let is_exact = fit.is_some_and(|fit| fit.is_exact()) && fewest < LINKS;
             let gained = members.iter().filter(|&&node| self.is_free(node as usize)).count();
             match fit.filter(|_| gained >= if is_exact { FEWEST } else { fewest }) {
-                Some(fit) => {
-                    members
-                        .iter()
-                        .for_each(|&node| self.patches.labels[node as usize] = self.patches.fits.len() as u32);
-                    self.patches.fits.push(fit);
-                }
+                Some(fit) => self.patches.push(self.graph, fit, &members),
                 None => members.iter().for_each(|&node| tried[node as usize] = true),
             }
         }
@@ -109,13 +89,14 @@ impl<'a> Grower<'a> {
     fn grow(&mut self, seed: usize) -> (Option<Fit>, Vec<u32>) {
         let mut members: Vec<u32> = [seed as u32].into_iter().chain(self.free_links(seed)).collect();
         members.dedup();
+        members.retain(|&other| !self.graph.are_opposed(seed, other as usize));
         let mut known = self.surfaces_beside(&members);
         let Some(mut fit) = self.first_fit(&members, &known) else {
             return (None, members[..members.len().min(4)].to_vec());
         };
-        let mut chosen_at = members.len();
-        for step in 0..STEPS {
-            let next = self.flood(&fit, &members);
+        let (mut chosen_at, mut most_misfit) = (members.len(), 1.0);
+        for step in 0..24 {
+            let next = self.flood(&Fit { misfit: fit.misfit.min(most_misfit), ..fit }, &members);
             if next.len() < FEWEST {
                 return (None, next);
             }
@@ -125,10 +106,11 @@ impl<'a> Grower<'a> {
             let is_due =
                 if has_stalled { members.len() > chosen_at + chosen_at / 10 } else { members.len() > 4 * chosen_at };
             let before = fit.misfit;
+            most_misfit = tolerance(&samples).most_misfit(size(&samples));
             fit = Fit::refined(fit.surface, &samples, 3);
             if is_due && !fit.is_exact() {
                 known.insert(0, fit.surface);
-                (fit, chosen_at) = (Fit::best(&samples, &known), members.len());
+                (fit, chosen_at) = (Fit::best(&samples, &known, self.graph.kinds, 0.0), members.len());
                 known.remove(0);
             }
             if has_stalled && fit.surface.kind() == kind && fit.misfit > 0.8 * before - EXACT {
@@ -138,19 +120,35 @@ impl<'a> Grower<'a> {
         (Some(fit), members)
     }
 
-    /// A surface through all of a seed's neighbourhood, or else a plane through much of it.
+    /// A surface through all of a seed's neighbourhood, or through its side of a thin wall, or a plane through much of it.
     fn first_fit(&self, members: &[u32], known: &[Surface]) -> Option<Fit> {
         if members.len() < FEWEST {
             return None;
         }
         let (seed, tolerance) = (members[0] as usize, self.graph.tolerance[members[0] as usize]);
-        let plane = |share: f64, fewest: usize| {
-            let (surface, count) = consensus(self.graph, seed, &members[1..], share * tolerance)?;
-            (count >= fewest).then_some(Fit { surface, misfit: share / 4.0 })
+        let plane = |within: f64, count: usize| {
+            let (surface, height) = flattest_plane(self.graph, seed, &members[1..], count)?;
+            (height < within * tolerance.noise).then_some(Fit { surface, misfit: within / 4.0 })
         };
-        let exact = self.graph.is_clean.then(|| plane(EXACT, FEWEST.max(members.len() / 3))).flatten();
-        let whole = || Some(Fit::best(&self.samples(members), known)).filter(|fit| fit.misfit < FIRST_MISFIT);
-        exact.or_else(whole).or_else(|| plane(0.7, 8))
+        let exact = |count: usize| tolerance.is_exact().then(|| plane(EXACT, FEWEST.max(count))).flatten();
+        let through = |nodes: &[u32]| {
+            let fit = (tolerance.source != Source::Rough && nodes.len() >= members.len().min(LINKS / 2))
+                .then(|| Fit::best(&self.samples(nodes), known, self.graph.kinds, 0.0));
+            fit.filter(|fit| fit.misfit < 0.5 * DEVIATIONS * tolerance.most_misfit(0.0))
+        };
+        let layer = || {
+            let way =
+                |&node: &u32| (self.graph.points[node as usize] - self.graph.points[seed]) / self.graph.spacing[seed];
+            let is_thick = self.near[seed].thickness > 0.3 * self.graph.spacing[seed];
+            is_thick.then(|| {
+                through(&own_layer(members, &members.iter().map(way).collect::<Vec<_>>(), self.near[seed].normal))
+            })?
+        };
+        exact(members.len() / 2)
+            .or_else(|| through(members))
+            .or_else(layer)
+            .or_else(|| exact(members.len() / 3))
+            .or_else(|| plane(0.7 * DEVIATIONS, 8))
     }
 
     /// A fillet or a chamfer nearly always shares its axis with a neighbour.
@@ -159,19 +157,20 @@ impl<'a> Grower<'a> {
         let mut patches: Vec<usize> = beside.filter_map(|other| self.patches.of(other)).collect();
         patches.sort_unstable();
         patches.dedup();
-        let surfaces = patches.into_iter().map(|patch| self.patches.fits[patch].surface);
+        let surfaces = patches.into_iter().map(|patch| self.patches.surface(patch));
         surfaces.filter(|surface| surface.axis().is_some()).take(3).collect()
     }
 
     fn free_links(&self, node: usize) -> impl Iterator<Item = u32> + '_ {
-        let (at, longest) = (self.graph.points[node], LONGEST_LINK * self.graph.spacing[node]);
+        // The links are long enough for a narrow face to hold together.
+        let (at, longest) = (self.graph.points[node], 5.0 * self.graph.spacing[node]);
         let is_near = move |other: usize| (self.graph.points[other] - at).norm_squared() < longest * longest;
         self.near[node].links.into_iter().filter(move |&other| self.is_free(other as usize) && is_near(other as usize))
     }
 
     fn samples(&self, members: &[u32]) -> Vec<Sample> {
         let sample = |node: u32| Sample { normal: self.near[node as usize].normal, ..self.graph.sample(node as usize) };
-        spread_over(members, FITTED_TO).into_iter().map(sample).collect()
+        subsample(members, 160).into_iter().map(sample).collect()
     }
 
     /// The nodes that fit, outwards from `start`, up to three times as many: a fit says little about what is far away.
@@ -199,10 +198,10 @@ impl<'a> Grower<'a> {
     fn accepts(&self, fit: &Fit, node: usize) -> bool {
         let at = self.graph.points[node];
         let (distance, normal) = fit.surface.measure(at);
-        distance.abs() < fit.reach().min(1.0) * self.graph.tolerance[node]
+        distance.abs() < fit.reach() * self.graph.tolerance[node].noise
             && match self.patches.of(node) {
-                Some(owner) => distance.abs() < 0.9 * self.patches.fits[owner].surface.distance(at).abs(),
-                None => fit.is_exact() || !self.is_plain(node) || normal.dot(&self.near[node].normal).abs() > ALIGNED,
+                Some(owner) => distance.abs() < 0.9 * self.patches.surface(owner).distance(at).abs(),
+                None => fit.is_exact() || !self.is_plain(node) || normal.dot(&self.near[node].normal).abs() > 0.87,
             }
     }
 }

@@ -1,15 +1,16 @@
 //! First guesses at a round surface, by linear algebra alone.
 
 use nalgebra::{Matrix3, Matrix4, Vector2, Vector4};
+use sfd_cloud::vector::perpendiculars;
 use sfd_cloud::{Eigen, Symmetric};
 
-use crate::fit::{Sample, is_sound, spread};
+use crate::fit::{Sample, covariance, is_sound};
 use crate::surface::polar;
 use crate::{Surface, Vector};
 
 /// Round surfaces that may fit, the `known` ones among them.
 pub(crate) fn surfaces(samples: &[Sample], known: &[Surface]) -> Vec<Surface> {
-    let (middle, spread) = spread(samples.iter().map(|sample| sample.at));
+    let (middle, spread) = covariance(samples.iter().map(|sample| sample.at));
     let mut normals = Symmetric::default();
     samples.iter().for_each(|sample| normals.add_outer(sample.normal.into(), 1.0));
     // A cylinder's normals are square to its axis. A narrow strip's are poor, but it runs along the axis or around it.
@@ -22,7 +23,7 @@ pub(crate) fn surfaces(samples: &[Sample], known: &[Surface]) -> Vec<Surface> {
     let axes: Vec<_> = own_axes.chain(axis_of_normals(samples, middle)).chain(known_axes).collect();
     guesses.extend(axes.into_iter().flat_map(|(point, axis)| revolved(samples, point, axis)).flatten());
     guesses.extend(sphere(samples, middle).into_iter().chain(known.iter().copied()));
-    guesses.retain(|guess| !guess.is_plane() && is_sound(guess, samples[0].tolerance));
+    guesses.retain(|guess| !guess.is_plane() && is_sound(guess, samples[0].tolerance.noise));
     guesses
 }
 
@@ -39,8 +40,7 @@ fn circle(points: &[Vector2<f64>]) -> Option<(Vector2<f64>, f64)> {
 }
 
 fn cylinder(samples: &[Sample], middle: Vector, axis: Vector) -> Option<Surface> {
-    let x = axis.cross(&Vector::ith(axis.abs().imin(), 1.0)).normalize();
-    let y = axis.cross(&x);
+    let [x, y] = perpendiculars(axis.into()).map(Vector::from);
     let flat = |sample: &Sample| Vector2::new(x.dot(&(sample.at - middle)), y.dot(&(sample.at - middle)));
     let (centre, radius) = circle(&samples.iter().map(flat).collect::<Vec<_>>())?;
     Some(Surface::Cylinder { point: middle + x * centre.x + y * centre.y, axis, radius })
@@ -79,7 +79,7 @@ fn axis_of_normals(samples: &[Sample], middle: Vector) -> Option<(Vector, Vector
 fn revolved(samples: &[Sample], point: Vector, axis: Vector) -> [Option<Surface>; 2] {
     let profile = samples.iter().map(|sample| polar(sample.at - point, axis));
     let profile: Vec<_> = profile.map(|(height, distance, _)| Vector2::new(height, distance)).collect();
-    let (middle, spread) = spread(profile.iter().map(|place| place.push(0.0)));
+    let (middle, spread) = covariance(profile.iter().map(|place| place.push(0.0)));
     let half_angle = (spread.axes[2][1] / spread.axes[2][0]).atan();
     let torus = |(centre, radius): (Vector2<f64>, f64)| Surface::Torus {
         centre: point + axis * centre.x,

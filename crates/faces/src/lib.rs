@@ -2,9 +2,10 @@
 //!
 //! [`segment`] splits a cloud into faces, and finds its bores and fillets. [`Overlap`] compares faces with the truth.
 
+mod assign;
 mod blends;
-mod clutter;
 mod contacts;
+mod cost;
 mod facets;
 mod features;
 mod fit;
@@ -12,21 +13,27 @@ mod freeform;
 mod graph;
 mod grow;
 mod guess;
+mod kinds;
 mod limits;
+mod measure;
 mod merge;
-mod noise;
 mod orient;
 mod patches;
-mod relabel;
-mod rounding;
+mod probe;
+mod prune;
 mod score;
 mod segment;
+mod segmentation;
+mod simplest;
 mod surface;
+mod tolerance;
 
 pub use features::{Fillet, Hole};
+pub use kinds::{Kind, Kinds};
 pub use orient::Outside;
 pub use score::Overlap;
-pub use segment::{Border, Face, Labelled, Node, Segmentation, segment};
+pub use segment::segment;
+pub use segmentation::{Border, Errors, Face, Labelled, Node, Segmentation, Settings, Uncertainty};
 pub use surface::Surface;
 
 /// A position or a direction.

@@ -1,17 +1,10 @@
 //! A face ends where the next one's surface cuts it, and so lies on one side of that surface.
 
-use crate::Vector;
 use crate::contacts::Contact;
-use crate::fit::spread_over;
+use crate::fit::subsample;
 use crate::graph::Graph;
 use crate::patches::Patches;
-
-/// Surfaces that meet at less than this cut each other nowhere in particular.
-const LEAST_TURN: f64 = 0.25;
-/// A patch lies on one side of a surface if its nodes' distances from that cancel no further than to this share.
-const ONE_SIDED: f64 = 0.7;
-/// No limit costs more than this, since a face may go round the end of its neighbour.
-const MOST_COST: f64 = 4.0;
+use crate::{CREASE_ANGLE, Vector};
 
 /// For each patch, the patches that cut it, each with the sign of its own distance from them.
 #[derive(Default)]
@@ -19,15 +12,15 @@ pub(crate) struct Limits(Vec<Vec<(usize, f64)>>);
 
 impl Limits {
     pub fn new(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Self {
-        let mut limits = vec![Vec::new(); patches.fits.len()];
-        for contact in contacts.iter().filter(|contact| contact.turn > LEAST_TURN) {
-            let pairs = spread_over(&contact.pairs, 64);
+        let mut limits = vec![Vec::new(); patches.all.len()];
+        for contact in contacts.iter().filter(|contact| contact.turn > 0.8 * CREASE_ANGLE) {
+            let pairs = subsample(&contact.pairs, 64);
             for side in [0, 1] {
                 let [own, other] = [side, 1 - side].map(|side| contact.patches[side]);
-                let foot = |pair: &[usize; 2]| patches.fits[own].surface.project(graph.points[pair[side]]);
-                let distances = pairs.iter().map(|pair| patches.fits[other].surface.distance(foot(pair)));
+                let foot = |pair: &[usize; 2]| patches.surface(own).project(graph.points[pair[side]]);
+                let distances = pairs.iter().map(|pair| patches.surface(other).distance(foot(pair)));
                 let (sum, size) = distances.fold((0.0, 0.0), |(sum, size), own: f64| (sum + own, size + own.abs()));
-                limits[own].extend((sum.abs() > ONE_SIDED * size).then_some((other, sum.signum())));
+                limits[own].extend((sum.abs() > 0.7 * size).then_some((other, sum.signum())));
             }
         }
         limits.iter_mut().for_each(|own| own.sort_unstable_by_key(|limit| limit.0));
@@ -45,7 +38,8 @@ impl Limits {
         let Some(side) = self.side(own.patch, other.patch) else { return 0.0 };
         let cosine = own.normal.dot(&other.normal);
         let inside = side * (other.distance - own.distance * cosine) / (1.0 - cosine * cosine).max(0.01).sqrt();
-        (-normal_cdf(inside / noise).ln()).min(MOST_COST)
+        // It is bounded, since a face may go round the end of its neighbour.
+        (-normal_cdf(inside / noise).ln()).min(4.0)
     }
 }
 
@@ -58,7 +52,7 @@ pub(crate) struct Offset {
 
 impl Offset {
     pub fn of(at: Vector, patch: usize, patches: &Patches) -> Self {
-        let (distance, normal) = patches.fits[patch].surface.measure(at);
+        let (distance, normal) = patches.surface(patch).measure(at);
         Self { patch, distance, normal }
     }
 }

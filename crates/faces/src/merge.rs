@@ -1,70 +1,92 @@
-//! Making one patch of two that one surface fits.
+//! Making one patch of two, and two of one.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use sfd_cloud::Groups;
 
+use crate::CREASE_ANGLE;
 use crate::contacts::{Contact, contacts};
-use crate::fit::{Fit, spread_over};
-use crate::graph::Graph;
-use crate::patches::Patches;
+use crate::cost::{Cost, PRICE, price};
+use crate::fit::{Fit, form, subsample, tolerance};
+use crate::graph::{Graph, LINKS};
+use crate::patches::{FREE, JUDGED, Patch, Patches};
+use crate::simplest::FormError;
 
-/// Each side is judged by this many nodes at most.
-const JUDGED: usize = 100;
-/// Patches that meet at more than this are not tried. It is generous, since a scrap's surface is rough.
-const MOST_TURN: f64 = 35f64.to_radians();
-/// What a surface of its own must gain, as twice a log-likelihood.
-const PRICE: f64 = 28.0;
-
-/// Whether two patches could be one surface.
-pub(crate) fn is_gentle(contact: &Contact) -> bool {
-    contact.turn < MOST_TURN && contact.step < 1.0
-}
-
-/// Offers each pair of patches that touch to `joint`, which gives their common surface if they are one.
-pub(crate) fn merge_by(
-    graph: &Graph,
-    patches: &mut Patches,
-    is_tried: impl Fn(&Contact) -> bool,
-    joint: impl Fn([(Fit, &[u32]); 2]) -> Option<Fit>,
-) {
-    let (mut members, mut groups) = (patches.members(graph), Groups::new(patches.fits.len()));
-    let mut refused = std::collections::HashSet::new();
-    for contact in contacts(graph, patches).iter().filter(|contact| is_tried(contact)) {
+/// Makes one patch of each two that cost less with one surface, along the longest borders first.
+pub(crate) fn merge(graph: &Graph, patches: &mut Patches) {
+    let (mut members, mut groups) = (patches.members(graph), Groups::new(patches.all.len()));
+    let mut tried = HashSet::new();
+    // A small patch's surface is rough, so the limits on what is tried are generous.
+    for contact in contacts(graph, patches).iter().filter(|own| own.turn < 2.0 * CREASE_ANGLE && own.step < 1.0) {
         let mut sides = contact.patches.map(|patch| groups.of(patch));
-        sides.sort_by_key(|&side| std::cmp::Reverse(members[side].len()));
+        sides.sort_by_key(|&side| Reverse(members[side].len()));
         let [large, small] = sides;
-        if large == small || !refused.insert(sides.map(|side| (side, members[side].len()))) {
+        if large == small || !tried.insert(sides.map(|side| (side, members[side].len()))) {
             continue;
         }
-        if let Some(fit) = joint(sides.map(|side| (patches.fits[side], &members[side][..]))) {
+        if let Some(fit) = joint(graph, contact, sides.map(|side| (patches.all[side], &members[side][..]))) {
             let nodes = std::mem::take(&mut members[small]);
             members[large].extend(nodes);
-            patches.fits[large] = fit;
+            patches.all[large].fit = fit;
             groups.unite(large, small);
         }
     }
     patches.set_members(&members);
 }
 
-/// Merges where one surface fits both sides about as well as their own do.
-pub(crate) fn merge(graph: &Graph, patches: &mut Patches) {
-    merge_by(graph, patches, is_gentle, |sides| {
-        if sides.iter().all(|side| side.0.is_exact()) {
-            // Exact planes are one or are not, and need no search.
-            let both = Fit::plane(&sides.map(|side| graph.samples(side.1, sides[1].1.len().min(JUDGED))).concat());
-            let fits = |side: &(Fit, &[u32])| Fit::of(both.surface, &graph.samples(side.1, JUDGED)).is_exact();
-            return sides.iter().all(fits).then_some(both);
-        }
-        let samples = sides.map(|side| graph.samples(side.1, JUDGED));
-        let both = Fit::best(&samples.concat(), &sides.map(|side| side.0.surface));
-        let loss = |side: usize| {
-            let floor = 0.2 * sides[side].0.reach().max(if sides[side].1.len() < 30 { 1.0 } else { 0.0 });
-            let own = Fit::refined(sides[side].0.surface, &samples[side], 1);
-            let [joint, own] = [Fit::of(both.surface, &samples[side]), own].map(|fit| fit.misfit.hypot(floor));
-            2.0 * samples[side].len() as f64 * (joint / own).ln()
-        };
-        (loss(0) + loss(1) < PRICE).then(|| {
-            let nodes = spread_over(&[sides[0].1, sides[1].1].concat(), 2 * JUDGED);
-            Fit::refined(both.surface, &graph.samples(&nodes, 2 * JUDGED), 2)
+/// The one surface for two patches, the larger first, if it costs less than theirs.
+fn joint(graph: &Graph, contact: &Contact, sides: [(Patch, &[u32]); 2]) -> Option<Fit> {
+    let (large, samples) = (sides[0].0, sides.map(|side| graph.samples(side.1, JUDGED / 2)));
+    let both = match sides.iter().all(|side| side.0.fit.is_exact()) {
+        true => Fit::plane(&samples.concat()),
+        false => Fit::best(&samples.concat(), &sides.map(|side| side.0.fit.surface), graph.kinds, large.correlation),
+    };
+    // Form error is smooth, and explains no step.
+    let step = contact.step * graph.scale[contact.pairs[0][0]] / tolerance(&samples[1]).noise;
+    let is_continuous = step < 3.5 * sides.iter().map(|side| side.0.fit.misfit).sum::<f64>();
+    let loss = |side: usize| {
+        let ((patch, nodes), samples) = (sides[side], &samples[side]);
+        let form = if is_continuous { form(samples) } else { 0.0 };
+        let allowances = [form, large.shared(), 0.2 * patch.fit.reach()];
+        let cost = Cost::new(nodes.len(), large.correlation, &allowances);
+        let own = Fit::refined(patch.fit.surface, samples, 1);
+        cost.of(Fit::of(both.surface, samples).misfit) - cost.of(own.misfit) - price(own.surface.kind())
+    };
+    let count = sides[0].1.len() + sides[1].1.len();
+    let nodes = sides.map(|side| subsample(side.1, (JUDGED * side.1.len()).div_ceil(count))).concat();
+    let all = graph.samples(&nodes, nodes.len());
+    // The border that is saved is worth a parameter.
+    if loss(0) + loss(1) + price(both.surface.kind()) < PRICE {
+        return Some(Fit::refined(both.surface, &all, 2));
+    }
+    // A real plane has dents and bulges, which no one surface follows.
+    let is_one_plane = || {
+        let (form, plane) = (FormError::of(graph, &nodes), Fit::plane(&all).surface);
+        sides.iter().zip(&samples).all(|((Patch { fit, .. }, _), samples)| {
+            form.explains(&plane, &Vec::from_iter(samples.iter().map(|own| own.on(&fit.surface))), fit.misfit, 1.5)
         })
-    });
+    };
+    let is_real = all[0].tolerance.warp > 0.0 && (all[0].tolerance.smoothing > 0.5 || large.correlation > 0.15);
+    (is_continuous && is_real && is_one_plane()).then(|| Fit::best(&all, &[large.fit.surface], graph.kinds, 1.0))
+}
+
+/// Makes a patch of each large part of one that does not touch the rest: one surface may pass through several faces.
+pub(crate) fn separate(graph: &Graph, patches: &mut Patches) {
+    let (mut parts, mut sizes) = (Groups::new(graph.len()), vec![0; graph.len()]);
+    for node in (0..graph.len()).filter(|&node| patches.labels[node] != FREE) {
+        let own = graph.links(node).take(12).filter(|&other| patches.labels[other] == patches.labels[node]);
+        own.for_each(|other| parts.unite(other, node));
+    }
+    (0..graph.len()).for_each(|node| sizes[parts.of(node)] += 1);
+    for (patch, nodes) in patches.members(graph).into_iter().enumerate() {
+        // The points of a narrow face may be too sparse to touch.
+        let mut large: Vec<_> =
+            nodes.iter().map(|&node| (parts.of(node as usize), node)).filter(|own| sizes[own.0] > 3 * LINKS).collect();
+        large.sort_by_key(|own| (Reverse(sizes[own.0]), own.0));
+        for part in large.chunk_by(|a, b| a.0 == b.0).skip(1) {
+            part.iter().for_each(|own| patches.labels[own.1 as usize] = patches.all.len() as u32);
+            patches.all.push(patches.all[patch]);
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::{Isometry3, Matrix3};
 
-use crate::Vector;
+use crate::{Kind, Vector};
 
 /// An endless surface. Directions are unit vectors, and a round surface's normal points away from its axis or centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,14 +52,14 @@ pub(crate) fn angle_between(a: Vector, b: Vector) -> f64 {
 }
 
 impl Surface {
-    /// `plane`, `cylinder`, `cone`, `sphere` or `torus`.
-    pub fn kind(&self) -> &'static str {
+    /// Which of the five it is.
+    pub fn kind(&self) -> Kind {
         match self {
-            Self::Plane { .. } => "plane",
-            Self::Cylinder { .. } => "cylinder",
-            Self::Cone { .. } => "cone",
-            Self::Sphere { .. } => "sphere",
-            Self::Torus { .. } => "torus",
+            Self::Plane { .. } => Kind::Plane,
+            Self::Cylinder { .. } => Kind::Cylinder,
+            Self::Cone { .. } => Kind::Cone,
+            Self::Sphere { .. } => Kind::Sphere,
+            Self::Torus { .. } => Kind::Torus,
         }
     }
 

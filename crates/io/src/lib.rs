@@ -4,6 +4,7 @@
 //! every row and attribute. [`Document::points`] gives the points to compute with. Each format has a module; `columns`,
 //! `names` and `coordinates` hold what they share.
 
+mod arrays;
 mod atomic;
 mod attributes;
 mod colour;
@@ -41,6 +42,7 @@ mod stl;
 mod text;
 mod words;
 
+pub use arrays::Arrays;
 pub use atomic::{discard_unfinished, is_half_written, replace};
 pub use crs::Crs;
 pub use degrees::check_not_degrees;

@@ -1,5 +1,6 @@
 """Sharp points, curves and the descriptor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -103,7 +104,7 @@ class Detector:
         """
         selection = min_angle, max_angle, min_length, convex, not boundaries
         request = {"choices": (threshold, scale, 0), "selection": selection, "faces": False, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, crs, **request).wireframe
+        return reconstruct(self._model, points, viewpoint, out, crs, None, None, **request).wireframe
 
     def faces(
         self,
@@ -114,12 +115,17 @@ class Detector:
         crs: Crs | None = None,
         threshold: float | None = None,
         scale: float | None = None,
+        tolerance: float | None = None,
+        kinds: str | Sequence[str] | None = None,
         threads: int | None = None,
     ) -> Segmentation:
-        """Finds faces, bores and fillets. With `out`, also writes a .json, .geojson, .fgb, .obj or .dxf file."""
+        """Finds faces, bores and fillets. With `out`, also writes a .json, .geojson, .fgb, .obj or .dxf file.
+
+        A `tolerance` is how far from its face a point may lie, and `kinds` are those that faces may have.
+        """
         everything = 0, None, 0, None, False
         request = {"choices": (threshold, scale, 0), "selection": everything, "faces": True, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, crs, **request)
+        return reconstruct(self._model, points, viewpoint, out, crs, tolerance, kinds, **request)
 
 
 def detect(
@@ -173,10 +179,14 @@ def faces(
     out: AnyPath | None = None,
     crs: Crs | None = None,
     scale: float | None = None,
+    tolerance: float | None = None,
+    kinds: str | Sequence[str] | None = None,
     threads: int | None = None,
 ) -> Segmentation:
     """`Detector(model).faces`."""
-    return Detector(model).faces(points, viewpoint=viewpoint, out=out, crs=crs, scale=scale, threads=threads)
+    return Detector(model).faces(
+        points, viewpoint=viewpoint, out=out, crs=crs, scale=scale, tolerance=tolerance, kinds=kinds, threads=threads
+    )
 
 
 def lgd(

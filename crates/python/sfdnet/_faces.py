@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -59,6 +60,14 @@ class Face:
     half_angle_deg: float | None = None
     outline: list[Doubles] | None = None
     """A plane's closed loops, the outer one first."""
+    tolerance: float = 0.0
+    """How far from its surface a point was allowed to lie."""
+    area: float | None = None
+    flatness: float | None = None
+    radius_uncertainty: float | None = None
+    """Like the others, a standard uncertainty."""
+    major_radius_uncertainty: float | None = None
+    half_angle_uncertainty_deg: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +77,10 @@ class Hole:
     axis: Doubles
     diameter: float
     depth: float
-    through: bool
+    through: bool | None
+    """None if an end was not seen."""
+    diameter_uncertainty: float = 0.0
+    depth_uncertainty: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,7 @@ class Fillet:
     face: int
     radius: float
     convex: bool | None
+    radius_uncertainty: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +112,8 @@ def reconstruct(
     viewpoint: ArrayLike | None,
     out: AnyPath | None,
     crs: Crs | None,
+    tolerance: float | None,
+    kinds: str | Sequence[str] | None,
     **request: object,
 ) -> Segmentation:
     cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
@@ -111,6 +126,8 @@ def reconstruct(
         "rows": rows,
         "samples": cloud._mesh.samples if cloud._mesh else None,
         "viewpoint": None if viewpoint is None else np.asarray_chkfinite(viewpoint, float).tolist(),
+        "tolerance": tolerance,
+        "kinds": kinds if kinds is None or isinstance(kinds, str) else ",".join(kinds),
         "out": None if out is None else Path(out),
     }
     text, labels, notes = _native.reconstruct(model, request)

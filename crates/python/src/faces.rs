@@ -21,6 +21,9 @@ pub struct Request<'py> {
     samples: Option<usize>,
     choices: Choices,
     viewpoint: Option<Point>,
+    tolerance: Option<f64>,
+    /// With commas between them.
+    kinds: Option<String>,
     /// The least and the greatest angle, the least length, the side, and whether rims are left out.
     selection: (f64, Option<f64>, f64, Option<bool>, bool),
     faces: bool,
@@ -35,7 +38,14 @@ pub fn reconstruct<'py>(
     model: &Model,
     request: Request,
 ) -> PyResult<(String, Bytes<'py>, Vec<String>)> {
-    let Request { choices, viewpoint, samples, out, .. } = request;
+    let Request { choices, viewpoint, tolerance, samples, out, .. } = request;
+    let kinds = request
+        .kinds
+        .as_deref()
+        .map(str::parse)
+        .transpose()
+        .map_err(|cause: String| invalid(cause))?
+        .unwrap_or_default();
     let (min_angle_deg, max_angle_deg, min_length, convex, no_boundaries) = request.selection;
     let selection = Selection { filter: Filter { min_angle_deg, min_length }, max_angle_deg, convex, no_boundaries };
     selection.check().map_err(invalid)?;
@@ -48,9 +58,10 @@ pub fn reconstruct<'py>(
             let sampling = Sampling { count: samples, seed: choices.2 };
             let scene = Scene::joined(vec![document], Some(sampling), Subset::default())?;
             let detection = scene.detect(&detector, &options(choices, progress))?;
-            let mut shapes = scene.reconstruct(&detection, &FaceOptions { viewpoint })?;
+            let mut shapes = scene.reconstruct(&detection, &FaceOptions { viewpoint, tolerance, kinds })?;
             let mut notes = scene.documents[0].notes.clone();
             notes.extend(selection.note(&shapes.wireframe).map(String::from));
+            notes.extend(shapes.segmentation.note().filter(|_| content == Content::Faces));
             selection.apply(&mut shapes.wireframe);
             if let Some(path) = out {
                 notes.extend(shapes.write(&path, content)?);

@@ -16,10 +16,18 @@ def tube():
 def test_a_tube_is_a_bore_from_inside(tube):
     found = sfdnet.faces(tube, viewpoint=[0, 0, 1.5])
     (face,), (hole,) = found.faces, found.holes
-    assert (face.kind, face.convex, hole.through) == ("cylinder", False, True)
+    assert (face.kind, face.convex, hole.through) == ("cylinder", False, None)
     assert hole.diameter == pytest.approx(2, abs=1e-4) and abs(hole.axis[2]) == pytest.approx(1)
     assert found.labels.dtype == np.int32 and not found.fields["face"].any()
     assert not sfdnet.faces(tube).holes
+
+
+def test_a_tolerance_and_kinds_override_the_choices(tube):
+    found = sfdnet.faces(tube, tolerance=0.1, kinds=["plane"]).faces
+    assert len(found) > 3 and {face.kind for face in found} == {"plane"}
+    assert all(face.tolerance >= 0.099 and face.area > 0 and face.flatness > 0 for face in found[:3])
+    with pytest.raises(ValueError, match="torus"):
+        sfdnet.faces(tube, kinds="tube")
 
 
 def test_a_cloud_s_normals_tell_the_side(tube):

@@ -2,7 +2,7 @@
 
 use sfd_cloud::Point;
 use sfd_curves::{Evidence, Reconstruction};
-use sfd_faces::Outside;
+use sfd_faces::{Kinds, Outside, Settings};
 use sfd_io::Document;
 
 use crate::subset::drop_cut;
@@ -13,6 +13,10 @@ use crate::{Detection, Detector, Error, Options, Scene, Shapes};
 pub struct FaceOptions {
     /// A place outside the material, from which the surface was seen.
     pub viewpoint: Option<Point>,
+    /// How far from its face a point may lie, in the unit of x and y. By default it is read from the points.
+    pub tolerance: Option<f64>,
+    /// The kinds that faces may have.
+    pub kinds: Kinds,
 }
 
 impl Scene {
@@ -20,7 +24,9 @@ impl Scene {
     pub fn reconstruct(&self, detection: &Detection, options: &FaceOptions) -> Result<Shapes, Error> {
         let height_scale = self.system.height_scale();
         let viewpoint = options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]);
-        let mut found = detection.reconstruct(&self.points, &Outside { normals: Some(&self.outward()), viewpoint })?;
+        let outside = Outside { normals: Some(&self.outward()), viewpoint };
+        let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
+        let mut found = sfd_curves::reconstruct_with(&detection.evidence(&self.points), &outside, &settings)?;
         drop_cut(&mut found.wireframe, &self.points, &self.beyond);
         Ok(Shapes { found: found.with_heights_over(height_scale), system: self.system.clone() })
     }

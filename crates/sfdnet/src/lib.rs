@@ -35,7 +35,7 @@ pub use onnx::OnnxInputs;
 pub use scene::{CommonSystem, Scene};
 pub use sfd_cloud::{Bounds, Cloud, CoordinateSystem, Curve, CurveShape, Mesh, Point, Wireframe};
 pub use sfd_curves::{Content, Drawing, Filter, Format as CurveFormat, Reconstruction, Selection};
-pub use sfd_faces::{Face, Fillet, Hole, Outside, Overlap, Segmentation, Surface};
+pub use sfd_faces::{Errors, Face, Fillet, Hole, Kind, Kinds, Outside, Overlap, Segmentation, Surface, Uncertainty};
 pub use sfd_io::{Choice, Crs, Document, Listing, ReadOptions, Returns, read, write};
 pub use sfd_lgd::{Lgd, Variant};
 pub use sfd_local::Mosaic;

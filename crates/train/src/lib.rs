@@ -20,7 +20,9 @@ mod whereabouts;
 pub use agreement::Agreement;
 pub use config::{Config, Metric};
 pub use error::{Error, Result};
-pub use evaluate::{CurveFigures, CurveRow, Evaluator, FaceRow, Method, Row, ScanRow, Stored, scans_in};
+pub use evaluate::{
+    CurveFigures, CurveRow, Evaluator, FaceRow, Meshes, Method, PartRow, Row, ScanRow, Stored, scans_in,
+};
 pub use experiment::{Event, Experiment, Report};
 pub use feed::labels_of;
 pub use metrics::{Counts, Figures};

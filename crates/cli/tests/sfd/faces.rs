@@ -11,19 +11,19 @@ use crate::curves::{block, gaussian};
 use crate::workshop::*;
 
 /// So many points of a surface, each from two numbers below 1, with Gaussian noise.
-fn sampled(count: usize, noise: f64, surface: impl Fn(f64, f64) -> Option<Point>) -> Vec<Point> {
+pub fn sampled(count: usize, noise: f64, surface: impl Fn(f64, f64) -> Option<Point>) -> Vec<Point> {
     let mut random = seeded(count as u64, "sampled");
     let point = |_| Some(add(surface(random.random(), random.random())?, scale(gaussian(&mut random), noise)));
     (0..count).filter_map(point).collect()
 }
 
-fn with(points: &[Point]) -> Workshop {
+pub fn with(points: &[Point]) -> Workshop {
     let workshop = Workshop::new();
     workshop.write("in.txt", text(points, |_| String::new()));
     workshop
 }
 
-fn file(workshop: &Workshop, line: &str) -> Value {
+pub fn file(workshop: &Workshop, line: &str) -> Value {
     workshop.run(&format!("{line} --out out.json"));
     serde_json::from_slice(&workshop.read("out.json")).unwrap()
 }

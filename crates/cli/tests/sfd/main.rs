@@ -10,6 +10,7 @@ mod files;
 mod folders;
 mod inputs;
 mod large;
+mod measured;
 mod meshes;
 mod predictions;
 mod released;

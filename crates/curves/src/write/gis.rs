@@ -82,10 +82,12 @@ pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature>
     let mut marks = vec![None; segmentation.faces.len()];
     segmentation.nodes.iter().for_each(|node| _ = marks[node.face].get_or_insert(node.at));
     for (number, (face, outline)) in segmentation.faces.iter().zip(&found.outlines).enumerate() {
-        let mut fields = merged(json::face(face), json!({ "face": number }));
+        let mut fields = merged(json::face(face, outline), json!({ "face": number }));
         if let Some(Surface::Plane { normal, .. }) = face.surface {
-            let area: f64 = outline.iter().map(|ring| crate::outline::area(ring, normal)).sum();
-            fields = merged(fields, json!({ "area": area }));
+            // The way downhill, clockwise from north.
+            let up = normal * normal.z.signum();
+            let (slope, aspect) = (up.z.min(1.0).acos(), up.x.atan2(up.y).rem_euclid(std::f64::consts::TAU));
+            fields = merged(fields, json!({ "slope_deg": slope.to_degrees(), "aspect_deg": aspect.to_degrees() }));
         }
         if let Some(fillet) = segmentation.fillets.iter().find(|fillet| fillet.face == number) {
             fields = merged(fields, json!({ "fillet_radius": fillet.radius }));

@@ -5,7 +5,8 @@ use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
 use sfd_faces::{Face, Fillet, Hole, Surface};
 
 use super::Drawing;
-use crate::Vector;
+use crate::outline::area;
+use crate::{Outline, Vector};
 
 /// `{"corners": [[x, y, z]], "boundary_corners": [[x, y, z]], "curves": [{"kind", "points", ...}]}`.
 pub fn to_json(wireframe: &Wireframe) -> Value {
@@ -18,11 +19,11 @@ impl Drawing<'_> {
     /// The wireframe's [`to_json`], with `faces`, `holes`, `fillets`, and a `crs` if there is one.
     pub fn to_json(&self) -> Value {
         let (segmentation, outlines) = (&self.found.segmentation, &self.found.outlines);
+        let fillet = |&Fillet { face, radius, radius_uncertainty, convex }| json!({ "face": face, "radius": radius, "radius_uncertainty": radius_uncertainty, "convex": convex });
         let with_outline = |(own, outline): (&Face, _)| match own.kind() {
-            "plane" => merged(face(own), json!({ "outline": outline })),
-            _ => face(own),
+            "plane" => merged(face(own, outline), json!({ "outline": outline })),
+            _ => face(own, outline),
         };
-        let fillet = |&Fillet { face, radius, convex }| json!({ "face": face, "radius": radius, "convex": convex });
         let faces = json!({
             "faces": Value::from_iter(segmentation.faces.iter().zip(outlines).map(with_outline)),
             "holes": Value::from_iter(segmentation.holes.iter().map(hole)),
@@ -54,29 +55,47 @@ pub(super) fn curve(curve: &Curve) -> Value {
 }
 
 /// All but its outline.
-pub(super) fn face(face: &Face) -> Value {
-    let xyz = |vector: Vector| Point::from(vector);
+pub(super) fn face(face: &Face, outline: &Outline) -> Value {
+    let (xyz, uncertainty) = (|vector: Vector| Point::from(vector), face.uncertainty);
     let parameters = match face.surface {
         None => json!({}),
-        Some(Surface::Plane { point, normal }) => json!({ "point": xyz(point), "normal": xyz(normal) }),
-        Some(Surface::Cylinder { point, axis, radius }) => {
-            json!({ "point": xyz(point), "axis": xyz(axis), "radius": radius })
+        Some(Surface::Plane { point, normal }) => {
+            let area: f64 = outline.iter().map(|ring| area(ring, normal)).sum();
+            json!({ "point": xyz(point), "normal": xyz(normal), "area": area + 0.0, "flatness": face.form_error })
         }
-        Some(Surface::Cone { point, axis, radius, half_angle }) => {
-            json!({ "point": xyz(point), "axis": xyz(axis), "radius": radius, "half_angle_deg": half_angle.to_degrees() })
-        }
-        Some(Surface::Sphere { centre, radius }) => json!({ "centre": xyz(centre), "radius": radius }),
-        Some(Surface::Torus { centre, axis, major_radius, radius }) => {
-            json!({ "centre": xyz(centre), "axis": xyz(axis), "major_radius": major_radius, "radius": radius })
-        }
+        Some(Surface::Cylinder { point, axis, .. }) => json!({ "point": xyz(point), "axis": xyz(axis) }),
+        Some(Surface::Cone { point, axis, half_angle, .. }) => json!({
+            "point": xyz(point),
+            "axis": xyz(axis),
+            "half_angle_deg": half_angle.to_degrees(),
+            "half_angle_uncertainty_deg": uncertainty.half_angle.to_degrees(),
+        }),
+        Some(Surface::Sphere { centre, .. }) => json!({ "centre": xyz(centre) }),
+        Some(Surface::Torus { centre, axis, major_radius, .. }) => json!({
+            "centre": xyz(centre),
+            "axis": xyz(axis),
+            "major_radius": major_radius,
+            "major_radius_uncertainty": uncertainty.major_radius,
+        }),
     };
-    let Face { count, residual, convex, .. } = face;
-    merged(json!({ "kind": face.kind(), "count": count, "residual": residual, "convex": convex }), parameters)
+    let radius = |round: Surface| json!({ "radius": round.radius(), "radius_uncertainty": uncertainty.radius });
+    let Face { count, residual, tolerance, convex, surface, .. } = face;
+    let fields =
+        json!({ "kind": face.kind(), "count": count, "residual": residual, "tolerance": tolerance, "convex": convex });
+    merged(merged(fields, parameters), surface.filter(|own| !own.is_plane()).map_or(Value::Null, radius))
 }
 
-pub(super) fn hole(&Hole { face, centre, axis, diameter, depth, through }: &Hole) -> Value {
-    let [centre, axis] = [centre, axis].map(Point::from);
-    json!({ "face": face, "centre": centre, "axis": axis, "diameter": diameter, "depth": depth, "through": through })
+pub(super) fn hole(hole: &Hole) -> Value {
+    json!({
+        "face": hole.face,
+        "centre": Point::from(hole.centre),
+        "axis": Point::from(hole.axis),
+        "diameter": hole.diameter,
+        "diameter_uncertainty": hole.diameter_uncertainty,
+        "depth": hole.depth,
+        "depth_uncertainty": hole.depth_uncertainty,
+        "through": hole.through,
+    })
 }
 
 /// The fields of two objects.

@@ -50,12 +50,18 @@ fn a_solid_s_polygons_share_its_corners_and_face_outwards() {
 }
 
 #[test]
-fn a_ridge_is_convex_from_above_concave_from_below_and_else_unknown() {
-    let labelled = Part::roof(60.0).labelled(1.0, 0.1, 0);
-    for (viewpoint, convex) in
-        [(Some([5.0, 20.0, 90.0]), Some(true)), (Some([0.0, 20.0, -30.0]), Some(false)), (None, None)]
-    {
-        let mut wireframe = found(&labelled, viewpoint).wireframe;
+fn a_ridge_is_convex_under_the_sky_concave_from_below_and_unknown_on_its_side() {
+    let roof = Part::roof(60.0).labelled(1.0, 0.1, 0);
+    let mut wall = roof.clone();
+    wall.points.iter_mut().for_each(|point| point.swap(1, 2));
+    wall.offset.iter_mut().for_each(|offset| offset.swap(1, 2));
+    for (labelled, viewpoint, convex) in [
+        (&roof, Some([5.0, 20.0, 90.0]), Some(true)),
+        (&roof, Some([0.0, 20.0, -30.0]), Some(false)),
+        (&roof, None, Some(true)),
+        (&wall, None, None),
+    ] {
+        let mut wireframe = found(labelled, viewpoint).wireframe;
         assert_eq!(wireframe.curves[0].convex, convex);
         let selection = Selection { convex: Some(true), no_boundaries: true, ..Selection::default() };
         assert_eq!(selection.note(&wireframe).is_some(), convex.is_none());

@@ -4,7 +4,7 @@ use nalgebra::Rotation3;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use sfd_cloud::{Point, seeded};
-use sfd_faces::{Overlap, Surface, Vector};
+use sfd_faces::{Errors, Overlap, Surface, Vector};
 
 use crate::shapes::*;
 
@@ -37,7 +37,7 @@ fn a_chamfer_or_a_fillet_a_spacing_wide_is_found_under_noise() {
         let (points, truth) = turned(&edge(Some(blend), width), 0.2, 0);
         let found = segmented(&points);
         assert_eq!(kinds(&found)[2..], [kind]);
-        let overlap = Overlap::of((&found.labels, &kinds(&found)), (&truth, &["plane", "cylinder", kind]));
+        let overlap = Overlap::of((&found.labels, &kinds(&found)), (&truth, &["plane", "cylinder", kind]), 50);
         assert!(overlap.iou.unwrap() > 0.85, "{kind}: {overlap:?}");
     }
 }
@@ -58,7 +58,10 @@ fn a_sensor_that_smooths_its_noise_is_known_by_that() {
             let (x, y) = (number % 100, number / 100);
             [x as f64, y as f64, noise[number] + shared * noise[10_000 + x / 4 + 100 * (y / 4)]]
         };
-        assert_eq!(segmented(&(0..10_000).map(point).collect::<Vec<_>>()).is_blurred, shared > 0.0);
+        assert_eq!(
+            segmented(&(0..10_000).map(point).collect::<Vec<_>>()).faces[0].errors == Errors::Shared,
+            shared > 0.0
+        );
     }
 }
 
@@ -82,7 +85,7 @@ fn a_clean_regular_grid_is_not_taken_for_rounded() {
     let floor = (0..40).flat_map(|x| (0..40).map(move |y| [f64::from(x), f64::from(y), 0.0]));
     let points: Vec<Point> = floor.flat_map(|[x, y, z]| [[x, y, z], [z, y, x]]).collect();
     let found = segmented(&points);
-    assert!(found.is_clean && kinds(&found) == ["plane"; 2]);
+    assert!(found.errors([0, 1]) == Errors::None && kinds(&found) == ["plane"; 2]);
 }
 
 #[test]
@@ -98,5 +101,5 @@ fn uneven_ground_takes_in_under_a_tenth_of_the_leaves_above_it() {
     let found = segmented(&(0..20_400).map(&mut point).collect::<Vec<_>>());
     let on_faces = |labels: &[i32]| labels.iter().filter(|&&label| label >= 0).count();
     let (ground, leaves) = (on_faces(&found.labels[..20_000]), on_faces(&found.labels[20_000..]));
-    assert!(found.is_blurred && ground > 19_800 && leaves < 40, "{} {ground} {leaves}", found.is_blurred);
+    assert!(ground > 19_800 && leaves < 40, "{ground} {leaves}");
 }

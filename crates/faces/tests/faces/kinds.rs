@@ -14,7 +14,7 @@ fn a_bush_has_its_faces_its_bore_and_its_fillet() {
     for (through, noise, least_iou) in [(true, 0.0, 0.99), (false, 0.0, 0.99), (true, 0.2, 0.9), (false, 0.2, 0.9)] {
         let (points, truth) = turned(&bush(through), noise, 0);
         let found = segmented(&points);
-        let overlap = Overlap::of((&found.labels, &kinds(&found)), (&truth, &true_kinds));
+        let overlap = Overlap::of((&found.labels, &kinds(&found)), (&truth, &true_kinds), 50);
         assert!(overlap.iou.unwrap() > least_iou && overlap.right_kind > least_iou, "{overlap:?} {:?}", kinds(&found));
 
         let ([hole], [fillet]) = (&found.holes[..], &found.fillets[..]) else {
@@ -25,7 +25,10 @@ fn a_bush_has_its_faces_its_bore_and_its_fillet() {
             (hole.diameter - 18.0).abs() < 1e-3 + 0.2 * noise && (hole.depth - depth).abs() < 1e-3 + 0.5 * noise,
             "{hole:?}"
         );
-        assert!(hole.through == through && hole.axis.z.abs() > 0.9999 && (through || hole.axis.z > 0.0), "{hole:?}");
+        assert!(
+            hole.through == Some(through) && hole.axis.z.abs() > 0.9999 && (through || hole.axis.z > 0.0),
+            "{hole:?}"
+        );
         assert!((fillet.radius - 6.0).abs() < 1e-2 + 1.5 * noise && fillet.convex == Some(true), "{fillet:?}");
     }
 }
@@ -50,8 +53,9 @@ fn an_open_tube_is_neither_a_bore_nor_a_shaft() {
     let inward: Vec<Point> = points.iter().map(|&[x, y, _]| [-x, -y, 0.0]).collect();
     let sides =
         [(None, None), (Some(&inward[..]), None), (None, Some([0.0, 0.0, 20.0])), (None, Some([30.0, 0.0, 20.0]))];
-    let found =
-        sides.map(|(normals, viewpoint)| sfd_faces::segment(&labelled, &sfd_faces::Outside { normals, viewpoint }));
+    let found = sides.map(|(normals, viewpoint)| {
+        sfd_faces::segment(&labelled, &sfd_faces::Outside { normals, viewpoint }, &Default::default())
+    });
     let expected = [(None, 0), (Some(false), 1), (Some(false), 1), (Some(true), 0)];
     assert_eq!(found.map(|found| (found.faces[0].convex, found.holes.len())), expected);
 }
@@ -84,6 +88,11 @@ fn hills_are_one_free_form_face_and_a_bush_of_leaves_is_none() {
 fn overlap_matches_one_to_one_and_leaves_out_small_faces() {
     let truth = [vec![0; 100], vec![1; 60], vec![2; 40]].concat();
     let found = [vec![0; 160], vec![-1; 40]].concat();
-    let overlap = Overlap::of((&found, &["plane"]), (&truth, &["plane", "cone", "plane"]));
-    assert_eq!(overlap, Overlap { iou: Some(100.0 / 160.0 / 2.0), right_kind: 0.5 });
+    let truth = (&truth[..], &["plane", "cone", "plane"][..]);
+    let overlap = Overlap::of((&found, &["plane"]), truth, 50);
+    assert_eq!(overlap, Overlap { iou: Some(100.0 / 160.0 / 2.0), right_kind: 0.5, spurious: 0 });
+    // A piece of the first face is spurious, and the small face is not.
+    let found = [vec![0; 90], vec![1; 10], vec![2; 60], vec![3; 40]].concat();
+    let overlap = Overlap::of((&found, &["plane"; 4]), truth, 50);
+    assert_eq!(overlap, Overlap { iou: Some(0.95), right_kind: 0.7, spurious: 1 });
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use sfd_cloud::{Point, seeded};
-use sfd_faces::{Labelled, Outside, Segmentation, Vector, segment};
+use sfd_faces::{Labelled, Outside, Segmentation, Settings, Vector, segment};
 
 /// A face, as a path of radii and heights.
 pub type Profile = Vec<[f64; 2]>;
@@ -53,8 +53,12 @@ pub fn turned(faces: &[Profile], noise: f64, seed: u64) -> (Vec<Point>, Vec<i32>
 }
 
 pub fn segmented(points: &[Point]) -> Segmentation {
+    segmented_with(points, &Outside::default(), &Settings::default())
+}
+
+pub fn segmented_with(points: &[Point], outside: &Outside, settings: &Settings) -> Segmentation {
     let none = vec![false; points.len()];
-    segment(&Labelled { points, sharp: &none, boundary: &none, spacing: None }, &Outside::default())
+    segment(&Labelled { points, sharp: &none, boundary: &none, spacing: None }, outside, settings)
 }
 
 pub fn kinds(found: &Segmentation) -> Vec<&'static str> {

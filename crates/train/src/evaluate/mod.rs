@@ -2,6 +2,7 @@
 
 mod curves;
 mod faces;
+mod meshes;
 mod points;
 mod scans;
 mod stored;
@@ -10,6 +11,7 @@ use std::path::Path;
 
 pub use curves::{CurveFigures, CurveRow};
 pub use faces::FaceRow;
+pub use meshes::{Meshes, PartRow};
 pub use points::Row;
 pub use scans::{ScanRow, scans_in};
 use sfd_cloud::{Cloud, Point};

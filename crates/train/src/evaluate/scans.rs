@@ -129,7 +129,7 @@ impl Evaluator<'_> {
 }
 
 /// Points along some segments, about four to a `step`.
-fn along(segments: impl Iterator<Item = [Point; 2]>, step: f64) -> Vec<Point> {
+pub(super) fn along(segments: impl Iterator<Item = [Point; 2]>, step: f64) -> Vec<Point> {
     let marks = |[from, to]: [Point; 2]| {
         let count = (4.0 * distance(from, to) / step).ceil().clamp(1.0, 4.0 * LONGEST);
         (0..count as usize).map(move |mark| add(from, scale(sub(to, from), mark as f64 / count)))
