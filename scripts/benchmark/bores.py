@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
@@ -48,35 +49,51 @@ def part(random: np.random.Generator) -> tuple[Array, Array, Array]:
     return random.permutation(np.concatenate(points))[:POINTS], normals, bores
 
 
-def errors(sfd: str, work: Path, seed: int) -> tuple[list[float], list[float]]:
-    """Of each bore's diameter and each angle between the block's planes. What is missed is infinitely wrong."""
+def smoothed(points: Array) -> Array:
+    """Each point moved most of the way to its neighbours' mean, twice, as a scanner's software would."""
+    near = cKDTree(points).query(points, 8)[1]
+    for _ in range(2):
+        points = 0.3 * points + 0.7 * points[near].mean(1)
+    return points
+
+
+def errors(sfd: str, work: Path, seed: int, smooth: bool) -> tuple[Array, Array, Array]:
+    """Of each bore's diameter, its stated uncertainty, and of each angle between the planes. A miss is infinite."""
     random = np.random.default_rng(seed)
     (points, normals, bores), pose = part(random), Rotation.random(random_state=seed)
-    np.save(work / "in.npy", pose.apply(points + random.normal(0, NOISE, points.shape)))
+    points = points + random.normal(0, NOISE, points.shape)
+    np.save(work / "in.npy", pose.apply(smoothed(points) if smooth else points))
     command = [sfd, "faces", f"{work}/in.npy", "--out", f"{work}/out.json", "--not-degrees", "--quiet"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     found = json.loads((work / "out.json").read_text())
-    holes = [(pose.inv().apply(hole["centre"])[:2], hole["diameter"]) for hole in found["holes"]]
-    diameters = [
-        min((abs(d - 2 * b[2]) for at, d in holes if np.hypot(*(at - b[:2])) < 1), default=np.inf) for b in bores
-    ]
+    holes = [(pose.inv().apply(hole["centre"])[:2], hole) for hole in found["holes"]]
+
+    def error(bore: Array) -> tuple[float, float]:
+        near = [hole for at, hole in holes if np.hypot(*(at - bore[:2])) < 1]
+        return min(((abs(h["diameter"] - 2 * bore[2]), h["diameter_uncertainty"]) for h in near), default=(np.inf, 0))
+
+    diameters, uncertainties = np.transpose([error(bore) for bore in bores])
     planes = pose.inv().apply([face["normal"] for face in found["faces"] if face["kind"] == "plane"][:6])
     fitted = planes[(normals @ planes.T).argmax(1)]
     pairs = (
         [np.arccos(np.clip(own[a] @ own[b], -1, 1)) for own in (fitted, normals)] for a, b in combinations(range(6), 2)
     )
-    return diameters, [np.degrees(abs(own - true)) for own, true in pairs]
+    return diameters, uncertainties, np.degrees([abs(own - true) for own, true in pairs])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sfd", default="sfd")
     parser.add_argument("--count", type=int, default=10)
+    parser.add_argument("--smooth", action="store_true", help="smooth the noise, which shrinks the bores")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        parts = [errors(arguments.sfd, Path(scratch), seed) for seed in range(arguments.count)]
-    for name, own, limit in zip(("diameters", "angles"), map(np.concatenate, zip(*parts)), (0.02, 0.2)):
+        parts = [errors(arguments.sfd, Path(scratch), seed, arguments.smooth) for seed in range(arguments.count)]
+    diameters, uncertainties, angles = map(np.concatenate, zip(*parts))
+    for name, own, limit in ("diameters", diameters, 0.02), ("angles", angles, 0.2):
         print(f"{name}: {(own < limit).sum()} of {len(own)} within {limit}, the worst {own.max():.3f}")
+    covered = (diameters <= 2 * uncertainties).sum()
+    print(f"{covered} diameters within twice their uncertainty, whose median is {np.median(uncertainties):.4f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Face IoU and processor time of `sfd faces` and of CGAL's Efficient RANSAC, on a set from `sfd prepare step`.
 
-CGAL gets the best of a grid of settings for each noise level, chosen on a few validation parts. It needs g++ and
-Debian's libcgal-dev.
+It also takes a folder with the subfolders `val` and `test` from scan_parts.py. CGAL gets the best of a grid of
+settings for each noise level, chosen on a few validation parts. It needs g++ and Debian's libcgal-dev.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from plyfile import PlyData  # type: ignore[import-untyped, import-not-found, unused-ignore]
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
 
@@ -26,12 +27,12 @@ Method = Callable[[NDArray[np.float64]], Labels]
 SETTINGS = list(itertools.product((0.1, 0.3, 0.8), (2.0,), (0.8, 0.95), (40,)))
 
 
-def iou(found: Labels, truth: Labels) -> float:
-    """The mean over the true faces of 50 points or more, matched one to one."""
+def iou(found: Labels, truth: Labels, fewest: int) -> float:
+    """The mean over the true faces of `fewest` points or more, matched one to one."""
     shared = np.zeros((truth.max() + 1, found.max() + 2))
     np.add.at(shared, (truth, found + 1), 1)
     sizes = shared.sum(1)
-    overlap = (shared / (sizes[:, None] + shared.sum(0) - shared).clip(1))[sizes >= 50, 1:]
+    overlap = (shared / (sizes[:, None] + shared.sum(0) - shared).clip(1))[sizes >= fewest, 1:]
     return float(overlap[linear_sum_assignment(overlap, maximize=True)].sum() / len(overlap))
 
 
@@ -50,13 +51,28 @@ def cgal(work: Path, setting: Sequence[float], points: NDArray[np.float64]) -> L
     return np.fromfile(work / "labels", np.int32)
 
 
-def score(method: Method, level: Path, ids: list[str]) -> tuple[float, float]:
+def load(path: Path) -> tuple[NDArray[np.float64], Labels, int]:
+    """A part's points, their true faces, and the fewest points of a face that counts."""
+    if path.suffix == ".ply":
+        rows = PlyData.read(path, known_list_len={"face": {"vertex_indices": 3}})["vertex"]
+        return np.c_[rows["x"], rows["y"], rows["z"]].astype(np.float64), np.array(rows["label"]), 200
+    truth = json.loads((path.parent.parent / "faces" / f"{path.stem}.json").read_text())
+    return np.load(path)[:, :3].astype(np.float64), np.array(truth["labels"]), 50
+
+
+def score(method: Method, parts: list[Path]) -> tuple[float, float]:
     """The mean IoU in percent, and the mean seconds of processor time."""
-    before, scores = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), []
-    for part in ids:
-        truth = np.array(json.loads((level.parent / "faces" / f"{part}.json").read_text())["labels"])
-        scores.append(iou(method(np.load(level / f"{part}.npy")[:, :3].astype(np.float64)), truth))
-    return 100 * float(np.mean(scores)), (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / len(ids)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    scores = [iou(method(points), truth, fewest) for points, truth, fewest in map(load, parts)]
+    return 100 * float(np.mean(scores)), (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / len(parts)
+
+
+def levels(root: Path) -> dict[str, list[list[Path]]]:
+    """The validation parts and the test parts of each noise level."""
+    if any(root.glob("test/*.ply")):
+        return {"scanned": [sorted(root.glob(f"{split}/*.ply")) for split in ("val", "test")]}
+    splits = [json.loads(next(root.glob(f"*/*{split}_file_list.json")).read_text()) for split in ("val", "test")]
+    return {own.name: [[own / f"{part}.npy" for part in ids] for ids in splits] for own in sorted(root.glob("noise_*"))}
 
 
 def main() -> None:
@@ -66,18 +82,17 @@ def main() -> None:
     parser.add_argument("--parts", type=int, help="only so many of each split")
     parser.add_argument("--validation", type=int, default=4, help="the parts that choose CGAL's settings")
     arguments = parser.parse_args()
-    lists = (next(arguments.set.glob(f"*/*{split}_file_list.json")) for split in ("val", "test"))
-    validation, test = (json.loads(path.read_text())[: arguments.parts] for path in lists)
-    validation = validation[: arguments.validation]
     with tempfile.TemporaryDirectory() as scratch:
         work, source = Path(scratch), Path(__file__).with_suffix(".cpp")
         subprocess.run(["g++", "-O3", "-DNDEBUG", source, "-o", work / "cgal", "-lgmp", "-lmpfr"], check=True)
         print("| noise | method | face IoU | seconds a part |\n| --- | --- | --- | --- |")
-        for level in sorted(arguments.set.glob("noise_*")):
-            _, best = max((score(partial(cgal, work, setting), level, validation)[0], setting) for setting in SETTINGS)
+        for level, (validation, test) in levels(arguments.set).items():
+            few = validation[: arguments.parts][: arguments.validation]
+            _, best = max((score(partial(cgal, work, setting), few)[0], setting) for setting in SETTINGS)
             methods = {"`sfd faces`": partial(ours, arguments.sfd, work), f"CGAL {best}": partial(cgal, work, best)}
             for name, method in methods.items():
-                print("| {} | {} | {:.1f} | {:.2f} |".format(level.name, name, *score(method, level, test)), flush=True)
+                figures = score(method, test[: arguments.parts])
+                print("| {} | {} | {:.1f} | {:.2f} |".format(level, name, *figures), flush=True)
 
 
 if __name__ == "__main__":
