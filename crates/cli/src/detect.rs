@@ -54,12 +54,11 @@ impl ModelOptions {
     }
 
     pub fn open(&self, context: &Context) -> Result<(Detector, Options<'static>)> {
-        self.open_named(context, self.name().unwrap_or(DEFAULT_MODEL.as_ref()), false)
+        self.checked(context, context.detector(self.name().unwrap_or(DEFAULT_MODEL.as_ref()))?)
     }
 
-    /// The `many` clouds of a data set gain from a GPU together, however small each is.
-    pub fn open_named(&self, context: &Context, name: &Path, many: bool) -> Result<(Detector, Options<'static>)> {
-        let detector = if many { Detector::load_on(name, &context.device()?)? } else { context.detector(name)? };
+    /// A detector with the options, if it can use them.
+    pub fn checked(&self, context: &Context, detector: Detector) -> Result<(Detector, Options<'static>)> {
         detector.check(&self.options(context))?;
         Ok((detector, self.options(context)))
     }

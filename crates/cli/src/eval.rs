@@ -7,7 +7,7 @@ use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfd_model::Labels;
 use sfd_train::{Evaluator, Meshes, Stored, labels_of, scans_in};
-use sfdnet::{DEFAULT_MODEL, Listing, Options, was_trained_on};
+use sfdnet::{DEFAULT_MODEL, Detector, Listing, Options, was_trained_on};
 
 use crate::detect::ModelOptions;
 use crate::{Context, table};
@@ -68,7 +68,7 @@ impl Eval {
         let labels = if let Data::Set(dataset) = &data { labels_of(dataset) } else { Labels::Band };
         let fitting = if labels == Labels::Vertices { "abc" } else { DEFAULT_MODEL };
         let name = self.model.name().unwrap_or(Path::new(fitting));
-        let (detector, options) = self.model.open_named(context, name, self.data.is_dir())?;
+        let (detector, options) = self.model.checked(context, Detector::load(name)?)?;
         match (detector.spec().labels, labels) {
             (Labels::Band, Labels::Custom) => {
                 console.status("the model marks a band; for mesh vertices, take --model abc")
@@ -84,7 +84,13 @@ impl Eval {
         if let Data::Set(dataset) = &data {
             self.warn_of_training_parts(context, dataset, name);
         }
-        self.report(context, &data, Evaluator::of(&detector, name.display(), progress), options)
+        let report =
+            |detector| self.report(context, &data, Evaluator::of(&detector, name.display(), progress), options);
+        // The many clouds of a data set gain from a GPU together, however small each is.
+        match self.data.is_dir() {
+            true => context.on_device(|device| report(Detector::load_on(name, device)?)),
+            false => report(context.detector(name)?),
+        }
     }
 
     fn warn_of_training_parts(&self, context: &Context, dataset: &Dataset, model: &Path) {

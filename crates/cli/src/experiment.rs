@@ -55,10 +55,11 @@ impl Experiment {
             checkpoints: self.checkpoint,
         };
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
-        let report = experiment.run(&context.device()?, progress, &|event| match event {
+        let on_event = |event: Event| match event {
             Event::Model(folder) => console.status(folder.display()),
             Event::Epoch(epoch) => console.status(format!("epoch {}: {epoch}", epoch.epoch)),
-        })?;
+        };
+        let report = context.on_device(|device| Ok(experiment.run(device, progress, &on_event)?))?;
         console.status(format!("the report and its plots are in {}", experiment.folder.display()));
         console.result(&report, report.table())
     }

@@ -36,7 +36,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use sfd_io::ReadOptions;
-use sfd_model::{Backend, Device};
+use sfd_model::{Backend, Device, unless_gpu_fails};
 use sfdnet::{Detector, load_model};
 
 use crate::console::Console;
@@ -127,11 +127,21 @@ impl Context {
         self.common.reading.options()
     }
 
-    /// Opens the device for long work, and says which it is.
-    fn device(&self) -> Result<Device> {
+    /// Does long `work` on the device, and says which that is. If a GPU that `auto` took fails, `work` is called a
+    /// second time, on the CPU.
+    fn on_device<T>(&self, mut work: impl FnMut(&Device) -> Result<T>) -> Result<T> {
         let hardware = self.common.device.open()?;
         self.console.status(format!("device: {hardware}"));
-        Ok(hardware.device)
+        if hardware.device == Device::flex() {
+            return work(&hardware.device);
+        }
+        match unless_gpu_fails(|| work(&hardware.device)) {
+            Err(failure) if self.common.device == Backend::Auto => {
+                self.console.warn(format!("{failure}, so the CPU takes over"));
+                work(&Device::flex())
+            }
+            outcome => outcome?,
+        }
     }
 
     /// Loads a model that takes the device which suits each cloud, and says which that is.

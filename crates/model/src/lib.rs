@@ -19,7 +19,7 @@ pub use burn::tensor::{Device, Tensor};
 pub use check::require;
 pub use checkpoint::{Checkpoint, CheckpointError, Precision};
 pub use chunks::{Backbone, Chunking, Inputs, Packed, Row, normalised_rows};
-pub use device::{Backend, DeviceError, Hardware, is_forked, unless_out_of_memory};
+pub use device::{Backend, DeviceError, Hardware, is_forked, unless_gpu_fails, unless_out_of_memory};
 pub use export::{Data, Named, graph_inputs};
 pub use model::{Backward, Frozen, Input, Model, Prediction};
 pub use pass::Pass;

@@ -28,7 +28,9 @@ pub fn exception(error: sfdnet::Error) -> PyErr {
     match error {
         sfdnet::Error::NoModel { .. } => PyFileNotFoundError::new_err(error.to_string()),
         sfdnet::Error::Device(DeviceError::OutOfMemory(_)) => PyMemoryError::new_err(error.to_string()),
-        sfdnet::Error::Device(DeviceError::Forked) => PyRuntimeError::new_err(error.to_string()),
+        sfdnet::Error::Device(DeviceError::Forked | DeviceError::Failed(_)) => {
+            PyRuntimeError::new_err(error.to_string())
+        }
         sfdnet::Error::Write { .. } => PyOSError::new_err(error.to_string()),
         error => invalid(error),
     }

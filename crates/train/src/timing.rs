@@ -90,10 +90,9 @@ impl Stopwatch {
             work(&inputs);
             (start.elapsed().as_secs_f64(), packed.elapsed().as_secs_f64())
         };
-        // On one thread of the pool, as in a run: a GPU keeps a stream and its memory for each thread.
+        // On a thread of the pool, as in a run.
         let (with, without): (Vec<f64>, Vec<f64>) = rayon::scope(|_| (0..warm_up + self.repeats).map(once).unzip());
-        let median =
-            |times: &[f64]| *times[warm_up..].to_vec().select_nth_unstable_by(self.repeats / 2, f64::total_cmp).1;
+        let median = |times: &[f64]| sfd_cloud::median(times[warm_up..].to_vec()).unwrap_or(f64::NAN);
         Seconds { with_indices: median(&with), without_indices: median(&without) }
     }
 }

@@ -22,11 +22,41 @@ fn a_missing_gpu_gets_advice() {
 
 #[cfg(all(feature = "wgpu", unix))]
 mod gpu {
+    use std::sync::Mutex;
+
     use sfd_model::ops::values;
-    use sfd_model::{Tensor, unless_out_of_memory};
-    use sfdnet::{Backend, Detector, Device, DeviceError, Error, load_model};
+    use sfd_model::{Tensor, unless_gpu_fails, unless_out_of_memory};
+    use sfdnet::{Backend, Detector, Device, DeviceError, Error, Options, load_model};
 
     use crate::workshop::{Workshop, cube, text};
+
+    /// A device's memory and failures are the whole process's.
+    static GPU: Mutex<()> = Mutex::new(());
+
+    #[test]
+    fn memory_stays_level_over_calls_on_new_threads() {
+        let (_alone, device) = (GPU.lock(), Backend::Wgpu.open().unwrap().device);
+        let detector = Detector::load_on("scan", &device).unwrap();
+        let reserved = [(); 6].map(|()| {
+            // As each call from Python does.
+            rayon::ThreadPoolBuilder::new().build().unwrap().install(|| detector.detect(&cube(200))).unwrap();
+            device.memory_pool_usage().unwrap().bytes_reserved
+        });
+        println!("bytes reserved after each call: {reserved:?}");
+        assert!(reserved[0] > 0 && reserved[5] <= reserved[1], "{reserved:?}");
+    }
+
+    #[test]
+    fn any_failure_is_an_error_with_its_cause() {
+        let (_alone, device) = (GPU.lock(), Backend::Wgpu.open().unwrap().device);
+        let options = Options { progress: Some(&|_, _| panic!("FXC failed")), ..Options::default() };
+        let error = Detector::load_on("scan", &device).unwrap().detect_with(&cube(200), &options).unwrap_err();
+        assert_eq!(error.to_string(), "the GPU failed (FXC failed)");
+        let on_its_own_thread = || std::thread::spawn(|| panic!("Validation Error")).join().is_ok();
+        assert!(
+            matches!(unless_gpu_fails(on_its_own_thread), Err(DeviceError::Failed(cause)) if cause == "Validation Error")
+        );
+    }
 
     #[test]
     fn auto_says_why_it_stays_on_the_cpu() {
@@ -45,7 +75,7 @@ mod gpu {
 
     #[test]
     fn running_out_of_memory_is_an_error() {
-        let device = Backend::Wgpu.open().unwrap().device;
+        let (_alone, device) = (GPU.lock(), Backend::Wgpu.open().unwrap().device);
         let terabyte = || values((Tensor::<2>::empty([1 << 19, 1 << 19], &device) + 1.0).narrow(0, 0, 1));
         assert!(matches!(unless_out_of_memory("", terabyte), Err(DeviceError::OutOfMemory(_))));
         assert!(Backend::Wgpu.open().is_ok(), "the device goes on working");
@@ -55,6 +85,7 @@ mod gpu {
 
     #[test]
     fn a_forked_process_gets_a_result_or_an_error() {
+        let _alone = GPU.lock();
         let model = load_model("scan".as_ref(), &Device::flex()).unwrap();
         let [named, automatic] = [Backend::Wgpu, Backend::Auto].map(|on| Detector::on(&model, on, |_| {}).unwrap());
         let in_child = || {

@@ -2,17 +2,15 @@
 
 use burn::prelude::*;
 use burn::tensor::DeviceType;
-use cubecl::config::cache::CacheConfig;
-use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
+use cudarc::nvrtc::sys as nvrtc;
 
 use super::DeviceError;
 
 /// The first device, and its name.
 pub fn find() -> Result<(Device, String), DeviceError> {
-    cache_kernels();
+    super::runtime::configure();
     let device = Device::enumerate(DeviceType::Cuda).into_iter().next().ok_or(DeviceError::NoCudaDevice)?;
-    // SAFETY: it only tries to open NVIDIA's library by name.
-    if !unsafe { cudarc::nvrtc::sys::is_culib_present() } {
+    if nvrtc_version().is_none() {
         return Err(DeviceError::NoCudaToolkit("libnvrtc was"));
     }
     if !cubecl::cuda::install::cuda_path().is_some_and(|path| path.join("include/cuda_runtime.h").exists()) {
@@ -22,13 +20,10 @@ pub fn find() -> Result<(Device, String), DeviceError> {
     Ok((device, name))
 }
 
-/// Keeps NVRTC's output in the user's cache folder, unless the program has configured CubeCL itself.
-/// For wgpu the drivers keep a cache of their own.
-fn cache_kernels() {
-    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
-    config.compilation.cache = true;
-    if matches!(config.environment.path, CacheConfig::Target) {
-        config.environment.path = CacheConfig::Global;
-    }
-    CubeClRuntimeConfig::try_set(config);
+/// The major and minor version of NVIDIA's compiler, if its library is there.
+pub fn nvrtc_version() -> Option<[i32; 2]> {
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: the first call only tries to open the library by name, and the second only writes the two numbers.
+    let is_known = unsafe { nvrtc::is_culib_present() && nvrtc::nvrtcVersion(&mut major, &mut minor).result().is_ok() };
+    is_known.then_some([major, minor])
 }

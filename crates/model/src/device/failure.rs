@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use super::{DeviceError, GPU_SUPPORT};
 
@@ -19,6 +19,8 @@ static CATCHING_ALL: AtomicUsize = AtomicUsize::new(0);
 static CATCHING_MEMORY: AtomicUsize = AtomicUsize::new(0);
 /// How often a lack of memory went unprinted. After one on a device's own thread, the caller sees only its effects.
 static SHORTAGES: AtomicUsize = AtomicUsize::new(0);
+/// The messages of the other panics that went unprinted, for the same reason.
+static CAUSES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Does `work`. If a GPU runs out of memory meanwhile, the error carries the `advice`.
 pub fn unless_out_of_memory<T>(advice: &'static str, work: impl FnOnce() -> T) -> Result<T, DeviceError> {
@@ -29,11 +31,30 @@ pub fn unless_out_of_memory<T>(advice: &'static str, work: impl FnOnce() -> T) -
     Ok(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)))
 }
 
-/// Does `work`, or gives its panic's message on one line.
+/// Does `work`. If it panics, or a device's own thread does meanwhile, the error carries the first cause.
+pub fn unless_gpu_fails<T>(work: impl FnOnce() -> T) -> Result<T, DeviceError> {
+    unless_it_panics(work).map_err(DeviceError::Failed)
+}
+
 pub(super) fn unless_it_panics<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch(&CATCHING_ALL, work).map_err(|payload| {
-        Vec::from_iter(message(&*payload).split_whitespace()).join(" ").chars().take(LONGEST_CAUSE).collect()
-    })
+    let (earlier, shortages) = (causes().len(), SHORTAGES.load(SeqCst));
+    let outcome = catch(&CATCHING_ALL, work);
+    // What follows from a lack of memory has been reported as that.
+    let first = causes().get(earlier).filter(|_| SHORTAGES.load(SeqCst) == shortages).cloned();
+    match (outcome, first) {
+        // Unwinding without a message is how a caller abandons the work.
+        (Err(payload), _) if payload.is::<()>() => panic::resume_unwind(payload),
+        (_, Some(cause)) => Err(cause),
+        (outcome, None) => outcome.map_err(|payload| one_line(&*payload)),
+    }
+}
+
+fn causes() -> MutexGuard<'static, Vec<String>> {
+    CAUSES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn one_line(payload: &(dyn Any + Send)) -> String {
+    Vec::from_iter(message(payload).split_whitespace()).join(" ").chars().take(LONGEST_CAUSE).collect()
 }
 
 fn catch<T>(calls: &AtomicUsize, work: impl FnOnce() -> T) -> std::thread::Result<T> {
@@ -52,7 +73,9 @@ fn print_only_what_is_not_caught() {
     panic::set_hook(Box::new(move |panic| {
         if CATCHING_MEMORY.load(SeqCst) > 0 && is_out_of_memory(panic.payload()) {
             SHORTAGES.fetch_add(1, SeqCst);
-        } else if CATCHING_ALL.load(SeqCst) == 0 {
+        } else if CATCHING_ALL.load(SeqCst) > 0 {
+            causes().push(one_line(panic.payload()));
+        } else {
             print(panic);
         }
     }));

@@ -3,6 +3,8 @@
 #[cfg(feature = "cuda")]
 mod cuda;
 mod failure;
+#[cfg(any(feature = "cuda", feature = "wgpu", test))]
+mod runtime;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
@@ -13,7 +15,7 @@ use std::sync::OnceLock;
 use burn::prelude::*;
 use sfd_ops::{Activation, linear, tensor, values};
 
-pub use self::failure::unless_out_of_memory;
+pub use self::failure::{unless_gpu_fails, unless_out_of_memory};
 
 /// Whether this build has any GPU back end.
 const GPU_SUPPORT: bool = cfg!(any(feature = "cuda", feature = "wgpu"));
@@ -49,6 +51,8 @@ pub enum DeviceError {
     NoAdapter,
     #[error("{backend} failed its first kernel; check that the driver is as new as any CUDA toolkit ({cause})")]
     Broken { backend: &'static str, cause: String },
+    #[error("the GPU failed ({0})")]
+    Failed(String),
     #[error("a forked process cannot use its parent's GPU; start workers with the `spawn` method")]
     Forked,
     #[error("the GPU ran out of memory; {0}")]
