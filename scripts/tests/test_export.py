@@ -1,5 +1,6 @@
 """Exported models in PyTorch and ONNX Runtime give the binary's scores."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,25 @@ def test_pytorch_loads_the_weights_strictly(sfd, box, half):
     error = np.abs(by_row(scores, inputs, 1200) - expected).max()
     print("PyTorch", error)
     assert expected.std() > 0.1 and error < 2e-4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [[], ["model.inputs=xyz", "model.transformer1=true"], ["model.inputs=mean-lgd", "model.transformer2=false"]],
+)
+def test_the_docs_lines_load_a_network_of_any_shape(sfd, box, changes):
+    settings = ["epochs=2", "test=false", "data.generate=[{count=10,sampling='surface',points=1000}]", *changes]
+    sfd("train", "quick", *(word for setting in settings for word in ("--set", setting)))
+    sfd("export", "runs/quick/latest.safetensors", "--out", "net.safetensors")
+    lines, names = (
+        re.findall(r"```python\n(.*?)```", (SFD_NET.parents[1] / "docs/export.md").read_text(), re.DOTALL),
+        {},
+    )
+    exec(lines[0], names)  # noqa: S102
+    expected, inputs = scores_and_inputs(sfd, "net.safetensors", box[:1200])
+    with torch.no_grad():
+        scores = names["net"](torch.from_numpy(inputs["points"])).softmax(-1)[..., 1].numpy()
+    assert np.abs(by_row(scores, inputs, 1200) - expected).max() < min(2e-4, 0.05 * expected.std())
 
 
 @pytest.mark.parametrize("count", [300, 2300])
