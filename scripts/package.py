@@ -36,10 +36,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder")
     parser.add_argument("--profile", default="release", help="Cargo's")
+    parser.add_argument("--compatibility", help="on Linux, the tag that the wheel must meet, as in manylinux_2_28")
     arguments = parser.parse_args()
     features = "wgpu" if sys.platform == "darwin" else "wgpu,cuda"
     out, options = arguments.out.resolve(), ["--locked", "--profile", arguments.profile, "--features", features]
-    subprocess.run([sys.executable, "-m", "maturin", "build", "--out", out, *options], cwd=ROOT, check=True)
+    tag = ["--compatibility", arguments.compatibility] if arguments.compatibility else []
+    subprocess.run([sys.executable, "-m", "maturin", "build", "--out", out, *tag, *options], cwd=ROOT, check=True)
     print(archive(binary(options), out))
 
 
