@@ -11,6 +11,7 @@ mod initial;
 mod locate;
 mod matches;
 mod pair_table;
+mod polish;
 mod ransac;
 mod register;
 mod scans;

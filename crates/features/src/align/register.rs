@@ -2,18 +2,17 @@
 //!
 //! Both clouds are thinned on a voxel grid, at which the smaller fills about 2,500 voxels and the larger at most
 //! 50,000. FPFHs are matched, RANSAC draws poses, and point-to-plane ICP refines the best 16. Surface that the clouds
-//! share speaks for a pose, and a small plane counts about as much as a large one. Against it speaks surface that
-//! crosses the other cloud, hovers over it, or is missing within its convex hull.
+//! share speaks for a pose, and a small plane counts about as much as a large one. So does surface that goes on
+//! around an edge where the other cloud ends. Against it speaks surface that crosses the other cloud, hovers over it,
+//! or is missing within its convex hull.
 
-use rayon::prelude::*;
 use serde::Serialize;
 use sfd_cloud::Point;
 
-use super::icp::Icp;
 use super::initial::Initial;
 use super::matches::Described;
+use super::polish::polish;
 use super::scans::Scans;
-use super::surface::Sample;
 use super::transform::{Candidate, Transform};
 use super::{Rigid, hypotheses, ransac, verdict};
 use crate::error::check_share;
@@ -107,20 +106,4 @@ fn describe(scans: &Scans, side: usize, keypoints: bool) -> Result<Described> {
         (0..surface.samples.len()).collect()
     };
     Ok(Described::new(surface, 6.0 * scans.coarse_voxel, &places))
-}
-
-/// Ends on the clouds' own points. Gives the motion and its residual.
-fn polish(scans: &Scans, [source, target]: &[Centred; 2], motion: Rigid) -> (Rigid, f64) {
-    let icp = scans.onto(1);
-    let samples = scans.surfaces[0].some(20_000);
-    let motion = icp.refine(&samples, motion, 15);
-    let own_point = |sample: &Sample| {
-        let point = source.index.points()[source.index.nearest_places(sample.point, 1)[0] as usize];
-        Sample { point, ..*sample }
-    };
-    let samples: Vec<Sample> = samples.par_iter().map(own_point).collect();
-    let target = scans.surfaces[1].over(target.index.points(), 2.0 * scans.voxel);
-    let icp = Icp { target: &target, reach: scans.voxel + scans.tolerance, ..icp };
-    let motion = icp.refine(&samples, motion, 8);
-    (motion, icp.residual(&samples, &motion))
 }

@@ -30,6 +30,8 @@ const RARE: f64 = 0.02;
 pub(super) struct Sample {
     pub point: Point,
     pub normal: Point,
+    /// How far along the normal the plane of its neighbours lies. That is most of its noise.
+    pub lift: f64,
     /// It stands for the edge of a thin wall, and its normal lies in the wall's plane.
     pub rim: bool,
     /// How much it says about a pose, beside the other samples of its surface.
@@ -37,6 +39,16 @@ pub(super) struct Sample {
 }
 
 impl Sample {
+    pub fn new(point: Point, normal: Point) -> Self {
+        Self { point, normal, lift: 0.0, rim: false, weight: 1.0 }
+    }
+
+    /// Moved onto the plane of its neighbours.
+    #[inline]
+    pub fn smoothed(&self) -> Self {
+        Self { point: add(self.point, scale(self.normal, self.lift)), lift: 0.0, ..*self }
+    }
+
     #[inline]
     pub fn moved(&self, motion: &Rigid) -> Self {
         let rows = motion.rotation.matrix().transpose().data.0;
@@ -65,12 +77,19 @@ impl Surface {
         Self { samples: index.rows().iter().map(|&row| samples[row as usize]).collect(), index, alike: ALIKE }
     }
 
+    /// One whose nearest sample is a partner, whatever its normal.
+    pub fn of_any_normal(samples: &[Sample]) -> Self {
+        Self { alike: -1.0, ..Self::new(samples) }
+    }
+
     /// The `points`, with the normals of the `support` within `radius` of each.
     pub fn fitted(points: &KdTree, support: &KdTree, radius: f64) -> Self {
         let samples = support.map_within(points.points(), radius, |place, near| {
             let point = points.points()[place];
-            let normal = || principal_axes(support.points(), point, near).0.axes[0];
-            (near.len() >= SUPPORT).then(|| Sample { point, normal: normal(), rim: false, weight: 1.0 })
+            (near.len() >= SUPPORT).then(|| {
+                let (eigen, centroid) = principal_axes(support.points(), point, near);
+                Sample { lift: dot(eigen.axes[0], centroid), ..Sample::new(point, eigen.axes[0]) }
+            })
         });
         Self::new(&samples.into_iter().flatten().collect::<Vec<_>>())
     }
@@ -139,7 +158,7 @@ impl Surface {
             let nearest = self.nearest(point, reach, |sample| !sample.rim)?;
             Some(Sample { point, ..self.samples[nearest] })
         };
-        Self { alike: -1.0, ..Self::new(&points.par_iter().filter_map(borrow).collect::<Vec<_>>()) }
+        Self::of_any_normal(&points.par_iter().filter_map(borrow).collect::<Vec<_>>())
     }
 
     /// At most `count` samples, evenly spread.

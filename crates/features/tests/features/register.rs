@@ -95,3 +95,42 @@ fn the_room_scans_align_from_any_pose_and_with_nothing_else() {
     }
     assert!(matches!(align(&read("fragment.pcd"), &target), Err(Error::NoAlignment(_))));
 }
+
+#[test]
+fn clean_clouds_of_one_surface_have_no_residual() {
+    let (part, truth) = (solid(&BRACKET, 20_000.0, 1).0, motion(4, [1.0, 2.0, 3.0]));
+    let (whole, sparse) = (solid(&BRACKET, 4000.0, 0).0, solid(&BRACKET, 700.0, 2).0);
+    let half = whole.iter().copied().filter(|point| point[1] < 0.4).collect();
+    for source in [whole, sparse, half] {
+        let found = align(&source, &moved(&part, &truth)).unwrap();
+        // A fiftieth of the target's spacing.
+        assert!(found.residual < 1.4e-4 && error(&found.transform, &truth, [0.5, 0.3, 0.2]).1 < 2e-5, "{found:?}");
+    }
+}
+
+#[test]
+fn detail_that_is_finer_than_the_voxels_is_no_volume() {
+    let tooth = |at: f64| 2.0 * (at.rem_euclid(1.0) - 0.5).abs();
+    let around = |turn: f64, radius: f64, z: f64| [radius * (TAU * turn).cos(), radius * (TAU * turn).sin(), z];
+    let lid = |seed| sheet(3000, seed, |u, v| around(u, 15.0 * v.sqrt(), 20.0));
+    let cap = |seed: u64| {
+        let knurl = |u: f64, v: f64| 15.0 + 2.0 * tooth(60.0 * u + 13.0 * v).min(tooth(60.0 * u - 13.0 * v));
+        let thread = |u: f64, v: f64| 13.5 - 2.0 * tooth(u + 6.0 * v);
+        let outer = sheet(6500, seed + 10, |u, v| around(u, knurl(u, v), 20.0 * v));
+        [outer, sheet(6500, seed + 20, |u, v| around(u, thread(u, v), 20.0 * v)), lid(seed)].concat()
+    };
+    let finned = |seed: u64| {
+        let fins = sheet(13_000, seed + 10, |u, v| around(u, 9.0 + 6.0 * (12.0 * v).fract(), 1.6 * (12.0 * v).floor()));
+        [fins, lid(seed)].concat()
+    };
+    let truth = motion(5, [1.0, 2.0, 3.0]);
+    for (shape, noise) in [(&cap as &dyn Fn(u64) -> Vec<Point>, 0.0), (&cap, 0.25), (&finned, 0.05)] {
+        let poses = match align(&noisy(&shape(0), noise, 0), &moved(&noisy(&shape(1), noise, 1), &truth)) {
+            Err(Error::Ambiguous(poses)) => poses,
+            found => vec![found.unwrap().transform],
+        };
+        // Any turn about the axis fits alike.
+        let is_right = |pose| [0.0, 20.0].iter().all(|&z| error(pose, &truth, [0.0, 0.0, z]).1 < 0.5);
+        assert!(poses.iter().any(is_right), "{noise}: {poses:?}");
+    }
+}
