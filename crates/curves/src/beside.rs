@@ -22,6 +22,8 @@ const PLACES: usize = 24;
 pub(crate) struct Surroundings<'a> {
     pub segmentation: &'a Segmentation,
     pub cloud: &'a KdTree,
+    /// The median spacing of the nodes.
+    pub usual_spacing: f64,
     nodes: KdTree,
     smooth: HashSet<[usize; 2]>,
 }
@@ -30,7 +32,8 @@ impl<'a> Surroundings<'a> {
     pub fn new(segmentation: &'a Segmentation, cloud: &'a KdTree) -> Self {
         let nodes = KdTree::new(&segmentation.nodes.iter().map(|node| node.at.into()).collect::<Vec<Point>>());
         let smooth = segmentation.borders.iter().filter(|border| border.is_smooth).map(|border| border.faces).collect();
-        Self { segmentation, cloud, nodes, smooth }
+        let usual_spacing = median(segmentation.nodes.iter().map(|node| node.spacing)).unwrap_or(f64::INFINITY);
+        Self { segmentation, cloud, usual_spacing, nodes, smooth }
     }
 
     pub fn surface(&self, face: usize) -> Option<Surface> {

@@ -18,7 +18,7 @@ const LEAST_SHARP: f64 = 0.2;
 /// Nodes that lie further than this many spacings to one side of their plane are not just rounding off a crease.
 const SAG: f64 = 0.4;
 /// At this many times a scan's usual spacing, scan lines lie far apart and a spacing is a wide gap to bridge.
-const OUTSKIRTS: f64 = 2.5;
+pub(crate) const OUTSKIRTS: f64 = 2.5;
 /// Planes of this many nodes need no detector to show their crease.
 const WIDE: usize = 30;
 /// Without noise, a crease that fades out is followed until its faces meet at this angle.
@@ -43,13 +43,12 @@ pub(crate) struct Intersections {
     pub votes: Vec<Vote>,
 }
 
-pub(crate) fn of(segmentation: &Segmentation) -> Intersections {
+pub(crate) fn of(segmentation: &Segmentation, usual: f64) -> Intersections {
     // Without noise, a border that is mostly smooth can be trusted to show where it is not.
     let borders = segmentation
         .borders
         .par_iter()
         .filter(|border| !border.is_smooth || segmentation.errors(border.faces) == Errors::None);
-    let usual = median(segmentation.nodes.iter().map(|node| node.spacing)).unwrap_or(0.0);
     let mut sizes = vec![0; segmentation.faces.len()];
     segmentation.nodes.iter().for_each(|node| sizes[node.face] += 1);
     let of_border = |border: &Border| match border.faces.map(|face| segmentation.faces[face].surface) {
@@ -129,6 +128,10 @@ fn of_fitted(
     }
     let feet: Vec<Foot> = border.nodes.iter().filter_map(foot).collect();
     let spacing = median(feet.iter().map(|foot| foot.vote.spacing))?;
+    // A few scan lines far from the scanner lie in some plane by chance.
+    if !is_exact && spacing > OUTSKIRTS * usual && border.faces.iter().all(|&face| sizes[face] < 10 * WIDE) {
+        return None;
+    }
     let slack = 0.04 * spacing + 0.5 * noise;
     let branches = match primitive(&feet, &surfaces, slack) {
         Some(whole) => vec![(Some(whole), feet)],

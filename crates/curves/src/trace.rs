@@ -7,7 +7,7 @@ use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
 use sfd_faces::{Labelled, Outside, Settings};
 
 use crate::beside::Surroundings;
-use crate::intersections::Intersections;
+use crate::intersections::{Intersections, OUTSKIRTS};
 use crate::joints::join;
 use crate::outline::outlines;
 use crate::piece::Piece;
@@ -71,7 +71,8 @@ pub fn reconstruct_with(evidence: &Evidence, outside: &Outside, settings: &Setti
 /// The intersections of fitted faces, and what the detector's votes show besides.
 fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
     let cloud = surroundings.cloud;
-    let Intersections { pieces: exact, votes } = intersections::of(surroundings.segmentation);
+    let Intersections { pieces: exact, votes } =
+        intersections::of(surroundings.segmentation, surroundings.usual_spacing);
     let votes = Votes::for_creases(cloud, evidence).changed(|vote| surroundings.confirmed(vote)).with(votes);
     let votes = unexplained(votes, &exact);
     let exact: Vec<Piece> = exact.into_par_iter().filter(|piece| !surroundings.is_cut_off(piece)).collect();
@@ -87,8 +88,9 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
         let is_near = |mark| rims.nearest(mark, 1).iter().any(|rim| rim.1 < 4.0 * piece.spacing);
         !piece.is_exact() && piece.length() < 30.0 && piece.marks().any(is_near)
     };
+    let is_far = |piece: &Piece| !piece.is_exact() && piece.spacing > OUTSKIRTS * surroundings.usual_spacing;
     let is_crease = |piece: &Piece| {
-        piece.angle().map_or_else(|| !is_stray_rim(piece), |angle| angle > wedge::FLAT)
+        piece.angle().map_or_else(|| !is_stray_rim(piece) && !is_far(piece), |angle| angle > wedge::FLAT)
             && !surroundings.is_rim(piece)
             && !surroundings.is_in_foliage(piece)
     };

@@ -107,7 +107,7 @@ fn uncertainty(fit: &Fit, samples: &[Sample], correlation: f64, spacing: f64) ->
     let [offset, shape] = fit.standard_errors(samples).map(|error| error * inflation.sqrt());
     // Noise along a round surface widens it, and smoothing shrinks it.
     let (deviation, radius) = (fit.misfit * tolerance(samples).noise, fit.surface.radius());
-    let bias = (deviation.powi(2) + correlation * spacing.powi(2)) / (2.0 * radius);
+    let bias = (deviation.powi(2) + samples[0].tolerance.smoothing * spacing.powi(2)) / (2.0 * radius);
     let of_kind = |kind: Kind| if fit.surface.kind() == kind { shape } else { 0.0 };
     Uncertainty { radius: offset.hypot(bias), major_radius: of_kind(Kind::Torus), half_angle: of_kind(Kind::Cone) }
 }

@@ -46,7 +46,7 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
         let cost = Cost::new(count, of_rivals(|rival| rival.correlation), &allowances);
         // Nodes that are scattered among one rival's, as the tail of its noise is, must each be told from those.
         let among = rivals.iter().map(|&rival| share(rival)).fold(0.0, f64::max);
-        let border = BORDER * foreign + (0.5 + 0.5 * among / (1.0 - foreign)).ln().max(0.0);
+        let border = BORDER * foreign + ((2.0 * among - foreign) / (1.0 - foreign)).max(1.0).ln();
         let over_rivals = cost.of(misfit(theirs.iter().map(|near| near.0))) - cost.of(own) - cost.evidence * border;
 
         // In no patch a node lies anywhere among its neighbours. A slice through a tree's crown has no better claim.
