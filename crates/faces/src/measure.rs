@@ -81,7 +81,7 @@ impl Measured<'_> {
         let at = graph.points[nodes[0] as usize];
         let side = side * surface.map_or(1.0, |own| own.normal(at).dot(&patch.fit.surface.normal(at)).signum());
         let round = fit.filter(|fit| !fit.surface.is_plane());
-        let spacing = graph.scale[nodes[0] as usize];
+        let spacing = nodes.iter().map(|&node| graph.scale[node as usize]).sum::<f64>() / nodes.len() as f64;
         Face {
             surface: surface.map(|surface| match surface {
                 // Where nothing tells the side, up is likelier than down.
@@ -107,7 +107,7 @@ fn uncertainty(fit: &Fit, samples: &[Sample], correlation: f64, spacing: f64) ->
     let [offset, shape] = fit.standard_errors(samples).map(|error| error * inflation.sqrt());
     // Noise along a round surface widens it, and smoothing shrinks it.
     let (deviation, radius) = (fit.misfit * tolerance(samples).noise, fit.surface.radius());
-    let bias = (deviation.powi(2) + samples[0].tolerance.smoothing * spacing.powi(2)) / (2.0 * radius);
+    let bias = (0.5 * deviation.powi(2) + samples[0].tolerance.smoothing * spacing.powi(2)) / radius;
     let of_kind = |kind: Kind| if fit.surface.kind() == kind { shape } else { 0.0 };
     Uncertainty { radius: offset.hypot(bias), major_radius: of_kind(Kind::Torus), half_angle: of_kind(Kind::Cone) }
 }
