@@ -39,7 +39,6 @@ fn of_array(bytes: &[u8]) -> Outcome<Option<Vec<f64>>> {
 }
 
 fn of_text(text: &str) -> Option<Vec<f64>> {
-    let mut cells = statements(text).map(|(_, line)| value(line.trim_matches('"'))).peekable();
-    cells.next_if(Option::is_none);
-    cells.collect::<Option<Vec<f64>>>().filter(|scores| !scores.is_empty())
+    let cells = statements(text).map(|(_, line)| value(line.trim_matches(['"', ',', ';'])));
+    cells.skip_while(Option::is_none).collect::<Option<Vec<f64>>>().filter(|scores| !scores.is_empty())
 }
