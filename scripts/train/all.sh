@@ -3,15 +3,15 @@
 #
 #   scripts/train/all.sh WORK [STAGE]...
 #
-# The stages are data, selector, scan, refine and abc, and all run unless some are named. Finished sets and epochs are kept.
-# ABC_OBJ, ABC_FEAT and ABC_SPLIT name ABC's archives and the split, and STEP a folder of further parts.
+# The stages are data, selector, scan and abc, and all run unless some are named. Finished sets and epochs are kept.
+# ABC_OBJ, ABC_FEAT and ABC_SPLIT name ABC's archives and the split.
 # It needs the packages of scripts/requirements.txt. SFD and CELLS may name programs that are already built.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 mkdir -p "$1"
 cd "$1"
 shift
-[ $# -gt 0 ] || set -- data selector scan refine abc
+[ $# -gt 0 ] || set -- data selector scan abc
 
 # Each stage builds anew, since the selector's weights are compiled in.
 build() {
@@ -22,78 +22,75 @@ build() {
 
 sfd() { "$program" "$@"; }
 
+sheets() { [ -f "$1/sfd-dataset.json" ] || python3 "$root/scripts/train/sheets.py" "$1" --mix "$1" --count "$2"; }
+
+# Training goes on from the weights of this commit, whose own copy of this script made them.
+start() { git -C "$root" show "f6d949b:checkpoints/$1.safetensors" >"start-$1.safetensors"; }
+
 data() {
   local abc=(--obj "$ABC_OBJ" --feat "$ABC_FEAT" --split "$ABC_SPLIT" --noise none)
   sfd prepare abc "${abc[@]}" --out surface --sampling surface --seed 1
-  sfd prepare abc "${abc[@]}" --out again --sampling surface --seed 2
-  sfd prepare abc "${abc[@]}" --out third --sampling surface --seed 3
-  sfd prepare abc "${abc[@]}" --out sparse --sampling surface --points 6000 --seed 5
-  sfd prepare abc "${abc[@]}" --out dense --sampling surface --points 30000 --seed 4
+  sfd prepare abc "${abc[@]}" --out again --sampling surface --seed 12
+  sfd prepare abc "${abc[@]}" --out sparse --sampling surface --points 6000 --seed 15
+  sfd prepare abc "${abc[@]}" --out dense --sampling surface --points 30000 --seed 14
   sfd prepare abc "${abc[@]}" --out vertices --points all
-  sfd prepare synthetic --out surfaces --count 500 --sampling surface --noise none
-  sfd prepare synthetic --out large --count 50 --sampling surface --points 120000 --noise none --seed 7
-  sfd prepare synthetic --out parts --count 200 --points all --noise none
-  sfd prepare synthetic --out scans --count 200 --sampling scan --seed 1
+  sfd prepare abc "${abc[@]}" --out meshed-abc --sampling meshed --points 16000
+  sfd prepare synthetic --out meshed --count 200 --sampling meshed --points 10000 --noise none --seed 6
+  sfd prepare synthetic --out meshed-dense --count 60 --sampling meshed --points 40000 --noise none --seed 8
+  sfd prepare synthetic --out surfaces --count 500 --sampling surface --noise none --seed 10
+  sfd prepare synthetic --out large --count 40 --sampling surface --points 120000 --noise none --seed 7
+  sfd prepare synthetic --out parts --count 400 --points all --noise none --seed 9
+  sfd prepare synthetic --out scans --count 150 --sampling scan --seed 1
   sfd prepare synthetic --out depth --count 120 --sampling depth --points 100000 --noise none --seed 1
   sfd prepare synthetic --out smoothed --count 150 --sampling smoothed --points 50000 --noise none --seed 2
   sfd prepare synthetic --out airborne --count 100 --sampling airborne --points 60000 --noise none --seed 3
   sfd prepare synthetic --out mobile --count 100 --sampling mobile --points 60000 --noise none --seed 4
   sfd prepare synthetic --out laser --count 100 --sampling laser --points 60000 --noise none --seed 5
-  [ -f sheets/sfd-dataset.json ] || python3 "$root/scripts/train/sheets.py" sheets
-  sfd prepare step "$STEP" --out step --sampling surface --noise none
-}
-
-train_selector() {
-  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells "$@" \
-    sheets=3 surface=3 dense=0.7 surfaces=1.3 step=1.5 large=0.3 vertices=0.4 parts=0.2 \
-    depth=0.9 smoothed=1.4 airborne=1.4 laser=0.9 mobile=1.1
+  sheets plain 700
+  sheets rare 450
+  sheets detail 500
+  sheets plates 50
 }
 
 selector() {
-  train_selector --steps 9000 --out selector.safetensors
-  cp selector.safetensors "$root/checkpoints"
+  start selector
+  python3 "$root/scripts/train/selector.py" --cells "$cells" --cache cells --start start-selector.safetensors \
+    --steps 7000 --rate 3e-3 --out "$root/checkpoints/selector.safetensors" \
+    plain=2.5 rare=2.2 detail=1.6 plates=0.3 surface=2.5 dense=0.7 surfaces=1.5 large=0.3 vertices=0.7 parts=0.4 \
+    meshed=1 meshed-abc=0.5 meshed-dense=0.3 depth=0.9 smoothed=1.8 airborne=1.6 laser=0.9 mobile=1.1
 }
 
-# Teaches the selector some rare kinds of cloud. The mean of three short runs is steadier than any one.
-refine() {
-  for seed in 0 1 2; do
-    [ -f "rare-$seed/sfd-dataset.json" ] ||
-      python3 "$root/scripts/train/sheets.py" "rare-$seed" --rare --count 240 --seed "$seed"
-    train_selector --steps 1200 --rate 8e-4 --start selector.safetensors --out "refined-$seed.safetensors" "rare-$seed=4"
-  done
-  python3 "$root/scripts/train/average.py" "$root/checkpoints/selector.safetensors" refined-?.safetensors
+# Chooses a model's thresholds on the validation clouds, and writes it: finish NAME WEIGHTS FLAG...
+finish() {
+  sfd train calibrate --out "runs/$1-calibrated" --resume --set test=false --set "init=$2" "${@:3}"
+  rm "$root/checkpoints/$1.safetensors"
+  sfd export "runs/$1-calibrated" --half --out "$root/checkpoints/$1.safetensors"
 }
 
-# Takes the weights of version 0.1.0, which learned on parts and the generic scanners, through two more cosines.
 scan() {
-  git -C "$root" show 66d808a:checkpoints/scan.safetensors >start.safetensors
-  local common=(--resume --set test=false --set patches.steps=1000 --set patches.per_cloud=12
-    --set patches.validation_clouds=4 --data={sheets,scans,depth,smoothed,airborne,laser,mobile}
-    --data={surface,surface,surface,again,again,again,dense,dense,surfaces,surfaces,surfaces,step,step,step})
-  sfd train scan --out runs/scan "${common[@]}" --data={sheets,scans} \
-    --set init=start.safetensors --seed 5 --set epochs=6 --set optimizer.rate=1.5e-3
-  sfd train scan --out runs/parts "${common[@]}" --data={third,third,third,sparse,sparse,sparse,surface,again,step} \
-    --set init=runs/scan/latest.safetensors --seed 6 --set epochs=4 --set optimizer.rate=8e-4 \
-    --set 'noise=["none","none","none",0.06,0.125,0.125,0.125,0.3,0.6,1.2]'
-  sfd train calibrate --out runs/calibrated --resume --set test=false --set init=runs/parts/latest.safetensors \
-    --data={surface,surfaces}
-  rm "$root/checkpoints/scan.safetensors"
-  sfd export runs/calibrated --half --out "$root/checkpoints/scan.safetensors"
+  start scan
+  local common=(--resume --set test=false --set patches.per_cloud=12 --set patches.validation_clouds=2)
+  sfd train scan --out runs/scan "${common[@]}" --set init=start-scan.safetensors --seed 7 \
+    --set epochs=6 --set patches.steps=1000 --set optimizer.rate=1e-3 \
+    --set 'noise=["none","none","none",0.06,0.125,0.125,0.3,0.6,0.6,1.2,1.2]' \
+    --data={surface,surface,surface,again,again,again,sparse,sparse,dense,dense,surfaces,surfaces,surfaces,surfaces} \
+    --data={meshed,meshed,meshed,meshed-abc,meshed-dense,plain,plain,rare,detail,detail} \
+    --data={scans,depth,smoothed,airborne,airborne,laser,mobile}
+  # That costs a point of F1 on parts, most of which means with the first weights and a gentle run win back.
+  python3 "$root/scripts/train/average.py" mean.safetensors start-scan.safetensors runs/scan/latest.safetensors
+  sfd train scan --out runs/parts "${common[@]}" --set init=mean.safetensors --seed 8 \
+    --set epochs=1 --set patches.steps=1500 --set optimizer.rate=3e-4 \
+    --set 'noise=["none","none","none",0.06,0.125,0.125,0.125,0.3,0.6,0.6,1.2]' \
+    --data={surface,surface,surface,surface,again,again,again,again,sparse,sparse,sparse,dense,surfaces,surfaces} \
+    --data={meshed,meshed,meshed,plain,plain,detail,depth,smoothed,airborne,laser,mobile}
+  python3 "$root/scripts/train/average.py" blend.safetensors start-scan.safetensors runs/parts/latest.safetensors{,}
+  finish scan blend.safetensors --data surface
 }
 
-# Teaches the `scan` of version 0.1.0 the paper's labels, and takes the mean of two runs.
+# More steps validate no better, but its thresholds depend on the selector's estimate of noise.
 abc() {
-  git -C "$root" show 66d808a:checkpoints/scan.safetensors >start.safetensors
-  sfd prepare synthetic --out more-parts --count 600 --points all --noise none
-  local common=(--resume --set test=false --data={vertices,vertices,more-parts})
-  sfd train abc --out runs/abc "${common[@]}" --set init=start.safetensors
-  sfd train abc --out runs/abc-more "${common[@]}" --set init=runs/abc --set epochs=3 --seed 3 \
-    --set optimizer.rate=2e-3 --set 'noise=["none","none","none",0.125,0.125,0.3,0.6,0.6,1.2,1.2]'
-  python3 "$root/scripts/train/average.py" mean.safetensors runs/abc/best.safetensors runs/abc-more/latest.safetensors
-  sfd train calibrate --out runs/abc-calibrated --resume --set test=false --set init=mean.safetensors \
-    --set metric=macro-f1 --data vertices
-  rm "$root/checkpoints/abc.safetensors"
-  sfd export runs/abc-calibrated --half --out "$root/checkpoints/abc.safetensors"
+  start abc
+  finish abc start-abc.safetensors --set metric=macro-f1 --data vertices
 }
 
 for stage in "$@"; do

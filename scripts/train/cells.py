@@ -19,6 +19,10 @@ FEWEST, MOST = -0.62, 1.7
 PART_POINTS = 10_000
 # Fine detail looks much like foliage, and taking it for that loses a part's creases for good.
 PART_CLUTTER_WEIGHT = 4
+# Noise reads no higher than this many spacings, and each level's means keep about this share of it.
+DEEPEST, KEPT = 0.6, 0.75
+# The statistic that holds the fourth root of the residual of a plane through 17 points.
+RESIDUAL = 2
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Cells:
     neighbours: NDArray[np.int32]
     parents: NDArray[np.int32]  # -1 for none
     depths: NDArray[np.int8]
-    targets: NDArray[np.float32]  # doublings, clutter, feature
+    targets: NDArray[np.float32]  # doublings, clutter, feature, noise
     weights: NDArray[np.float32]
 
 
@@ -52,25 +56,26 @@ def joined(levels: list[list[Any]]) -> Cells:
         neighbours=np.concatenate([own + start for own, start in zip(neighbours, starts)]).astype(np.int32),
         parents=np.concatenate(above).astype(np.int32),
         depths=np.repeat(np.arange(len(levels), dtype=np.int8), np.diff(starts)),
-        targets=np.zeros((starts[-1], 3), np.float32),
-        weights=np.zeros((starts[-1], 3), np.float32),
+        targets=np.zeros((starts[-1], 4), np.float32),
+        weights=np.zeros((starts[-1], 4), np.float32),
     )
 
 
 def labelled(program: Path, cloud: Cloud) -> Cells:
     indices, parents, levels = describe(program, cloud.points)
     cells, owners = joined(levels), indices
-    values = np.c_[np.ones(len(owners)), cloud.resolution, cloud.clutter]
+    values = np.c_[np.ones(len(owners)), cloud.resolution, cloud.noise, cloud.clutter]
     trees = [cKDTree(points, balanced_tree=False, compact_nodes=False) for points in (cloud.creases, cloud.rims)]
     for depth, (centres, _, above, _, spacings, _) in enumerate(levels):
         finer, owners = len(parents), parents[owners]
         owners, values, parents = owners[owners != ABSENT], values[owners != ABSENT], above
         rows, *sums = (np.bincount(owners, column, len(centres)) for column in values.T)
-        resolution, clutter = (total / rows for total in sums)
+        resolution, noise, clutter = (total / rows for total in sums)
 
         doublings = np.log2(np.maximum(resolution / spacings, 2 ** (FEWEST - depth)))
         if cloud.is_part:
-            doublings = np.minimum(doublings, max(0.5 * np.log2(finer / PART_POINTS), FEWEST - depth))
+            # A level that noise has called for is not narrowed for having few points.
+            doublings = np.minimum(doublings, max(0.5 * np.log2(finer / PART_POINTS), 0.3 if depth else FEWEST))
         # A finer level may hand on to this one by mistake, and then it must stop here.
         is_reached = (doublings > -1.2) | (clutter > 0.5) & (depth < 3)
         is_worked = is_reached & (doublings < 1.0)
@@ -81,10 +86,15 @@ def labelled(program: Path, cloud: Cloud) -> Cells:
         feature = np.zeros(len(centres))
         feature[is_worked] = (to_crease < reach) | (to_rim < 0.7 * reach)
 
+        # Only the noise that shows between neighbours counts, and not that of wide bumps.
+        residual = cells.statistics[cells.depths == depth, RESIDUAL] ** 4
+        noise = np.minimum(DEEPEST * np.tanh(noise * KEPT**depth / spacings / DEEPEST), 1.3 * residual)
+
         # Coarse levels have few cells, and large clouds many, but each is one example of a scale.
         weight = len(centres) ** -0.5 * (len(centres) > 100)
-        cells.targets[cells.depths == depth] = np.c_[doublings.clip(FEWEST, MOST), clutter, feature]
-        cells.weights[cells.depths == depth] = weight * np.c_[is_reached, is_worked, is_worked & (clutter < 0.5)]
+        cells.targets[cells.depths == depth] = np.c_[doublings.clip(FEWEST, MOST), clutter, feature, noise]
+        on_surface = is_worked & (clutter < 0.5)
+        cells.weights[cells.depths == depth] = weight * np.c_[is_reached, is_worked, on_surface, on_surface]
     cells.weights[:, 1] *= PART_CLUTTER_WEIGHT if cloud.is_part else 1
     cells.statistics = cells.statistics.astype(np.float16)
     return cells

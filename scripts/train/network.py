@@ -60,7 +60,7 @@ class Selector(nn.Module):
         self.layers = nn.ModuleList(Perceptron(4 * WIDTH) for _ in range(LAYERS))
 
     def forward(self, cells: Cells) -> Tensor:
-        """For each cell, the doublings and the logits of clutter and of a feature."""
+        """For each cell, the doublings, the logits of clutter and of a feature, and the noise."""
         neighbours, children, parent = means(cells)
         state = self.embed((torch.from_numpy(cells.statistics).float() - self.centre) / self.spread)
         for layer in self.layers:
@@ -68,7 +68,7 @@ class Selector(nn.Module):
             state = state + layer(
                 torch.cat([state, around, Product.apply(children, state), Product.apply(parent, around)], 1)
             )
-        return self.head(state)[:, :3]
+        return self.head(state)[:, :4]
 
     def linears(self) -> dict[str, nn.Linear]:
         return {name: module for name, module in self.named_modules() if isinstance(module, nn.Linear)}

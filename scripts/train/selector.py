@@ -28,8 +28,9 @@ def examples(program: Path, source: Path, split: str, cache: Path) -> list[Cells
 def loss(said: Tensor, cells: Cells) -> Tensor:
     targets = torch.from_numpy(cells.targets)
     doublings = smooth_l1_loss(said[:, :1], targets[:, :1], reduction="none", beta=0.3)
-    chances = binary_cross_entropy_with_logits(said[:, 1:], targets[:, 1:], reduction="none")
-    return (torch.cat([doublings, chances], 1) * torch.from_numpy(cells.weights)).sum() / 100
+    chances = binary_cross_entropy_with_logits(said[:, 1:3], targets[:, 1:3], reduction="none")
+    noise = smooth_l1_loss(said[:, 3:], targets[:, 3:], reduction="none", beta=0.1)
+    return (torch.cat([doublings, chances, noise], 1) * torch.from_numpy(cells.weights)).sum() / 100
 
 
 def train(selector: Selector, sources: list[list[Cells]], shares: list[float], steps: int, rate: float) -> None:
@@ -59,7 +60,7 @@ def report(selector: Selector, name: str, validation: list[Cells]) -> None:
     def percent(flags: np.ndarray, among: np.ndarray) -> str:
         return f"{100 * flags[among].mean():6.1f}" if among.any() else "     -"
 
-    (doublings, clutter, feature), (scaled, worked, surface) = targets.T, counts.T > 0
+    (doublings, clutter, feature, noise), (scaled, worked, surface, _) = targets.T, counts.T > 0
     is_coarsened, is_dropped, is_seen = said[:, 0] > 0.5, said[:, 1] > 0, said[:, 2] > -2.5
     print(
         f"{name:12} too coarse {percent(is_coarsened, scaled & (doublings < 0.2))}",
@@ -68,6 +69,7 @@ def report(selector: Selector, name: str, validation: list[Cells]) -> None:
         f"features dropped {percent(is_dropped, surface & (feature > 0))}",
         f"missed {percent(~is_seen, surface & (feature > 0))}",
         f"plain seen {percent(is_seen, surface & (feature == 0))}",
+        f"noise off by {abs(said[:, 3] - noise)[surface].mean():.3f}",
     )
 
 

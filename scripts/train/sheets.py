@@ -5,40 +5,22 @@ Lengths are in spacings.
 
 import argparse
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation, gaussian_filter
-from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
+from reliefs import low_step, relief, terrain
+from sheet import Sheet, rolled, scaled, tables
 from truth import Floats
-
-Flags = NDArray[np.bool_]
-
-
-@dataclass
-class Sheet:
-    clean: Floats
-    points: Floats
-    creases: Floats
-    rim: Flags
-    clutter: Flags
-    gap: float = 1.0  # between scan lines
-    noise: float = 0.0
-    gaps: Floats | None = None  # in place of `gap`, where it varies
-
-
-def scaled(random: Generator, low: float, high: float) -> float:
-    return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
 def folds(random: Generator, low: float, high: float) -> tuple[Floats, Floats]:
     """Where a profile folds and by how many degrees: at creases, and at shallow folds, facets and fillets, which are
-    smooth. None comes close to the limit of 18°."""
+    smooth. None comes within 2° of the limit of 18°."""
     places, turns, heading = [low], [0.0], 0.0
     for _ in range(random.integers(0, 5)):
         kind, radius = (
@@ -46,8 +28,8 @@ def folds(random: Generator, low: float, high: float) -> tuple[Floats, Floats]:
             scaled(random, 3, 20),
         )
         count, turn, width = {
-            "crease": (1, random.uniform(23, 120), 0.0),
-            "shallow": (1, random.uniform(2, 14), 0.0),
+            "crease": (1, scaled(random, 20, 120), 0.0),
+            "shallow": (1, 18 - scaled(random, 2, 16), 0.0),
             "facets": (int(random.integers(3, 12)), random.uniform(5, 14), scaled(random, 3, 30)),
             "fillet": (int(random.integers(30, 100)), 1.0, radius * np.pi / 180),
         }[kind]
@@ -146,25 +128,62 @@ def volume(random: Generator) -> Sheet:
     return Sheet(points, points, np.zeros((0, 3)), np.zeros(len(points), bool), np.ones(len(points), bool))
 
 
-def doubled(random: Generator) -> Sheet:
-    """Two close walls, which are no noise, or a surface whose points were each read twice, which must merge."""
+def overlaid(random: Generator) -> Sheet:
+    """A surface whose points were each read twice, or two scans of it that are not quite aligned."""
     sheet = folded(random)
     while sheet.noise or sheet.gap > 1 or len(sheet.clean) > 20_000:
         sheet = folded(random)
-    count, is_twinned = len(sheet.clean), random.random() < 0.35
-    if is_twinned:
-        clean = np.tile(sheet.clean, (2, 1))
-        points = clean + random.normal(0, scaled(random, 0.001, 0.08), clean.shape)
-        return Sheet(clean, points, sheet.creases, np.tile(sheet.rim, 2), np.zeros(2 * count, bool), gap=2.2)
-    # A thin plate, whose narrow sides are there or not.
-    size = np.array([count**0.5, count**0.5, random.uniform(0.4, 3)])
-    areas = np.repeat(size.prod() / size * [*[random.random() < 0.6] * 2, 1], 2)
+    if random.random() < 0.5:
+        clean, rim = np.tile(sheet.clean, (2, 1)), np.tile(sheet.rim, 2)
+        points = clean + random.normal(0, scaled(random, 0.005, 0.1), clean.shape)
+        return Sheet(clean, points, sheet.creases, rim, np.zeros_like(rim), gap=1.6)
+    shift = random.normal(0, scaled(random, 0.03, 0.2), 3)
+    points = sheet.clean + np.outer(random.choice([-0.5, 0.5], len(sheet.clean)), shift)
+    return replace(sheet, points=points, noise=float(np.linalg.norm(shift)) / 3)
+
+
+def walls(random: Generator) -> Sheet:
+    """Two close walls, which are no noise: a plate or a tube, whose narrow sides are there or not."""
+    side, is_closed, is_tube = scaled(random, 35, 120), random.random() < 0.6, random.random() < 0.5
+    size = np.array([side * scaled(random, 0.6, 1.6), side, random.uniform(0.4, 3)])
+    areas = np.repeat(size.prod() / size * [is_closed and not is_tube, is_closed, 1], 2)
     face = random.choice(6, int(areas.sum()), p=areas / areas.sum())
     points = random.uniform(0, size, (len(face), 3))
+    if random.random() < 0.5:
+        # A mesher gives each wall a lattice of its own.
+        for wall in 4, 5:
+            rows = np.flatnonzero(face == wall)
+            columns = round((len(rows) * size[0] / size[1]) ** 0.5 * random.uniform(0.93, 1.07))
+            line, column = np.divmod(np.arange(len(rows)), columns)
+            points[rows, :2] = (
+                np.c_[(column + line % 2 * random.choice([0, 0.5])) / columns, line / line[-1]] * size[:2]
+            )
     points[np.arange(len(face)), face // 2] = face % 2 * size[face // 2]
-    at_edge = np.minimum(points, size - points)[:, :2].min(1) < 1
-    is_closed, none = bool(areas[0]), np.zeros(len(face), bool)
-    return Sheet(points, points, points[at_edge & is_closed], at_edge & (not is_closed), none)
+    run = np.linspace(0, 1, int(5 * size.max()))
+    edges = [
+        np.roll(np.c_[run, np.full((len(run), 2), corner)], axis, 1) * size
+        for axis in ([0] if is_tube else [0, 1])
+        for corner in np.ndindex(2, 2)
+    ]
+    at_end = np.minimum(points, size - points)[:, int(is_tube) : 2].min(1) < 1
+    creases = np.concatenate(edges)[: None if is_closed else 0]
+    if is_tube:
+        points, creases = (rolled(own, size[0] / (2 * np.pi)) for own in (points, creases))
+    sigma = scaled(random, 0.01, 0.15) * (random.random() < 0.4)
+    noisy = points + random.normal(0, sigma, points.shape)
+    return Sheet(points, noisy, creases, at_end & (not is_closed), np.zeros_like(at_end), noise=sigma)
+
+
+def plate(random: Generator) -> Sheet:
+    """A thin part whose narrow sides have far more than their share of the points. It has no noise yet."""
+    size = np.array([scaled(random, 0.5, 2), 1, scaled(random, 0.015, 0.1)])
+    areas = np.repeat((size.prod() / size) ** random.uniform(0, 0.6), 2)
+    face = random.choice(6, int(random.uniform(5000, 12_000)), p=areas / areas.sum())
+    size *= (2 * len(face) * areas[5] / areas.sum() / size[0]) ** 0.5
+    points = random.uniform(0, size, (len(face), 3))
+    points[np.arange(len(face)), face // 2] = face % 2 * size[face // 2]
+    none = np.zeros(len(face), bool)
+    return Sheet(points, points, points[face < 4], none, none)
 
 
 def rings(random: Generator) -> Sheet:
@@ -190,43 +209,37 @@ def slope(random: Generator) -> Sheet:
     return sheet if random.random() < 0.6 else replace(sheet, points=(clean / step).round() * step, noise=0.8 * step)
 
 
-def tables(sheet: Sheet, random: Generator) -> tuple[Floats, Floats]:
-    """The cloud and its resolution as a prepared set holds them. One in five also gets points all around it."""
-    band = max(1, sheet.gap / 2)
-    away, nearest = cKDTree(sheet.creases).query(sheet.clean, distance_upper_bound=4 * band)
-    offsets = np.r_[sheet.creases, np.full((1, 3), np.nan)][nearest] - sheet.points
-    cloud = np.c_[sheet.points, offsets, sheet.rim & (away > band), away <= band]
-    count = int(scaled(random, 3, 400)) if random.random() < 0.2 else 0
-    reach = np.ptp(sheet.points, axis=0).max() * scaled(random, 0.6, 12)
-    strays = sheet.points.mean(0) + random.uniform(-reach, reach, (count, 3))
-    cloud = np.r_[cloud, np.c_[strays, np.full((count, 3), np.nan), np.zeros((count, 2))]]
-    resolution = np.c_[np.tile([sheet.gap, sheet.noise, 0], (len(cloud), 1)), np.r_[sheet.clutter, np.ones(count)]]
-    if sheet.gaps is not None:
-        resolution[: len(sheet.gaps), 0] = sheet.gaps
-    return cloud, resolution
+# Each mix's kinds, with their shares.
+MIXES = {
+    "plain": {folded: 0.84, cards: 0.11, volume: 0.05},
+    "rare": {overlaid: 0.15, walls: 0.25, volume: 0.13, rings: 0.14, slope: 0.17, terrain: 0.16},
+    "detail": {relief: 0.75, low_step: 0.25},
+    "plates": {plate: 1.0},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--count", type=int, default=900)
-    parser.add_argument("--rare", action="store_true", help="the kinds that the usual mix lacks, or has few of")
+    parser.add_argument("--mix", choices=MIXES, required=True)
+    parser.add_argument("--count", type=int, required=True)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     level, lists = arguments.out / "noise_none", arguments.out / "train_test_split"
-    for folder in level / "resolution", lists:
+    # Without a resolution the clouds are parts, which get fresh noise.
+    folders = [level] if arguments.mix == "plates" else [level, level / "resolution"]
+    for folder in *folders, lists:
         folder.mkdir(parents=True)
     random, names = np.random.default_rng(arguments.seed), [f"{number:06}" for number in range(arguments.count)]
-    kinds = (doubled, volume, rings, slope) if arguments.rare else (folded, cards, volume)
-    shares = [0.35, 0.2, 0.2, 0.25] if arguments.rare else [0.84, 0.11, 0.05]
+    kinds, shares = zip(*MIXES[arguments.mix].items())
     for name in names:
         make = kinds[random.choice(len(kinds), p=shares)]
-        for folder, table in zip((level, level / "resolution"), tables(make(random), random)):
+        for folder, table in zip(folders, tables(make(random), random)):
             np.save(folder / name, table.astype(np.float32))
     held_out = arguments.count // 10
     for split, ids in ("train", names[held_out:]), ("val", names[:held_out]), ("test", []):
         (lists / f"shuffled_{split}_file_list.json").write_text(json.dumps(ids))
-    recipe = {"points": 2_000_000, "noise": ["none"], "sampling": "scan", "seed": 0}
+    recipe = {"points": 2_000_000, "noise": ["none"], "sampling": "scan" if folders[1:] else "surface", "seed": 0}
     manifest = {"format": 1, "source": "sheets", "recipe": recipe, "finished": True}
     (arguments.out / "sfd-dataset.json").write_text(json.dumps(manifest))
 

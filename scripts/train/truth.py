@@ -22,6 +22,7 @@ PART_DRAWS = 30_000
 class Cloud:
     points: Floats
     resolution: Floats  # the finest spacing that shows the surface, at each point
+    noise: Floats
     clutter: NDArray[np.bool_]
     creases: Floats
     rims: Floats
@@ -38,9 +39,9 @@ def clouds(folder: Path, split: str, random: Generator) -> Iterator[Cloud]:
         if (level / "resolution").is_dir():
             gap, noise, blur, clutter = np.load(level / "resolution" / f"{name}.npy").astype(float).T
             resolution = np.maximum(GAP * gap, np.hypot(NOISE * noise, BLUR * blur))
-            yield Cloud(points, resolution, clutter > 0, creases, rims, is_part=False)
+            yield Cloud(points, resolution, noise, clutter > 0, creases, rims, is_part=False)
             continue
         for _ in range(max(PART_DRAWS // len(points), 1)):
             sigma = random.choice(PART_NOISE) * random.uniform(0.7, 1.3) * np.linalg.norm(np.ptp(points, axis=0))
-            noisy, resolution = points + random.normal(0, sigma, points.shape), np.full(len(points), NOISE * sigma)
-            yield Cloud(noisy, resolution, np.zeros(len(points), bool), creases, rims, is_part=True)
+            noisy, noise = points + random.normal(0, sigma, points.shape), np.full(len(points), sigma)
+            yield Cloud(noisy, NOISE * noise, noise, np.zeros(len(points), bool), creases, rims, is_part=True)

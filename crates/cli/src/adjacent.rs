@@ -30,30 +30,18 @@ pub trait Job {
         None
     }
 
-    /// Whether all files must share one measure of noise.
-    fn needs_noise(&self) -> bool {
-        false
-    }
-
     /// The points that a file brings to its neighbours' margins.
     fn points(&self, document: Document) -> Result<Vec<Point>>;
 
-    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Self::Summary>;
-}
-
-/// What the rest of a folder of adjacent files means for one of them.
-#[derive(Default)]
-pub struct Surroundings {
-    pub margin: Vec<Point>,
-    /// Of them all, in spacings.
-    pub noise: Option<f32>,
+    /// The `margin` is the points of adjacent files that bear on this one.
+    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Self::Summary>;
 }
 
 impl Pieces {
     /// Lets `job` work on each file, among its neighbours if the files are adjacent.
     pub fn each(&self, context: &Context, job: &impl Job) -> Result<()> {
         if !self.adjacent {
-            return self.files.each(context, |document| job.change(document, Surroundings::default()));
+            return self.files.each(context, |document| job.change(document, Vec::new()));
         }
         let jobs = self.files.jobs(context)?;
         let read = |index: usize| sfd_io::read(&jobs[index].0, &context.read_options());
@@ -72,9 +60,6 @@ impl Pieces {
             common.admit(document.path(), document.coordinate_system())?;
             points_of(document)
         })?;
-        let noise = job.needs_noise().then(|| mosaic.noise(points)).transpose()?;
-        self.files.each_numbered(context, &jobs, |index, document| {
-            job.change(document, Surroundings { margin: mosaic.margin(index, points)?, noise })
-        })
+        self.files.each_numbered(context, &jobs, |index, document| job.change(document, mosaic.margin(index, points)?))
     }
 }

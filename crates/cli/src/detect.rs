@@ -12,7 +12,7 @@ use sfd_io::Document;
 use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options, Sampling, Scene};
 
 use crate::Context;
-use crate::adjacent::{Job, Pieces, Surroundings};
+use crate::adjacent::{Job, Pieces};
 use crate::batch::{Skipped, pass_on_notes};
 use crate::subset::SubsetFlags;
 
@@ -36,10 +36,10 @@ pub struct ModelOptions {
     /// A built-in model (scan, abc), a run folder, a .safetensors file or the authors' .pth [default: scan]
     #[arg(long, short)]
     model: Option<PathBuf>,
-    /// The score above which a point is sharp [default: the model's own, for the noise that it sees]
+    /// The score above which a point is sharp [default: the model's own]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     threshold: Option<f32>,
-    /// Find coarser features only, as if the points were this far apart, in the cloud's units
+    /// Look at the cloud as if its points were this far apart, in its units [default: the finest that shows the surface]
     #[arg(long, value_name = "LENGTH")]
     scale: Option<f64>,
 }
@@ -103,19 +103,14 @@ impl Labelling {
         context: &Context,
         (detector, options): &(Detector, Options),
         document: &mut Document,
-        Surroundings { margin, noise }: Surroundings,
+        margin: Vec<Point>,
     ) -> Result<Detection> {
         let samples = self.sampling(context).rows_among(document)?;
         let margin = self.subset.apply(document, margin, options.scale)?;
         let descriptor = document.named_descriptor(&context.read_options());
         let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        let options = Options {
-            threshold: options.threshold.or(noise.map(|noise| detector.spec().threshold.at(noise))),
-            margin: &margin,
-            descriptor: descriptor.as_deref(),
-            progress: Some(&progress),
-            ..*options
-        };
+        let options =
+            Options { margin: &margin, descriptor: descriptor.as_deref(), progress: Some(&progress), ..*options };
         Ok(detector.detect_in(document, &samples, &options)?)
     }
 }
@@ -154,18 +149,14 @@ impl Job for Detecting<'_> {
         self.model.1.scale
     }
 
-    fn needs_noise(&self) -> bool {
-        self.model.1.threshold.is_none()
-    }
-
     fn points(&self, mut document: Document) -> Result<Vec<Point>> {
         self.command.labelling.sampling(self.context).make_cloud(&mut document)?;
         self.command.labelling.subset.get().thin(&mut document)?;
         Ok(document.points()?.into_owned())
     }
 
-    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
-        let detection = self.command.labelling.label_among(self.context, &self.model, document, surroundings)?;
+    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Summary> {
+        let detection = self.command.labelling.label_among(self.context, &self.model, document, margin)?;
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
         let summary = Summary {
             points: document.cloud.len(),

@@ -10,7 +10,7 @@ use sfd_io::Document;
 use sfd_lgd::Variant;
 
 use crate::Context;
-use crate::adjacent::{Job, Pieces, Surroundings};
+use crate::adjacent::{Job, Pieces};
 use crate::batch::Skipped;
 use crate::subset::SubsetFlags;
 
@@ -47,9 +47,9 @@ impl Job for (&Lgd, &Context) {
         Ok(document.points()?.into_owned())
     }
 
-    fn change(&self, document: &mut Document, surroundings: Surroundings) -> Result<Summary> {
+    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Summary> {
         let (Lgd { subset, variant, .. }, context) = self;
-        let margin = subset.apply(document, surroundings.margin, None)?;
+        let margin = subset.apply(document, margin, None)?;
         let (points, count) =
             (document.cloud.len(), |done, total| context.console.progress("describing", done, Some(total)));
         let mut seen = document.points()?;

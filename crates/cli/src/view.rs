@@ -13,7 +13,6 @@ use sfd_view::{Mark, Page, Picture, threshold_between};
 use sfdnet::{Detection, Detector, FaceOptions, Lgd, Options, Reconstruction, Scene, Variant, is_coarse};
 
 use crate::Context;
-use crate::adjacent::Surroundings;
 use crate::batch::read;
 use crate::detect::Labelling;
 
@@ -108,7 +107,7 @@ impl View {
         is_coarse(document)
             && {
                 let mut again = document.clone();
-                let own = self.labelling.label_among(context, model, &mut again, Surroundings::default());
+                let own = self.labelling.label_among(context, model, &mut again, Vec::new());
                 matches!((Detection::stored_in(&again.cloud, None), own), (Ok(Some(stored)), Ok(own)) if are_alike(&stored, &own))
             }
     }

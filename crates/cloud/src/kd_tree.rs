@@ -39,8 +39,9 @@ impl KdTree {
     /// Indexes each distinct finite point once, under its first row. Also gives every row's place, or [`Self::ABSENT`].
     pub fn distinct(points: &[Point]) -> (Self, Vec<u32>) {
         let mut entries: Vec<Entry> = Vec::with_capacity(points.len());
-        // Adding zero turns -0 into 0, so that it does not matter which copy is kept.
-        entries.extend(points.iter().map(|point| point.map(|x| x + 0.0)).zip(0..).filter(|entry| is_finite(&entry.0)));
+        // -0 becomes 0, and so do values whose differences could square to 0, so that distinct points are apart.
+        let flushed = |point: &Point| point.map(|x| if x.abs() < 1e-130 { 0.0 } else { x });
+        entries.extend(points.iter().map(flushed).zip(0..).filter(|entry| is_finite(&entry.0)));
         entries.par_sort_unstable_by(by_coordinates);
         let mut repeats = Vec::new();
         entries.dedup_by(|copy, first| {

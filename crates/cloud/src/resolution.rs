@@ -1,10 +1,14 @@
 //! Whether a mesh's vertices make a cloud, and how many samples of its surface do.
 
 use crate::vector::{cross, distance, dot, scale, sub};
-use crate::{KdTree, Mesh, Point, seeded};
+use crate::{KdTree, Mesh, Point, median, seeded};
 
-/// Fewer vertices are no cloud.
+/// Fewer vertices are no cloud, unless they are all that a scan has.
 const FEWEST_VERTICES: usize = 2_000;
+/// No scan is reduced to fewer.
+const FEWEST_SCANNED: usize = 500;
+/// Triangles that fold by under this many radians lie in one plane, but for the rounding of their coordinates.
+const COPLANAR: f64 = 1e-4;
 /// A triangle is large if a side is this many times the spacing that the vertices would have if spread evenly.
 const LARGE: f64 = 5.0;
 /// The spacings that a wall or a slot needs for its two creases to be told apart.
@@ -19,25 +23,53 @@ impl Mesh {
     /// The most that it takes unless it is told to.
     pub const MOST_SAMPLES: usize = 2_000_000;
 
-    /// Whether the vertices are too few to stand for the surface, or leave much of it bare, as a CAD export's do.
+    /// Whether the vertices of a welded mesh leave much of its surface bare, or are a CAD export's and too few.
     pub fn is_coarse(&self) -> bool {
-        let mut on_a_face = vec![false; self.vertices.len()];
-        self.triangles.as_flattened().iter().for_each(|&vertex| on_a_face[vertex as usize] = true);
-        let (area, vertices) = (self.area(), on_a_face.iter().filter(|&&on| on).count());
+        let (area, vertices) = (self.area(), self.vertices_on_faces());
         // A cloud may have a few faces.
         if 2 * vertices < self.vertices.len() || !area.is_normal() {
             return false;
         }
         let longest = LARGE * (area / vertices as f64).sqrt();
-        let is_large = |&triangle: &usize| {
-            let [a, b, c] = self.corners(triangle);
-            distance(a, b).max(distance(b, c)).max(distance(c, a)) > longest
-        };
-        let bare: f64 = (0..self.triangles.len()).filter(is_large).map(|triangle| self.area_of(triangle)).sum();
-        vertices < FEWEST_VERTICES || bare > area / 3.0
+        let is_large = |triangle: usize| self.sides(triangle).into_iter().any(|side| side > longest);
+        self.area_where(is_large) > area / 3.0 || (vertices < FEWEST_VERTICES && !self.is_scanned())
     }
 
-    /// Points that stand for the surface: `count` of them, or else as many as its thin walls and slots need.
+    /// Whether a welded mesh was measured. Most of a CAD export's triangles lie in one plane with a neighbour, on
+    /// cylinders and cones too, and few of a scan's do.
+    pub fn is_scanned(&self) -> bool {
+        let sides = |(&[a, b, c], triangle): (&[u32; 3], usize)| {
+            [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], triangle))
+        };
+        let mut sides: Vec<_> = self.triangles.iter().zip(0..).flat_map(sides).collect();
+        sides.sort_unstable();
+        let mut is_exact = vec![false; self.triangles.len()];
+        for &[(_, a), (_, b)] in sides.array_windows().filter(|[first, second]| first.0 == second.0) {
+            let fold = cross(self.normal(a), self.normal(b));
+            if dot(fold, fold) < COPLANAR.powi(2) {
+                (is_exact[a], is_exact[b]) = (true, true);
+            }
+        }
+        self.vertices_on_faces() >= FEWEST_SCANNED && self.area_where(|triangle| is_exact[triangle]) < self.area() / 2.0
+    }
+
+    fn vertices_on_faces(&self) -> usize {
+        let mut on_a_face = vec![false; self.vertices.len()];
+        self.triangles.as_flattened().iter().for_each(|&vertex| on_a_face[vertex as usize] = true);
+        on_a_face.iter().filter(|&&on| on).count()
+    }
+
+    fn sides(&self, triangle: usize) -> [f64; 3] {
+        let [a, b, c] = self.corners(triangle);
+        [distance(a, b), distance(b, c), distance(c, a)]
+    }
+
+    fn area_where(&self, is_chosen: impl Fn(usize) -> bool) -> f64 {
+        (0..self.triangles.len()).filter(|&triangle| is_chosen(triangle)).map(|triangle| self.area_of(triangle)).sum()
+    }
+
+    /// Points that stand for the surface: `count` of them, or else as many as a scan's triangles bear, or as a CAD
+    /// export's thin walls and slots need.
     /// Each comes with its triangle. None if it has no area.
     pub fn surface(&self, count: Option<usize>, seed: u64) -> Option<Vec<(Point, usize)>> {
         let count = count.unwrap_or_else(|| self.samples_needed());
@@ -46,6 +78,15 @@ impl Mesh {
     }
 
     fn samples_needed(&self) -> usize {
+        if !self.is_scanned() {
+            return self.samples_for_thin_parts();
+        }
+        // Finer samples would show a scan's facets as creases, and its rounded edges as fillets.
+        let side = median((0..self.triangles.len()).flat_map(|triangle| self.sides(triangle))).unwrap_or(0.0);
+        ((self.area() / side.powi(2)) as usize).max(self.vertices.len()).min(Self::MOST_SAMPLES)
+    }
+
+    fn samples_for_thin_parts(&self) -> usize {
         let (area, samples) = (self.area(), self.sample_triangles(Self::USUAL_SAMPLES, &mut seeded(0, "thickness")));
         let tree = KdTree::new(&samples.iter().map(|&(point, _)| point).collect::<Vec<_>>());
         let reach = ACROSS * (area / Self::USUAL_SAMPLES as f64).sqrt();
@@ -104,6 +145,17 @@ mod tests {
         let fine = block([1.0; 3], [30, 30]);
         assert!(!fine.is_coarse() && !with_box(fine.clone(), [2.0; 3], [0.3; 3], [1, 1]).is_coarse());
         assert!(!Mesh { triangles: vec![[0, 1000, 2000]], ..fine }.is_coarse());
+    }
+
+    #[test]
+    fn a_reduced_scan_is_not_coarse() {
+        let measured = |mut mesh: Mesh| {
+            let error = |[x, y, z]: Point| 1e-3 * (900.0 * x * y + 700.0 * y * z + 500.0 * z * x).sin();
+            mesh.vertices.iter_mut().for_each(|vertex| *vertex = vertex.map(|value| value + error(*vertex)));
+            mesh
+        };
+        let reduced = block([1.0; 3], [15, 15]);
+        assert!(reduced.is_coarse() && !measured(reduced).is_coarse() && measured(block([1.0; 3], [2, 2])).is_coarse());
     }
 
     #[test]

@@ -52,6 +52,11 @@ impl<'a> Surroundings<'a> {
         near.filter_map(|(row, distance)| Some(&nodes[row as usize]).filter(|node| distance < 4.0 * node.spacing))
     }
 
+    /// Whether a place is on a free-form face.
+    pub fn is_freeform_at(&self, at: Vector) -> bool {
+        self.nodes_near(at).next().is_some_and(|node| self.surface(node.face).is_none())
+    }
+
     /// Whether the face nearest to a place has no noise.
     fn is_exact_at(&self, at: Vector) -> bool {
         let Segmentation { faces, nodes, .. } = self.segmentation;

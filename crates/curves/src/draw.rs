@@ -79,7 +79,7 @@ pub(crate) fn residual<'a>(pieces: impl Iterator<Item = (&'a Piece, &'a [Vote])>
 }
 
 /// For each end of each stretch, the stretch and its end with which a free curve goes on.
-/// Only an intersection, a firm line or a kink breaks one, and on a rim only the line.
+/// Only an intersection, a firm line or a kink breaks one. A rim has no kink, and on a free-form face no firm line.
 fn sequels(
     stretches: &[Stretch],
     pieces: &[Piece],
@@ -92,6 +92,8 @@ fn sequels(
         let piece = stretch.piece;
         let is_bent = |face: &usize| around.surface(*face).is_none_or(|surface| !surface.is_plane());
         let is_line = piece.primitive.is_line() && !piece.faces.iter().flatten().any(is_bent);
+        let is_line =
+            is_line && !(boundary && around.is_freeform_at(piece.primitive.at(piece.span[0].midpoint(piece.span[1]))));
         if !(piece.is_exact() || (is_line && piece.length() >= FIRM_LINE)) {
             stretch.joints.iter().flatten().enumerate().for_each(|(end, &joint)| ends[joint].push((number, end)));
         }

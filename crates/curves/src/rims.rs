@@ -16,6 +16,8 @@ const LEAST_RIM: f64 = 25.0;
 const INSET: f64 = 0.5;
 /// A loose end is drawn to another curve's end within this many spacings.
 const MEETING: f64 = 4.0;
+/// A free-form face's rim has a corner where it turns by this much between the chords of so many points on either side.
+const CORNER: (f64, usize) = (60f64.to_radians(), 6);
 
 /// Traces the `votes` that no plane's outline answers for.
 pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wireframe) {
@@ -53,8 +55,42 @@ pub(crate) fn add(votes: Votes, surroundings: &Surroundings, wireframe: &mut Wir
             target.inspect(|&&to| draw_to(rim, end, to));
         }
     }
+    let mut rims: Vec<Curve> =
+        rims.into_iter().flat_map(|rim| sides(rim, surroundings, &mut wireframe.boundary_corners)).collect();
     rims.iter_mut().for_each(|rim| surroundings.describe(rim));
     wireframe.curves.extend(rims.into_iter().filter(|rim| rim.length() > 0.0));
+}
+
+/// A polyline, cut at its corners on free-form faces, which are added to `corners`.
+fn sides(rim: Curve, surroundings: &Surroundings, corners: &mut Vec<Point>) -> Vec<Curve> {
+    let ((least, reach), count) = (CORNER, rim.points.len());
+    if rim.shape != CurveShape::Polyline || count <= 2 * reach {
+        return vec![rim];
+    }
+    // Indices start a whole turn in, so that a loop's can go back.
+    let at = |index: usize| Vector::from(rim.points[index % count]);
+    let turn = |index: usize| match rim.closed || (count + reach..2 * count - reach).contains(&index) {
+        true => (at(index) - at(index - reach)).angle(&(at(index + reach) - at(index))),
+        false => 0.0,
+    };
+    let is_sharpest =
+        |index| (1..=reach).all(|step| turn(index) > turn(index - step) && turn(index) >= turn(index + step));
+    let is_corner =
+        |&index: &usize| turn(index) > least && is_sharpest(index) && surroundings.is_freeform_at(at(index));
+    let cuts: Vec<usize> = (count..2 * count).filter(is_corner).collect();
+    let Some(&first) = cuts.first() else { return vec![rim] };
+    corners.extend(cuts.iter().map(|&cut| Point::from(at(cut))));
+    let ends = if rim.closed {
+        [&cuts[..], &[first + count]].concat()
+    } else {
+        [&[count], &cuts[..], &[2 * count - 1]].concat()
+    };
+    let side = |ends: &[usize]| Curve {
+        points: (ends[0]..=ends[1]).map(|index| at(index).into()).collect(),
+        closed: false,
+        ..rim.clone()
+    };
+    ends.windows(2).map(side).collect()
 }
 
 /// Moves a curve's first (0) or last (1) point. An arc stays an arc.

@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         aview2(statistics[depth].as_flattened()).write_npy(&mut out)?;
         aview1(&spacings[depth]).write_npy(&mut out)?;
         let estimates = estimates.iter().flat_map(|(_, all)| &all[depth]);
-        aview2(&Vec::from_iter(estimates.map(|cell| [cell.doublings, cell.clutter, cell.feature])))
+        aview2(&Vec::from_iter(estimates.map(|cell| [cell.doublings, cell.clutter, cell.feature, cell.noise])))
             .write_npy(&mut out)?;
     }
     Ok(())

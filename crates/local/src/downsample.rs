@@ -20,12 +20,37 @@ const RANKED_ROUNDS: usize = 10;
 /// The rank of a point that sees all its neighbours at one distance, and so is far from them all. It is never kept.
 const STRAY: f32 = f32::INFINITY;
 
+/// Points are copies of one reading if they are this many times nearer than their farthest neighbour.
+const COPY: f64 = 30.0;
+
+/// What downsampling needs to know of each of a level's points.
+pub(crate) fn discs(level: &Level) -> Vec<Disc> {
+    level.measure(&Vec::from_iter(0..level.points().len() as u32), Discs)
+}
+
+/// For each point, the first of those that are nearly the same; none unless one point in a hundred is such a copy.
+/// Points also come close by chance, so the points around must have copies too.
+pub(crate) fn originals(discs: &[Disc]) -> Option<Vec<u32>> {
+    let has_copy = |index: &&u32| discs[**index as usize].copy != KdTree::ABSENT;
+    let original = |(disc, index): (&Disc, u32)| match disc.copy < index {
+        true if disc.others.iter().filter(has_copy).count() >= DISC - 1 => disc.copy,
+        _ => index,
+    };
+    let mut originals: Vec<u32> = discs.iter().zip(0..).map(original).collect();
+    let copies = originals.iter().zip(0..).filter(|&(&original, index)| original != index).count();
+    (100 * copies > discs.len()).then(|| {
+        // A copy of a copy takes that one's original.
+        (0..originals.len()).for_each(|index| originals[index] = originals[originals[index] as usize]);
+        originals
+    })
+}
+
 /// For each point, the kept point that stands for it: itself, or the nearest in its disc. A stray has
 /// [`KdTree::ABSENT`]. No disc holds a far outlier, so one changes nothing.
-pub(crate) fn owners(level: &Level) -> Vec<u32> {
+pub(crate) fn owners(level: &Level, discs: &[Disc]) -> Vec<u32> {
     let points = level.points();
     let indices = || (0..points.len() as u32).into_par_iter().with_min_len(8 * TASK);
-    let (discs, size) = (level.measure(&Vec::from_par_iter(indices()), Discs), DISC.min(level.degree()));
+    let size = DISC.min(level.degree());
     let (disc, rank) =
         (|index: u32| discs[index as usize].others[..size].iter().copied(), |index: usize| discs[index].rank);
     let mut kept: Vec<Option<bool>> = discs.iter().map(|disc| (disc.rank == STRAY).then_some(false)).collect();
@@ -58,10 +83,12 @@ pub(crate) fn owners(level: &Level) -> Vec<u32> {
 }
 
 #[derive(bytemuck::Zeroable)]
-struct Disc {
+pub(crate) struct Disc {
     /// Lower goes first. It is a ratio of distances, so rounding rarely changes an order.
     rank: f32,
     others: [u32; DISC],
+    /// The first other point that is nearly the same, or [`KdTree::ABSENT`].
+    copy: u32,
 }
 
 struct Discs;
@@ -81,8 +108,18 @@ impl Measure for Discs {
         if offsets.len() == EDGES {
             rank = first.exceeds(total * 0.99 / EDGES as f64).select(zero + f64::from(STRAY), rank);
         }
+        // The last but one sets the scale, since in a tiny level the last may be an outlier.
+        let far = offsets[offsets.len().saturating_sub(2)];
+        let limit = dot(far, far) * COPY.powi(-2);
         for (lane, (disc, list)) in discs.iter_mut().zip(lists).enumerate() {
-            *disc = Disc { rank: rank.lane(lane) as f32, others: cycled(list) };
+            let mut copy = KdTree::ABSENT;
+            for (&offset, &other) in offsets.iter().zip(list) {
+                if dot(offset, offset).lane(lane) >= limit.lane(lane) {
+                    break;
+                }
+                copy = copy.min(other);
+            }
+            *disc = Disc { rank: rank.lane(lane) as f32, others: cycled(list), copy };
         }
     }
 }

@@ -4,6 +4,7 @@
 //! all, and cuts that work into [`Tile`]s, each of which gives a [`graph::Graph`].
 
 mod downsample;
+mod focus;
 pub mod graph;
 mod kernels;
 mod level;
@@ -16,9 +17,10 @@ pub mod scale;
 mod subset;
 mod tiles;
 
+pub use focus::Focus;
 pub use level::Level;
 pub use mosaic::Mosaic;
-pub use plan::{Focus, Plan};
+pub use plan::{Action, Conditions, Plan};
 pub use pyramid::Pyramid;
 pub use sfd_lgd::Error;
 pub use tiles::{SOURCES, Tile, TileGraph};

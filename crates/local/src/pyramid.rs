@@ -3,7 +3,7 @@
 use sfd_cloud::{KdTree, Point};
 
 use crate::Error;
-use crate::downsample::{Means, owners};
+use crate::downsample::{Disc, Means, discs, originals, owners};
 use crate::graph::{LEVELS, MIN_POINTS};
 use crate::level::Level;
 
@@ -12,7 +12,7 @@ const FEWEST: usize = 8;
 /// With more points than this, memory counts for more than the time of searching twice.
 const LARGE: usize = 1 << 22;
 
-/// Level 0 is a cloud's distinct finite points. Each further level keeps about a quarter of the last, each moved to the
+/// Level 0 is a cloud's finite points, without repeats or near repeats. Each further level keeps about a quarter of the last, each moved to the
 /// mean of those around it, so the spacing doubles and the noise falls.
 pub struct Pyramid {
     /// The finest first.
@@ -34,20 +34,27 @@ impl Pyramid {
         describe: impl Fn(&Level, Seeds) -> T,
     ) -> Result<(Self, Vec<T>), Error> {
         Error::unless_countable(points.len())?;
-        let (tree, indices) = KdTree::distinct(points);
-        Error::unless_enough(tree.points().len(), MIN_POINTS)?;
-        let finest = if tree.points().len() > LARGE { Level::without_neighbours(tree) } else { Level::new(tree) };
-        let (mut levels, mut described) = (vec![finest], Vec::new());
+        let Merged { level, mut discs, indices } = Merged::new(points, |tree| match tree.points().len() > LARGE {
+            true => Level::without_neighbours(tree),
+            false => Level::new(tree),
+        });
+        Error::unless_enough(level.points().len(), MIN_POINTS)?;
+        let (mut levels, mut described) = (vec![level], Vec::new());
         while levels.len() < LEVELS || levels[levels.len() - 1].points().len() >= FEWEST {
             let is_first = levels.len() == 1;
             let finer = levels.last_mut().expect("there is a level");
-            let (tree, seeds) = downsample(finer);
-            let of_seeds = below(finer, &seeds);
+            let (kept, means) = downsample(finer, discs);
+            let Merged { level: mut coarser, discs: next, indices } = Merged::new(&means, Level::new);
+            finer
+                .parents
+                .iter_mut()
+                .filter(|mean| **mean != KdTree::ABSENT)
+                .for_each(|mean| *mean = indices[*mean as usize]);
+            (coarser.seeds, discs) = (coarser.tree.rows().iter().map(|&mean| kept[mean as usize]).collect(), next);
+            let of_seeds = below(finer, &coarser.seeds);
             if is_first {
                 finer.neighbours = Vec::new();
             }
-            let mut coarser = Level::new(tree);
-            coarser.seeds = seeds;
             coarser.adopt(&finer.parents);
             described.push(describe(&coarser, of_seeds));
             levels.push(coarser);
@@ -62,18 +69,44 @@ impl Pyramid {
     }
 }
 
-/// Sets a level's parents, and returns them with their seeds.
-fn downsample(level: &mut Level) -> (KdTree, Vec<u32>) {
-    let owners = owners(level);
+/// A level in which repeated points, and nearly repeated ones, are one.
+struct Merged {
+    level: Level,
+    discs: Vec<Disc>,
+    /// Each given point's index in it.
+    indices: Vec<u32>,
+}
+
+impl Merged {
+    fn new(points: &[Point], level: impl Fn(KdTree) -> Level) -> Self {
+        let distinct = |points: &[Point]| {
+            let (tree, indices) = KdTree::distinct(points);
+            let level = level(tree);
+            Self { discs: discs(&level), level, indices }
+        };
+        let mut merged = distinct(points);
+        // Copies that crowd a neighbourhood hide its scale, until most of them are gone.
+        while let Some(originals) = originals(&merged.discs) {
+            let original = |&index: &u32| originals.get(index as usize).map(|&first| merged.level.point(first));
+            let moved = Vec::from_iter(merged.indices.iter().map(|index| original(index).unwrap_or([f64::NAN; 3])));
+            drop(merged);
+            merged = distinct(&moved);
+        }
+        merged
+    }
+}
+
+/// The points that are kept, and the means around them. Each point's parent becomes its place among those.
+fn downsample(level: &mut Level, discs: Vec<Disc>) -> (Vec<u32>, Vec<Point>) {
+    let owners = owners(level, &discs);
+    drop(discs);
     let kept: Vec<u32> = (0..owners.len() as u32).filter(|&index| owners[index as usize] == index).collect();
-    let means = level.measure(&kept, Means);
-    let (tree, indices) = KdTree::distinct(&means);
-    kept.iter().zip(indices).for_each(|(&kept, index)| level.parents[kept as usize] = index);
+    kept.iter().zip(0..).for_each(|(&kept, place)| level.parents[kept as usize] = place);
     for (index, &owner) in owners.iter().enumerate().filter(|&(_, &owner)| owner != KdTree::ABSENT) {
         level.parents[index] = level.parents[owner as usize];
     }
-    let seeds = tree.rows().iter().map(|&mean| kept[mean as usize]).collect();
-    (tree, seeds)
+    let means = level.measure(&kept, Means);
+    (kept, means)
 }
 
 #[cfg(test)]
@@ -87,9 +120,9 @@ mod tests {
         let mut random = sfd_cloud::seeded(0, "slab");
         let points: Vec<Point> = (0..3000).map(|_| random.random()).map(|[x, y, z]: Point| [x, y, 0.02 * z]).collect();
         let [stored, searched] = [Level::new, Level::without_neighbours].map(|level| {
-            let mut level = level(KdTree::new(&points));
-            let (tree, seeds) = downsample(&mut level);
-            (tree.points().to_vec(), seeds, level.parents)
+            let Merged { mut level, discs, .. } = Merged::new(&points, level);
+            let (kept, means) = downsample(&mut level, discs);
+            (means, kept, level.parents)
         });
         assert!(stored == searched && stored.0.len() > 500);
     }

@@ -5,9 +5,8 @@ use sfd_cloud::vector::squared_distance;
 
 use crate::graph::Graph;
 use crate::level::Level;
-use crate::plan::Action;
 use crate::subset::Subset;
-use crate::{Focus, Plan};
+use crate::{Action, Conditions, Plan};
 
 /// The most points of a graph that a row's value comes from.
 pub const SOURCES: usize = 4;
@@ -30,6 +29,8 @@ pub struct Tile {
 pub struct TileGraph {
     /// What the network reads.
     pub graph: Graph,
+    /// For each row of its level 0.
+    pub conditions: Vec<Conditions>,
     /// The input rows that get their values from this graph. A repeated point is here under its first row.
     pub rows: Vec<u32>,
     /// For each of those, rows of the graph's level 0 with weights that sum to one.
@@ -39,13 +40,14 @@ pub struct TileGraph {
 impl Plan {
     /// Cuts the work for the first `rows` input rows into tiles of at most about `size` points, without their overlap.
     pub fn tiles(&self, rows: usize, size: usize) -> Vec<Tile> {
-        (0..self.actions.len()).flat_map(|level| self.tiles_of(level, rows, size)).collect()
+        (0..self.work.len()).flat_map(|level| self.tiles_of(level, rows, size)).collect()
     }
 
     fn tiles_of(&self, level: usize, rows: usize, size: usize) -> Vec<Tile> {
-        let (cells, actions) = (&self.pyramid.levels[level + 1], &self.actions[level]);
+        let (cells, work) = (&self.pyramid.levels[level + 1], &self.work[level]);
         let mut own: Vec<u32> =
-            (0..actions.len() as u32).filter(|&cell| actions[cell as usize] == Action::Look).collect();
+            (0..work.len() as u32).filter(|&cell| work[cell as usize].action == Action::Look).collect();
+        let looked = own.len();
         let with_halo = cells.subset(widened(cells, &own, HALO));
         if rows < self.pyramid.indices.len() {
             own.retain(|&cell| self.stands_for(level, &[cell]).iter().any(|&index| self.is_among(index, rows)));
@@ -58,7 +60,6 @@ impl Plan {
             Tile { level, own: own.to_vec(), seen: seen.iter().filter(|&cell| with_halo.contains(cell)).collect() }
         };
         // Sorted indices are in spatial order, so a run of them is compact.
-        let looked = actions.iter().filter(|&&action| action == Action::Look).count();
         let count = (points * own.len()).div_ceil((size * looked).max(1));
         own.chunks(own.len().div_ceil(count.max(1)).max(1)).map(tile).collect()
     }
@@ -76,7 +77,9 @@ impl Plan {
             }),
         };
         let rows = owned.iter().map(|index| self.pyramid.row(0, index)).collect();
-        TileGraph { graph: self.pyramid.graph_of(tile.level, chosen), rows, sources }
+        let work = |index: u32| self.work[tile.level][level.parents[index as usize] as usize];
+        let conditions = chosen.iter().map(|index| work(index).conditions).collect();
+        TileGraph { graph: self.pyramid.graph_of(tile.level, chosen), conditions, rows, sources }
     }
 
     /// Each input row that repeats an earlier one, with that one.
@@ -96,9 +99,8 @@ impl Plan {
         let mut found = Vec::new();
         for &cell in cells {
             let (centre, limit) =
-                (self.pyramid.levels[level + 1].point(cell), STRAY * self.spacings[level][cell as usize]);
-            let is_near =
-                |point: Point| self.focus == Focus::Everything || squared_distance(point, centre) < limit * limit;
+                (self.pyramid.levels[level + 1].point(cell), STRAY * self.work[level][cell as usize].spacing);
+            let is_near = |point: Point| !self.focus.skips_clutter || squared_distance(point, centre) < limit * limit;
             self.descend(level, cell, &mut |index| {
                 found.extend(is_near(self.pyramid.levels[0].point(index)).then_some(index))
             });
@@ -110,7 +112,7 @@ impl Plan {
         for &child in self.pyramid.levels[level + 1].children(cell) {
             match level.checked_sub(1) {
                 None => visit(child),
-                Some(finer) if self.actions[finer][child as usize].coarsens() => self.descend(finer, child, visit),
+                Some(finer) if self.work[finer][child as usize].action.coarsens() => self.descend(finer, child, visit),
                 Some(_) => {}
             }
         }

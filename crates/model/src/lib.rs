@@ -24,7 +24,7 @@ pub use export::{Data, Named, graph_inputs};
 pub use model::{Backward, Frozen, Input, Model, Prediction};
 pub use pass::Pass;
 pub use plug_in::{Constructor, PlugInSettings, register_backbone};
-pub use sfd_local::{Linked, LocalSettings, unless_rim};
+pub use sfd_local::{Correction, Linked, LocalSettings};
 pub use sfd_net::{BranchSettings, LevelSettings, NetSettings};
 pub use sfd_ops as ops;
 pub use sfd_ops::{Loss, Target};

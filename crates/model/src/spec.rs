@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use sfd_lgd::Lgd;
+use sfd_local::Focus;
 
 use crate::chunks::Chunking;
 use crate::plug_in::PlugInSettings;
@@ -78,28 +79,43 @@ pub enum Labels {
     Custom,
 }
 
-/// The score from which a point is sharp, as a function of the cloud's noise.
+/// The score from which a point is sharp.
+///
+/// Noise makes a network less sure, so SFD-Local's score is raised where the cloud is noisy, and one threshold serves all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Threshold {
-    /// `(noise in spacings, threshold)`, by rising noise. Straight lines join them, and the ends stay level.
+    /// `(noise in spacings, threshold)` for the network's own probability, by rising noise. Straight lines join them, and
+    /// the ends stay level.
     pub knots: Vec<(f32, f32)>,
+    /// The threshold, if it is not the first knot's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<f32>,
 }
 
 impl Default for Threshold {
     fn default() -> Self {
-        Self { knots: vec![(0.0, 0.5)] }
+        Self { knots: vec![(0.0, 0.5)], value: None }
     }
 }
 
 impl Threshold {
-    /// In hundredths, so that a point more or less in a cloud does not move it.
-    pub fn at(&self, noise: f32) -> f32 {
+    /// Scores above this are sharp.
+    pub fn value(&self) -> f32 {
+        self.value.unwrap_or(self.knot_at(f32::NEG_INFINITY))
+    }
+
+    /// The factor on a score's odds that takes the knots' threshold at this noise to the first knot's.
+    pub fn gain(&self, noise: f32) -> f32 {
+        let odds_against = |noise: f32| self.knot_at(noise).clamp(0.001, 0.999).recip() - 1.0;
+        odds_against(noise) / odds_against(f32::NEG_INFINITY)
+    }
+
+    fn knot_at(&self, noise: f32) -> f32 {
         let above = self.knots.partition_point(|knot| knot.0 <= noise);
-        let exact = match (self.knots[..above].last(), self.knots.get(above)) {
+        match (self.knots[..above].last(), self.knots.get(above)) {
             (Some(low), Some(high)) => low.1 + (high.1 - low.1) * (noise - low.0) / (high.0 - low.0),
             (low, high) => low.or(high).map_or(0.5, |knot| knot.1),
-        };
-        (exact * 100.0).round() / 100.0
+        }
     }
 }
 
@@ -112,11 +128,21 @@ pub struct Spec {
     pub labels: Labels,
     /// Its default threshold.
     pub threshold: Threshold,
+    /// What SFD-Local passes over, if its `labels` do not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<Focus>,
+}
+
+impl Spec {
+    /// What SFD-Local passes over. The selector knows creases as a band, so other labels may lie where it sees nothing.
+    pub fn focus(&self) -> Focus {
+        self.focus.unwrap_or(if self.labels == Labels::Band { Focus::FEATURES } else { Focus::EVERYTHING })
+    }
 }
 
 impl From<Architecture> for Spec {
     /// The paper's labels and threshold.
     fn from(model: Architecture) -> Self {
-        Self { model, labels: Labels::Vertices, threshold: Threshold::default() }
+        Self { model, labels: Labels::Vertices, threshold: Threshold::default(), focus: None }
     }
 }

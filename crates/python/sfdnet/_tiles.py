@@ -43,8 +43,6 @@ class Survey:
 
     def __init__(self, job: Job, outlines: list[Outline]) -> None:
         self.job, self.outlines = job, outlines
-        given = job.threshold
-        self.threshold = self.native.threshold(job.detector._model, job.threads) if given is None else given
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "native"}
@@ -53,11 +51,11 @@ class Survey:
     def native(self) -> _native.Survey:
         # An array that came over the network may not be aligned.
         outlines = [(file, triples(points), system) for file, points, system in self.outlines]
-        return _native.Survey(outlines, self.job.reading, self.job.scale)
+        return _native.Survey(outlines, self.job.reading)
 
     def label(self, tile: int, output: Path) -> list[str]:
         job = self.job
-        notes = self.native.label((tile, output), job.detector._model, (self.threshold, job.scale), job.threads)
+        notes = self.native.label((tile, output), job.detector._model, (job.threshold, job.scale), job.threads)
         return [f"{output}: {note}" for note in notes]
 
 

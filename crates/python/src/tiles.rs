@@ -54,12 +54,7 @@ pub struct Survey(Arc<sfdnet::Survey>);
 #[pymethods]
 impl Survey {
     #[new]
-    fn new(
-        py: Python,
-        files: Vec<(PathBuf, Triples, Option<System>)>,
-        reading: Reading,
-        scale: Option<f64>,
-    ) -> PyResult<Self> {
+    fn new(py: Python, files: Vec<(PathBuf, Triples, Option<System>)>, reading: Reading) -> PyResult<Self> {
         let whole = |(wkt, unit, height_unit, degrees, is_stated)| CoordinateSystem {
             wkt,
             unit,
@@ -72,15 +67,10 @@ impl Survey {
         };
         let (files, outlines): (Vec<_>, Vec<_>) = files.into_iter().map(outline).unzip();
         run(py, None, move |_| {
-            let survey = sfdnet::Survey::new(files, &outlines, reading.options()?, scale);
+            let survey = sfdnet::Survey::new(files, &outlines, reading.options()?);
             survey.check().map_err(exception)?;
             Ok(Self(Arc::new(survey)))
         })
-    }
-
-    fn threshold(&self, py: Python, model: &Model, threads: Option<usize>) -> PyResult<f32> {
-        let (survey, detector) = (self.0.clone(), model.detector.clone());
-        run(py, threads, move |_| survey.threshold(&detector).map_err(exception))
     }
 
     /// Labels a file, by its place, and writes it. Returns the notes of the reader and the writer.
@@ -89,13 +79,13 @@ impl Survey {
         py: Python,
         tile: (usize, PathBuf),
         model: &Model,
-        choices: (f32, Option<f64>),
+        choices: (Option<f32>, Option<f64>),
         threads: Option<usize>,
     ) -> PyResult<Vec<String>> {
         let (survey, detector) = (self.0.clone(), model.detector.clone());
         let ((file, output), (threshold, scale)) = (tile, choices);
         run(py, threads, move |progress| {
-            let options = Options { threshold: Some(threshold), scale, progress: Some(progress), ..Options::default() };
+            let options = Options { threshold, scale, progress: Some(progress), ..Options::default() };
             let (mut document, detection) = match survey.detect(file, &detector, &options) {
                 Err(sfdnet::Error::File(empty @ sfd_io::Error::NoPoints(_))) => {
                     return Ok(vec![format!("{empty}, and is skipped")]);

@@ -18,9 +18,9 @@ pub struct Detector {
 /// What may be changed about a detection. The defaults suit any cloud.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
-    /// Points scoring above this are sharp. By default it is the model's own, for the noise that it sees.
+    /// Points scoring above this are sharp. By default it is the model's own.
     pub threshold: Option<f32>,
-    /// For SFD-Local: look at the cloud as if its points were this far apart, and so find only coarser features.
+    /// For SFD-Local: look at the cloud as if its points were this far apart, in place of choosing a spacing.
     pub scale: Option<f64>,
     /// For SFD-Local: points around the cloud that are looked at but not labelled, so that a cut is no boundary.
     /// [`Mosaic`](crate::Mosaic) finds them.
@@ -36,7 +36,7 @@ pub struct Options<'a> {
 /// The result for each input row. A row that is not finite scores 0, and is neither sharp nor boundary.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detection {
-    /// The probability of lying on a crease.
+    /// From 0 to 1: the probability of lying on a crease, which SFD-Local raises where the cloud is noisy.
     pub score: Vec<f32>,
     /// Whether the score is above the threshold.
     pub sharp: Vec<bool>,
@@ -98,7 +98,7 @@ impl Detector {
         if !detection.score.iter().all(|score| score.is_finite()) {
             return Err(Error::NotFinite);
         }
-        detection.threshold = options.threshold.unwrap_or(self.spec().threshold.at(detection.noise.unwrap_or(0.0)));
+        detection.threshold = options.threshold.unwrap_or(self.spec().threshold.value());
         detection.sharp = detection.score.iter().map(|&score| score > detection.threshold).collect();
         Ok(detection)
     }

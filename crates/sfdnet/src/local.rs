@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use sfd_cloud::Point;
 use sfd_cloud::vector::{add, scale, sub};
-use sfd_local::{Focus, Plan, TileGraph};
-use sfd_model::{Frozen, Labels, Model, unless_rim};
+use sfd_local::{Plan, TileGraph};
+use sfd_model::{Correction, Frozen, Model};
 
 use crate::{Detection, Error, Options};
 
@@ -18,8 +18,7 @@ pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Resu
 
 /// For the points and their margin.
 pub(crate) fn plan(model: &Model, points: &[Point], options: &Options) -> Result<Plan, Error> {
-    // The selector knows creases as `scan` does, so other labels may lie where it sees nothing.
-    let focus = if model.spec.labels == Labels::Band { Focus::Features } else { Focus::Everything };
+    let focus = model.spec.focus();
     Ok(match options.margin {
         [] => Plan::new(points, options.scale, focus)?,
         margin => Plan::new(&[points, margin].concat(), options.scale, focus)?,
@@ -44,7 +43,7 @@ fn score_in_tiles(model: &Frozen, points: &[Point], plan: &Plan, size: usize, op
     for (number, tile) in tiles.iter().enumerate() {
         options.report(rows * number / tiles.len(), rows);
         let input = ready.take().unwrap_or_else(|| plan.graph(tile, rows));
-        input.graph.noise().into_iter().for_each(|value| noise.add(value));
+        input.conditions.iter().for_each(|conditions| noise.add(conditions.noise));
         rayon::in_place_scope(|scope| {
             // While a GPU works, the processor makes the next graph.
             if let Some(next) = tiles.get(number + 1).filter(|_| !model.model().is_on_cpu()) {
@@ -58,9 +57,12 @@ fn score_in_tiles(model: &Frozen, points: &[Point], plan: &Plan, size: usize, op
 }
 
 /// Runs the network on a tile, and blends its predictions into the tile's rows.
-fn infer(model: &Frozen, TileGraph { mut graph, rows, sources }: TileGraph, points: &[Point], found: &mut Detection) {
+fn infer(model: &Frozen, tile: TileGraph, points: &[Point], found: &mut Detection) {
+    let TileGraph { mut graph, conditions, rows, sources } = tile;
     let (nodes, spacing) = (std::mem::take(&mut graph.points), std::mem::take(&mut graph.spacing));
     let prediction = model.predict(&model.model().link(graph));
+    let score = |(node, &conditions)| prediction.score(node, Correction::new(&model.model().spec, conditions));
+    let scores: Vec<f32> = conditions.par_iter().enumerate().with_min_len(4096).map(score).collect();
     let offsets = found.offset.as_mut().expect("SFD-Local gives offsets");
     for (row, sources) in rows.into_iter().map(|row| row as usize).zip(sources) {
         let (mut sharp, mut rim, mut offset) = (0.0, 0.0, [0.0; 3]);
@@ -68,7 +70,7 @@ fn infer(model: &Frozen, TileGraph { mut graph, rows, sources }: TileGraph, poin
             sources.map(|(node, weight)| (node as usize, weight)).into_iter().filter(|pair| pair.1 > 0.0)
         {
             let to_node = sub(nodes[node], points[row]).map(|length| length as f32);
-            sharp += weight * unless_rim(prediction.sharp[node], prediction.boundary[node]);
+            sharp += weight * scores[node];
             rim += weight * prediction.boundary[node];
             offset = add(offset, scale(add(to_node, scale(prediction.offset[node], spacing[node])), weight));
         }
@@ -104,6 +106,7 @@ impl Noise {
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
+    use sfd_local::Focus;
 
     use super::*;
 
@@ -116,11 +119,13 @@ mod tests {
 
     #[test]
     fn tiles_leave_no_seam() {
-        let (model, points) = roof();
-        for focus in [Focus::Features, Focus::Everything] {
-            let plan = Plan::new(&points, None, focus).unwrap();
+        let (model, even) = roof();
+        // Sixteen times as dense at one end.
+        let uneven: Vec<Point> = even.iter().map(|&[x, y, z]| [x * (0.12 + x * 0.074), y, z]).collect();
+        for (points, focus) in [(&even, Focus::FEATURES), (&even, Focus::EVERYTHING), (&uneven, Focus::FEATURES)] {
+            let plan = Plan::new(points, None, focus).unwrap();
             let [whole, tiled] =
-                [30_000, 6000].map(|size| score_in_tiles(&model, &points, &plan, size, &Options::default()));
+                [30_000, 6000].map(|size| score_in_tiles(&model, points, &plan, size, &Options::default()));
             assert!(plan.tiles(30_000, 6000).len() > 1);
             let seam = whole.score.iter().zip(&tiled.score).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
             assert!(seam < 0.01, "{seam}");
@@ -130,7 +135,7 @@ mod tests {
     #[test]
     fn passing_over_plain_surface_keeps_the_labels() {
         let (model, points) = roof();
-        let [focused, plain] = [Focus::Features, Focus::Everything].map(|focus| {
+        let [focused, plain] = [Focus::FEATURES, Focus::EVERYTHING].map(|focus| {
             let plan = Plan::new(&points, None, focus).unwrap();
             (plan.scored_points().count(), score_in_tiles(&model, &points, &plan, 30_000, &Options::default()).score)
         });

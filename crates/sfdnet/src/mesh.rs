@@ -1,7 +1,8 @@
 //! The one rule for meshes, whatever their format.
 //!
 //! A scanned mesh holds no more detail than its triangles, so its vertices are the cloud. A CAD export's long triangles
-//! are exact, so it is [coarse](Mesh::is_coarse), and stands for samples of its surface.
+//! are exact, so it is [coarse](Mesh::is_coarse), and stands for samples of its surface. So does a scan that was reduced
+//! until its faces are bare, but its samples are no finer than its triangles.
 
 use sfd_cloud::{Mesh, Point};
 use sfd_io::Document;
@@ -31,8 +32,8 @@ impl Sampling {
         Ok(())
     }
 
-    /// The same, but a coarse mesh that is a table of rows, as in PLY, keeps them. Its surface is then returned, so
-    /// that they can be scored among its samples.
+    /// The same, but a coarse mesh that is a scan, or a table of rows as in PLY, keeps its rows. Its surface is then
+    /// returned, so that they can be scored among its samples.
     pub fn make_rows(&self, document: &mut Document) -> Result<Option<Mesh>, Error> {
         let is_table = !document.format.is_mesh();
         if !is_table {
@@ -40,7 +41,7 @@ impl Sampling {
         }
         let Some(mesh) = document.mesh() else { return Ok(None) };
         let is_coarse = if is_table { mesh.welded().is_coarse() } else { mesh.is_coarse() || !mesh.area().is_normal() };
-        if is_coarse && is_table {
+        if is_coarse && (is_table || (self.count.is_none() && mesh.is_scanned())) {
             return Ok(Some(mesh));
         }
         if is_coarse || self.count.is_some() {

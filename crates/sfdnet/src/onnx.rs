@@ -7,7 +7,7 @@ use ndarray_npy::WriteNpyExt;
 use sfd_cloud::Point;
 use sfd_local::SOURCES;
 use sfd_local::graph::Graph;
-use sfd_model::{Data, Family, Named, graph_inputs};
+use sfd_model::{Correction, Data, Family, Named, graph_inputs};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::chunks::{Shuffled, cut};
@@ -49,16 +49,18 @@ impl Detector {
         let (plan, rows) = (local::plan(self.placement.model.model(), points, options)?, points.len());
         // The first graph is no row's source. It is there since ONNX cannot gather from nothing.
         let (mut graphs, mut sources) = (vec![plan.pyramid.patch(0, 0, 1)], vec![[(0, 0.0); SOURCES]; rows]);
+        let mut corrections = vec![Correction::NONE];
         for tile in plan.tiles(rows, local::tile_size(self.placement.model.model())) {
             let (tile, first) =
                 (plan.graph(&tile, rows), graphs.iter().map(|graph| graph.rows.len() as u32).sum::<u32>());
             for (&row, own) in tile.rows.iter().zip(tile.sources) {
                 sources[row as usize] = own.map(|(node, weight)| (first + node, weight));
             }
+            corrections.extend(tile.conditions.iter().map(|&conditions| Correction::new(self.spec(), conditions)));
             graphs.push(tile.graph);
         }
         plan.repeats().take_while(|&(row, _)| row < rows).for_each(|(row, first)| sources[row] = sources[first]);
-        Ok(graph_inputs(&Graph::concat(&graphs), &sources))
+        Ok(graph_inputs(&Graph::concat(&graphs), &corrections, &sources))
     }
 }
 

@@ -1,8 +1,7 @@
 //! Adjacent files as one cloud, each of which can be labelled by another process.
 //!
-//! Every file is read once to survey the folder, once for itself, and once for each neighbour. Up to eight are read
-//! again with their neighbours, to measure the noise that sets the threshold. A file that cannot be read stops the
-//! work, since it would leave a false hole. One that holds no points takes no part.
+//! Every file is read once to survey the folder, once for itself, and once for each neighbour. A file that cannot be
+//! read stops the work, since it would leave a false hole. One that holds no points takes no part.
 
 use std::path::{Path, PathBuf};
 
@@ -40,22 +39,17 @@ impl Survey {
         Ok(Outline { points: Mosaic::outline(&document.points()?, scale)?, system: Some(document.coordinate_system()) })
     }
 
-    /// From each file and its outline at this `scale`.
-    pub fn new(files: Vec<PathBuf>, outlines: &[Outline], reading: ReadOptions, scale: Option<f64>) -> Self {
+    /// From each file and its outline.
+    pub fn new(files: Vec<PathBuf>, outlines: &[Outline], reading: ReadOptions) -> Self {
         let systems = outlines.iter().enumerate().filter_map(|(file, outline)| Some((file, outline.system.clone()?)));
         let points = Vec::from_iter(outlines.iter().map(|outline| outline.points.clone()));
-        Self { files, reading, systems: systems.collect(), mosaic: Mosaic::of(&points, scale) }
+        Self { files, reading, systems: systems.collect(), mosaic: Mosaic::of(&points) }
     }
 
     /// Refuses files that share no coordinate system.
     pub fn check(&self) -> Result<(), Error> {
         let mut common = CommonSystem::default();
         self.systems.iter().try_for_each(|(file, system)| common.admit(&self.files[*file], system.clone()))
-    }
-
-    /// The threshold that all files should share. Up to eight are read for it, with their neighbours.
-    pub fn threshold(&self, detector: &Detector) -> Result<f32, Error> {
-        Ok(detector.spec().threshold.at(self.mosaic.noise(|file| self.points(file))?))
     }
 
     /// Reads one file, by its place among them, and labels it as a part of the whole.

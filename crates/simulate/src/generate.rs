@@ -2,7 +2,7 @@
 //!
 //! Parts have holes, pockets, ribs, chamfers, fillets and thin walls, and a few are smooth. With `surface`, a quarter
 //! are open sheets, and a quarter have shallow folds or coarse facets. With `scan`, `stereo` and `fused`, 60% are
-//! rooms, table tops and bare planes.
+//! rooms, table tops and bare planes. With `meshed`, 40% are boxes, cans and balls with worn edges.
 
 use sfd_cloud::Random;
 
@@ -15,7 +15,7 @@ use crate::{Creases, Draft, Sampling, Shape, Vector, mesh_points, scan, sensors}
 
 /// Goes up whenever a seed gives other shapes, so that a set is never a mix of two generators.
 pub fn version(sampling: Sampling) -> u32 {
-    if sampling == Sampling::Surface { 3 } else { 2 }
+    if sampling == Sampling::Surface || sampling.is_sensor() { 3 } else { 2 }
 }
 
 /// At most `count` points of a part, or why it cannot be sampled so.
@@ -32,6 +32,9 @@ pub fn sample(shape: &Shape, sampling: Sampling, count: usize, random: &mut Rand
             let scan = scan::simulate(shape, &Subject::Part, sampling, count, random);
             return scan.ok_or_else(|| "a scanner sees too little of it".into());
         }
+        Sampling::Meshed => {
+            return sensors::meshed::scan(shape, count, random).ok_or_else(|| "too little of it is meshed".into());
+        }
         sensor => return Err(format!("{sensor} sampling is for generated scenes only")),
     };
     Ok(Draft { faces, ..Draft::new(clean, Creases::of(shape), shape.extent().1) })
@@ -47,7 +50,7 @@ fn attempt(sampling: Sampling, count: usize, random: &mut Random) -> Option<Draf
     if sampling.is_sensor() {
         return sensors::simulate(sampling, count, random);
     }
-    if sampling.is_scan() && random.chance(0.6) {
+    if sampling.is_scan() && sampling != Sampling::Meshed && random.chance(0.6) {
         let mut cad = Modeller::new(random, 0.03);
         let (shape, subject) = match cad.pick(&[45, 11, 4]) {
             0 => rooms::room(&mut cad),
@@ -61,7 +64,11 @@ fn attempt(sampling: Sampling, count: usize, random: &mut Random) -> Option<Draf
     let shape = if sampling == Sampling::Surface && cad.chance(0.25) {
         open_sheet(&mut cad)
     } else {
-        let make = if sampling == Sampling::Surface && cad.chance(0.25) { faceted::part } else { parts::part };
+        let make = match sampling {
+            Sampling::Surface if cad.chance(0.25) => faceted::part,
+            Sampling::Meshed if cad.chance(0.4) => parts::worn,
+            _ => parts::part,
+        };
         let part = make(&mut cad);
         cad.finish(&part, |_| true)
     };

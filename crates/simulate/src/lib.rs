@@ -12,7 +12,6 @@ mod folds;
 mod generate;
 mod import;
 mod lattice;
-mod median;
 mod mesh_points;
 mod random;
 mod sample;

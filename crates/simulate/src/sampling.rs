@@ -30,11 +30,13 @@ pub enum Sampling {
     Mobile,
     /// A room from a laser on a tripod or a spinning one, very unevenly sampled.
     Laser,
+    /// The vertices of a part scanner's mesh: warped, smoothed, and mostly reduced, so that they crowd at worn edges.
+    Meshed,
 }
 
 impl Sampling {
     /// Every sampling.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Vertices,
         Self::Surface,
         Self::Scan,
@@ -45,6 +47,7 @@ impl Sampling {
         Self::Airborne,
         Self::Mobile,
         Self::Laser,
+        Self::Meshed,
     ];
 
     /// Whether a simulated instrument takes the points, with noise along its rays.
@@ -71,6 +74,7 @@ impl fmt::Display for Sampling {
             Self::Airborne => "airborne",
             Self::Mobile => "mobile",
             Self::Laser => "laser",
+            Self::Meshed => "meshed",
         })
     }
 }

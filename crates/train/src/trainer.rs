@@ -84,7 +84,10 @@ impl Trainer {
             run.write_config(&config)?;
             sets = Set::generated(&config, folder, progress)?;
         }
-        model.spec.labels = sets[0].labels();
+        if config.init.is_none() {
+            model.spec.labels = sets[0].labels();
+        }
+        model.spec.focus = model.spec.focus.map(|start| feed::focus_for(&sets, start)).transpose()?;
         let (mut optimizer, mut history) = (Optimizer::new(&config.optimizer, &model.weights), Vec::new());
         if let Some(latest) = run.checkpoint(LATEST)? {
             let path = folder.join(LATEST);
@@ -125,9 +128,11 @@ impl Trainer {
         let (epochs, feed) = (self.history.len()..self.config.epochs, &*feed);
         // A run has its latest checkpoint before its best, so one with the best alone has lost a file.
         if !self.run.folder.join(LATEST).exists() {
-            self.write_latest(Threshold::default())?;
+            self.write_latest(self.model.spec.threshold.clone())?;
         }
         self.find_best(feed)?;
+        // Starting weights that stay the best keep their own kind of label.
+        self.model.spec.labels = self.sets[0].labels();
         let start = self.best.filter(|_| self.history.is_empty()).map(|best| best.1);
         // Batches have a pool of their own, since the loop below may block every thread of the main one.
         let helpers = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2)).build();
@@ -304,6 +309,10 @@ fn first_model(config: &Config, fresh: bool, device: &Device) -> Result<Model> {
             return Err("it was trained with other `model` settings than this run's").at(name);
         }
         model.weights = model.weights.filled_from(&start.weights.to_arrays(""), "").at(name)?;
+        model.spec.labels = start.spec.labels;
+        if config.model.family() == Family::Graph {
+            (model.spec.focus, model.spec.threshold) = (Some(start.spec.focus()), start.spec.threshold);
+        }
     }
     Ok(model)
 }

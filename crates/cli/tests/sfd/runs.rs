@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use rand::RngExt;
+use sfd_cloud::Point;
+
 use crate::workshop::{Workshop, cube, edge_label, text};
 
 /// With three epochs in `run`.
@@ -121,7 +124,41 @@ fn fine_tuning_never_ends_worse_than_it_began() {
     assert!(outcome["history"][0]["validation"]["f1"].as_f64().unwrap() < outcome["start"]["f1"].as_f64().unwrap());
     assert_eq!(outcome["best_epoch"], 0);
     assert_eq!(workshop.run(&format!("{ruinous} --set epochs=2 --resume"))["best_epoch"], 0);
-    assert!(workshop.weights("run") == workshop.weights("scan"));
+    let [before, after] = ["scan", "run"].map(|model| scores(&workshop, model, "box.txt"));
+    assert_eq!(before, after);
+}
+
+type Place = fn(&Point) -> bool;
+
+fn scores(workshop: &Workshop, model: &str, cloud: &str) -> Vec<f64> {
+    workshop.run(&format!("detect {cloud} --out out.ply --model {model}"));
+    workshop.cloud("out.ply").field("sharp_score").unwrap().to_f64()
+}
+
+#[test]
+fn fine_tuning_passes_over_plain_surface_and_clutter_unless_labels_lie_there() {
+    let (workshop, mut random) = (Workshop::new(), sfd_cloud::seeded(0, "bush"));
+    let bush = (0..3000).map(|_| random.random::<Point>().map(|value| 3.0 + 0.4 * value));
+    let scene: Vec<Point> = cube(6000).into_iter().chain(bush).collect();
+    let (in_bush, mid_face) =
+        (|point: &Point| point[0] > 2.0, |point: &Point| point.iter().filter(|x| (0.3..0.7).contains(*x)).count() == 2);
+    let on_edge = |point: &Point| !in_bush(point) && edge_label(point) == " 1";
+    // What else is labelled, and whether plain surface and the bush then still score 0.
+    let cases: [(&str, Place, _); 3] =
+        [("edges", |_| false, [true, true]), ("faces", mid_face, [false, true]), ("bush", in_bush, [true, false])];
+    for (name, is_labelled, expected) in cases {
+        for file in 0..3 {
+            let label = |point: &Point| format!(" {}", u8::from(on_edge(point) || is_labelled(point)));
+            workshop.write(&format!("{name}/{file}.xyz"), text(&scene[file..], label));
+        }
+        workshop.run(&format!("train finetune --data {name} --out {name}-run --set patches.steps=2 --set epochs=1"));
+        let scores = scores(&workshop, &format!("{name}-run/latest.safetensors"), &format!("{name}/0.xyz"));
+        let is_passed_over = |is_there: Place| {
+            let there = || scene.iter().zip(&scores).filter(|(point, _)| is_there(point));
+            10 * there().filter(|(_, score)| **score == 0.0).count() > 9 * there().count()
+        };
+        assert_eq!([is_passed_over(mid_face), is_passed_over(in_bush)], expected, "{name}");
+    }
 }
 
 #[cfg(unix)]

@@ -95,13 +95,6 @@ impl Level {
 }
 
 impl Graph {
-    /// The noise around each row of level 0, in spacings: how far small neighbourhoods lie from their planes.
-    /// It reads a little low, and levels off below 1, where the nearest points fill a ball.
-    pub fn noise(&self) -> Vec<f32> {
-        let logarithm = |row: &[f32]| scaling::POINT.undo(scaling::NOISE, row[scaling::NOISE]);
-        self.levels[0].features.chunks(POINT_FEATURES).map(|row| (logarithm(row).exp() - fit::QUIET).max(0.0)).collect()
-    }
-
     /// Puts graphs side by side, with no links between them. Each keeps its own numbers in `rows`.
     pub fn concat(graphs: &[Graph]) -> Graph {
         let mut all = Graph {

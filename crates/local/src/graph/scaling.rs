@@ -7,9 +7,6 @@ use super::{EDGE_VALUES, POINT_FEATURES};
 
 use crate::kernels::LIMIT;
 
-/// The point feature that holds the logarithm of the lower quartile of the neighbours' residuals of 20.
-pub(super) const NOISE: usize = 40;
-
 /// For each feature, an optional compression and then a shift and a gain.
 pub(super) struct Scaling<const N: usize> {
     /// A value `x` becomes `x / sqrt(1 + squeeze |x|)`, so that the small values of clean surfaces are not lost.
@@ -28,11 +25,6 @@ impl<const N: usize> Scaling<N> {
             i += 1;
         }
         scaling
-    }
-
-    /// The raw value of feature `i`, which must have no squeeze.
-    pub fn undo(&self, i: usize, scaled: f32) -> f32 {
-        scaled / self.gain[i] + self.centre[i]
     }
 
     /// Scales and clamps. What overflowed, around a point absurdly far from the rest, becomes zero.

@@ -31,6 +31,8 @@ pub struct Estimate {
     pub clutter: f32,
     /// The logit of lying near a crease or an open rim.
     pub feature: f32,
+    /// In spacings. Thin walls and fine detail are none.
+    pub noise: f32,
 }
 
 struct Selector {
@@ -59,8 +61,8 @@ pub fn estimate(points: &[Point]) -> Result<(Pyramid, Cells<Estimate>), Error> {
     drop(around);
     let estimates = levels.iter().zip(states).zip(spacings).map(|((level, states), spacings)| {
         level.map(|index| {
-            let [doublings, clutter, feature, ..] = head.apply(&[states[index as usize]]);
-            Estimate { spacing: spacings[index as usize], doublings, clutter, feature }
+            let [doublings, clutter, feature, noise, ..] = head.apply(&[states[index as usize]]);
+            Estimate { spacing: spacings[index as usize], doublings, clutter, feature, noise }
         })
     });
     let estimates = estimates.collect();

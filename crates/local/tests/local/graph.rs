@@ -148,18 +148,6 @@ fn features_tell_creases_rims_and_noise() {
 }
 
 #[test]
-fn noise_is_measured_in_spacings() {
-    let median = |sigma: f64| {
-        let mut noise: Vec<f32> =
-            Pyramid::new(&noisy(&square(4000), sigma * 2.0 / 4000f64.sqrt())).unwrap().graph().noise();
-        noise.sort_by(f32::total_cmp);
-        noise[2000]
-    };
-    assert!(median(0.0) < 0.01);
-    assert!((0.15..0.25).contains(&median(0.25)), "{}", median(0.25));
-}
-
-#[test]
 fn a_patch_is_a_piece_of_the_graph() {
     let points = noisy(&cube(4000), 0.01);
     let pyramid = Pyramid::new(&points).unwrap();

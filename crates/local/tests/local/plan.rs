@@ -6,7 +6,7 @@ use crate::shapes::*;
 
 /// The points that are worked at, in the order of the rows that they grew from.
 fn working_at(points: &[Point], scale: Option<f64>) -> Vec<Point> {
-    let plan = Plan::new(points, scale, Focus::Everything).unwrap();
+    let plan = Plan::new(points, scale, Focus::EVERYTHING).unwrap();
     let mut found: Vec<_> =
         plan.points().map(|(level, index)| (plan.pyramid.row(level, index), level, index)).collect();
     found.sort_unstable();
@@ -40,9 +40,7 @@ pub fn mixed() -> Vec<Point> {
 
 #[test]
 fn ordinary_clouds_are_untouched() {
-    // Evenly sampled: narrow sides with thirty times the density would be thinned, as scan lines are.
-    let even = cube(30_000).into_iter().enumerate().filter(|(row, point)| point[2].abs() == 1.0 || row / 6 % 33 == 0);
-    let thin_wall: Vec<Point> = even.map(|(_, [x, y, z])| [x, y, 0.03 * z]).collect();
+    let thin_wall: Vec<Point> = cube(10_000).iter().map(|&[x, y, z]| [x, y, 0.03 * z]).collect();
     let noisy_cube = noisy(&cube(40_000), 0.5 * cube_spacing(40_000));
     let close_walls = |gap: f64| {
         [square(20_000), noisy(&square(40_000)[20_000..], 1e-5).iter().map(|p| add(*p, [0.0, 0.0, gap])).collect()]
@@ -51,7 +49,8 @@ fn ordinary_clouds_are_untouched() {
     for gap in [0.01, 0.015, 0.02, 0.025] {
         assert!(working(&close_walls(gap)).len() == 40_000, "clean walls {gap} apart are no noise");
     }
-    for points in [cube(32), cube(10_000), grid(70), thin_wall, noisy_cube, scan_lines(30, 3)] {
+    for points in [cube(32), cube(10_000), grid(70), noisy(&thin_wall, 0.04), thin_wall, noisy_cube, scan_lines(30, 3)]
+    {
         let working = working(&points);
         assert!(working == points, "{} of {}", working.len(), points.len());
     }
@@ -79,6 +78,25 @@ fn scan_lines_are_thinned_until_neighbours_reach_the_next_line() {
 }
 
 #[test]
+fn near_duplicates_merge() {
+    for copies in [2, 3, 30] {
+        let count = working(&noisy(&cube(1500).repeat(copies), 0.005 * cube_spacing(1500))).len();
+        assert!((700..1600).contains(&count), "{count} from {copies}");
+    }
+}
+
+#[test]
+fn noise_is_measured_in_spacings() {
+    let median = |spacings: f64| {
+        let plan = Plan::new(&deep_square(4000, spacings), None, Focus::EVERYTHING).unwrap();
+        let conditions = plan.graph(&plan.tiles(4000, 4000)[0], 4000).conditions;
+        sfd_cloud::median(conditions.iter().map(|own| own.noise.into())).unwrap()
+    };
+    assert!(median(0.0) < 0.01, "{}", median(0.0));
+    assert!((0.15..0.25).contains(&median(0.25)), "{}", median(0.25));
+}
+
+#[test]
 fn a_wire_ends() {
     assert!(working(&line(20_000)).len() >= 128);
 }
@@ -96,7 +114,7 @@ fn a_scale_sets_the_spacing() {
     for scale in [1.0, 2.0, 3.5, 5.0, 9.0].map(|times| times * own) {
         let reached = spacing(&working_at(&points, Some(scale))).unwrap();
         assert!((0.65..1.5).contains(&(reached / scale)), "{reached} for {scale}");
-        let plan = Plan::new(&points, Some(scale), Focus::Features).unwrap();
+        let plan = Plan::new(&points, Some(scale), Focus::FEATURES).unwrap();
         let said = (0..points.len()).map(|row| plan.spacing(row)).sum::<f64>() / points.len() as f64;
         assert!((said / reached - 1.0).abs() < 0.15, "{said} for {reached}");
     }
@@ -105,9 +123,16 @@ fn a_scale_sets_the_spacing() {
 }
 
 #[test]
+fn a_scale_may_be_finer_than_the_selectors() {
+    let (points, own) = (deep_square(60_000, 4.0), (4.0f64 / 60_000.0).sqrt());
+    let [finest, finer] = [1.0, 3.0].map(|times| working_at(&points, Some(times * own)).len());
+    assert!(finest == points.len() && finer < finest / 2 && working(&points).len() < finer / 2, "{finer}");
+}
+
+#[test]
 fn plain_surface_is_passed_over_and_creases_are_not() {
     let (points, spacing) = (cube(60_000), cube_spacing(60_000));
-    let plan = Plan::new(&points, None, Focus::Features).unwrap();
+    let plan = Plan::new(&points, None, Focus::FEATURES).unwrap();
     let scored: Vec<Point> =
         plan.scored_points().map(|(level, index)| plan.pyramid.levels[level].points()[index as usize]).collect();
     let in_band = |points: &[Point]| points.iter().filter(|&&point| from_edge(point) < spacing).count();
@@ -132,7 +157,7 @@ fn pose_order_threads_and_an_outlier_change_nothing() {
 
 #[test]
 fn bad_requests_are_refused() {
-    let plan = |points: &[Point], scale| Plan::new(points, scale, Focus::Features).err();
+    let plan = |points: &[Point], scale| Plan::new(points, scale, Focus::FEATURES).err();
     assert_eq!(plan(&[[1.0; 3]; 500], None), Some(Error::TooFewPoints { found: 1, needed: 32 }));
     for scale in [0.0, -1.0, f64::NAN, f64::INFINITY] {
         assert!(matches!(plan(&cube(100), Some(scale)), Some(Error::Scale(_))));

@@ -6,9 +6,9 @@ use crate::shapes::*;
 
 /// Each of the first `rows` rows' x, as blended from its tile's points, and how many tiles gave it one.
 fn blended(points: &[Point], rows: usize, size: usize) -> Vec<(f64, usize)> {
-    let (plan, mut found) = (Plan::new(points, None, Focus::Everything).unwrap(), vec![(0.0, 0); rows]);
+    let (plan, mut found) = (Plan::new(points, None, Focus::EVERYTHING).unwrap(), vec![(0.0, 0); rows]);
     for tile in plan.tiles(rows, size) {
-        let TileGraph { graph, rows, sources } = plan.graph(&tile, rows);
+        let TileGraph { graph, rows, sources, .. } = plan.graph(&tile, rows);
         for (row, sources) in rows.into_iter().zip(sources) {
             assert!((sources.iter().map(|source| source.1).sum::<f32>() - 1.0).abs() < 1e-6);
             let x = sources.iter().map(|&(node, weight)| graph.points[node as usize][0] * f64::from(weight)).sum();
@@ -38,14 +38,14 @@ fn a_margin_gets_no_tiles_of_its_own() {
     let mut points = square(40_000);
     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
     assert!(blended(&points, 2000, 100_000).iter().all(|&(_, tiles)| tiles == 1));
-    let plan = Plan::new(&points, None, Focus::Everything).unwrap();
+    let plan = Plan::new(&points, None, Focus::EVERYTHING).unwrap();
     let seen: usize = plan.tiles(2000, 100_000).iter().map(|tile| plan.graph(tile, 2000).graph.rows.len()).sum();
     assert!(seen < 9000, "{seen}");
 }
 
 #[test]
 fn tiles_are_about_as_large_as_was_asked() {
-    let plan = Plan::new(&square(60_000), None, Focus::Everything).unwrap();
+    let plan = Plan::new(&square(60_000), None, Focus::EVERYTHING).unwrap();
     let tiles = plan.tiles(60_000, 15_000);
     assert_eq!(tiles.len(), 4);
     assert!(tiles.iter().all(|tile| plan.graph(tile, 60_000).graph.rows.len() < 24_000));

@@ -8,14 +8,15 @@ use sfd_local::graph::{
 use super::graph::{Graph, Value};
 use super::proto::{FLOAT, INT64};
 use super::{Data, Named};
-use crate::sfd_local::{LocalSettings, RIM_WEIGHT};
+use crate::sfd_local::score::{FAR, RIM_WEIGHT};
+use crate::sfd_local::{Correction, LocalSettings};
 use sfd_ops::{SHORTEST, VECTORS};
 
 /// A level's scalars, and its vectors as `[rows, 3, VECTORS]`.
 type State = [Value; 2];
 
-/// The ONNX graph's inputs for a graph, and the points of it that each of a cloud's rows takes its score from.
-pub fn graph_inputs(graph: &CloudGraph, sources: &[[(u32, f32); SOURCES]]) -> Vec<Named> {
+/// The ONNX graph's inputs for a graph, its points' corrections, and the points that each row takes its score from.
+pub fn graph_inputs(graph: &CloudGraph, corrections: &[Correction], sources: &[[(u32, f32); SOURCES]]) -> Vec<Named> {
     let mut inputs = Vec::new();
     let mut add = |name: String, shape: &[usize], data| inputs.push(Named { name, shape: shape.into(), data });
     for (index, level) in graph.levels.iter().enumerate() {
@@ -33,6 +34,8 @@ pub fn graph_inputs(graph: &CloudGraph, sources: &[[(u32, f32); SOURCES]]) -> Ve
             );
         }
     }
+    let values = corrections.iter().flat_map(|own| [own.band, own.fringe, own.gain]).collect();
+    add("corrections".into(), &[corrections.len(), 3], Data::Floats(values));
     let (nodes, weights) = sources.as_flattened().iter().map(|&(node, weight)| (i64::from(node), weight)).unzip();
     add("sources".into(), &[sources.len(), SOURCES], Data::Indices(nodes));
     add("weights".into(), &[sources.len(), SOURCES], Data::Floats(weights));
@@ -78,6 +81,8 @@ pub(super) fn describe(graph: &mut Graph, settings: &LocalSettings) {
     let both = graph.op("Sigmoid", &[logits]);
     let [sharp, boundary] = [0, 1].map(|column| graph.columns(both, column..column + 1));
     let sharp = unless_rim(graph, sharp, boundary);
+    let distance = distance_to_crease(graph, hidden, states[0][1]);
+    let sharp = corrected(graph, sharp, distance);
 
     let shape = format!("rows {SOURCES}");
     let (sources, weights) = (graph.input(Some("sources"), INT64, &shape), graph.input(Some("weights"), FLOAT, &shape));
@@ -143,4 +148,33 @@ fn unless_rim(graph: &mut Graph, sharp: Value, boundary: Value) -> Value {
     let sum = graph.op("Add", &squares);
     let ratio = [graph.by("Pow", sharp, 3.0), graph.by("Add", sum, f32::MIN_POSITIVE)];
     graph.op("Div", &ratio)
+}
+
+/// `[rows, 1]`: the length of the head's offset.
+fn distance_to_crease(graph: &mut Graph, hidden: Value, vectors: Value) -> Value {
+    let shares = graph.linear(hidden, "head.shares.");
+    let shares = graph.shaped("Unsqueeze", shares, &[2]);
+    let offset = graph.op("MatMul", &[vectors, shares]);
+    let squares = graph.op("Mul", &[offset, offset]);
+    let square = graph.reduce("Sum", squares, 1);
+    let distance = graph.op("Sqrt", &[square]);
+    graph.by("Min", distance, FAR)
+}
+
+/// The twin of what [`Prediction::score`](crate::Prediction::score) does with a correction.
+fn corrected(graph: &mut Graph, score: Value, distance: Value) -> Value {
+    let corrections = graph.input(Some("corrections"), FLOAT, "level0 3");
+    let [band, fringe, gain] = [0, 1, 2].map(|column| graph.columns(corrections, column..column + 1));
+    let [outside, usual] = [graph.op("Sub", &[distance, band]), graph.by("Sub", distance, 1.0)].map(|beyond| {
+        let logit = graph.op("Div", &[beyond, fringe]);
+        let odds = graph.op("Exp", &[logit]);
+        graph.by("Add", odds, 1.0)
+    });
+    let ratio = graph.op("Div", &[usual, outside]);
+    let score = graph.op("Mul", &[score, ratio]);
+    let score = graph.by("Min", score, 1.0);
+    let raised = graph.op("Mul", &[score, gain]);
+    let excess = graph.op("Sub", &[raised, score]);
+    let total = graph.by("Add", excess, 1.0);
+    graph.op("Div", &[raised, total])
 }

@@ -2,9 +2,11 @@
 
 mod input;
 mod layer;
+pub(crate) mod score;
 mod settings;
 
 pub use input::Linked;
+pub use score::Correction;
 pub use settings::LocalSettings;
 
 use burn::prelude::*;
@@ -109,13 +111,4 @@ impl Level {
             }
         })
     }
-}
-
-/// A rim must be likelier than a crease by the inverse of this to halve its score.
-pub(crate) const RIM_WEIGHT: f32 = 0.4;
-
-/// Under heavy noise an open rim and a thin plate's edge look alike, and the threshold is low enough to pass both.
-/// This leaves a score alone where the crease is the likelier, and takes it away where the rim is far likelier.
-pub fn unless_rim(sharp: f32, boundary: f32) -> f32 {
-    sharp.powi(3) / (sharp.powi(2) + (RIM_WEIGHT * boundary).powi(2) + f32::MIN_POSITIVE)
 }

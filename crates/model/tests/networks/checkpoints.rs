@@ -88,8 +88,11 @@ fn tensors_that_do_not_fit_are_named() {
 
 #[test]
 fn the_threshold_follows_the_noise() {
-    let threshold = Threshold { knots: vec![(0.2, 0.5), (1.0, 0.3)] };
-    assert_eq!([0.0, 0.2, 0.6, 0.601, 5.0].map(|noise| threshold.at(noise)), [0.5, 0.5, 0.4, 0.4, 0.3]);
+    let threshold = Threshold { knots: vec![(0.2, 0.5), (1.0, 0.25)], value: None };
+    for (noise, gain) in [(0.0, 1.0), (0.2, 1.0), (0.6, 5.0 / 3.0), (5.0, 3.0)] {
+        assert!((threshold.gain(noise) - gain).abs() < 1e-6, "{noise}");
+    }
+    assert_eq!([threshold.value(), Threshold { value: Some(0.7), ..threshold }.value()], [0.5, 0.7]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The built-in models, on shapes whose answers are known.
 
+mod detail;
 mod golden;
 mod invariance;
 mod scale;

@@ -8,14 +8,12 @@ use crate::shapes::*;
 fn denser_sampling_of_a_noisy_cube_keeps_the_f1() {
     let width = (6.0f64 / 10_000.0).sqrt();
     for sigma in [0.006, 0.012].map(|share| share * 3f64.sqrt()) {
-        let [sparse, dense @ .., low, high] = [10_000, 40_000, 160_000, 20_000, 80_000].map(|count| {
+        let [sparse, dense @ ..] = [10_000, 20_000, 40_000, 80_000, 160_000].map(|count| {
             let clean = cube(count);
             f1(&detect(&noisy(&clean, sigma)).sharp, &clean, width)
         });
         // Another draw of the 10,000 points moves their own score by about this much.
         assert!(dense.iter().all(|&score| score > sparse - 2.0), "{sparse}, {dense:?}");
-        // A known shortfall: these are worked at a spacing of 0.7 times the band's width, and so get a narrower band.
-        assert!(low.min(high) > sparse - 5.0, "{sparse}, {low}, {high}");
     }
 }
 
@@ -43,8 +41,27 @@ fn near_duplicates_do_not_hide_the_edges() {
     let spacing = (6.0f64 / 1500.0).sqrt();
     for copies in [2, 3, 30] {
         let clean = cube(1500).repeat(copies);
-        // They merge by going up a level, which thins by a factor of four or five, and so can widen the band.
         let score = f1(&detect(&noisy(&clean, 0.005 * spacing)).sharp, &clean, spacing);
-        assert!(score > 75.0, "{score} from {copies}");
+        assert!(score > 85.0, "{score} from {copies}");
     }
+}
+
+#[test]
+fn a_cloud_with_every_point_nearly_twice_has_the_labels_of_its_first_half() {
+    let once = cube(10_000);
+    let (plain, twinned) = (detect(&once).sharp, detect(&[once.clone(), noisy(&once, 1e-4)].concat()).sharp);
+    let changed = plain.iter().cycle().zip(&twinned).filter(|(a, b)| a != b).count();
+    assert!(changed < 100, "{changed} of 20,000");
+}
+
+#[test]
+fn the_band_follows_the_scale_between_levels() {
+    let points = cube(60_000);
+    let detector = Detector::load("scan").unwrap();
+    let shares = [0.03, 0.036, 0.043, 0.052, 0.062].map(|scale| {
+        let found = detector.detect_with(&points, &Options { scale: Some(scale), ..Options::default() }).unwrap();
+        share(&found.sharp, &points, |_| true) / (4.0 * scale)
+    });
+    // A band of this width covers four times that share of a cube. A level's own band would be off by up to √2.
+    assert!(shares.iter().all(|share| (0.78..1.2).contains(share)), "{shares:?}");
 }

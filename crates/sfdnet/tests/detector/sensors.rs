@@ -49,7 +49,7 @@ fn white(sigma: f64) -> Vec<f64> {
 fn a_filled_volume_has_no_creases() {
     let bush: Vec<Point> = uniform(20_000).collect();
     let (share, curves) = (sharp_share(&bush), traced(&bush));
-    assert!(share < 0.02 && curves == Default::default(), "{share}, {} and {}", curves.0.len(), curves.1.len());
+    assert!(share < 0.005 && curves == Default::default(), "{share}, {} and {}", curves.0.len(), curves.1.len());
 }
 
 #[test]
@@ -79,9 +79,11 @@ fn a_crease_turns_by_over_18_degrees() {
         Vec::from_iter(square(20_000).into_iter().map(|[x, y, _]| [x, y, slope * (x - 0.5).abs()]))
     };
     for degrees in [4.0, 8.0, 12.0] {
-        assert!(sharp_share(&fold(degrees)) == 0.0, "{degrees}°");
+        assert_eq!(sharp_share(&fold(degrees)), 0.0, "{degrees}°");
     }
-    for degrees in [25.0, 40.0] {
+    // Three degrees from the limit, a few points may pass, and make no line.
+    assert!(sharp_share(&fold(15.0)) < 0.003 && traced(&fold(15.0)).0.is_empty());
+    for degrees in [21.0, 25.0, 40.0] {
         assert_eq!(traced(&fold(degrees)).0.len(), 1, "{degrees}°");
     }
 }
@@ -106,6 +108,37 @@ fn rounded_coordinates_make_no_steps() {
         square(20_000).into_iter().map(|[x, y, _]| [x, y, 0.05 * x].map(|value| (100.0 * value).round() / 100.0));
     let share = sharp_share(&slope.collect::<Vec<_>>());
     assert!(share < 0.005, "{share}");
+}
+
+#[test]
+fn terrain_in_whole_metres_has_its_four_sides() {
+    let height = |x: f64, y: f64| (8.0 * (x / 57.0).sin() * (y / 73.0).cos() + x / 40.0).round();
+    let cells = (0..316 * 316).map(|cell| (f64::from(cell % 316), f64::from(cell / 316)));
+    let (creases, rims) = traced(&Vec::from_iter(cells.map(|(x, y)| [x, y, height(x, y)])));
+    let from_side =
+        |[x, y, _]: &Point| [x, y].map(|value| value.abs().min((value - 315.0).abs())).into_iter().fold(9.0, f64::min);
+    let length: f64 = rims.iter().map(Curve::length).sum();
+    assert!(creases.is_empty() && rims.iter().flat_map(|rim| &rim.points).all(|point| from_side(point) < 2.5));
+    // A side may come in two pieces.
+    assert!((4..=8).contains(&rims.len()) && (1250.0..1300.0).contains(&length), "{} of {length}", rims.len());
+}
+
+#[test]
+fn a_lap_joint_is_a_line_along_its_whole_length() {
+    // In millimetres. The camera looks at the step from 30° off the plates' normal, so that it sees the riser.
+    let (sin, cos) = 30f64.to_radians().sin_cos();
+    let joint = unprojected(|_, u, _| {
+        let [lower, upper] = [0.0, 3.0].map(|height| (400.0 * cos - height) / (cos - u * sin));
+        (400.0 * sin / (sin + u * cos).max(1e-9)).clamp(upper, lower)
+    });
+    let (depths, bumps) = (blurred(joint.iter().map(|point| point[2]).collect(), 1.5), blurred(white(1.0), 1.5));
+    let size = (bumps.iter().map(|bump| bump * bump).sum::<f64>() / bumps.len() as f64).sqrt();
+    let (creases, _) = traced(&unprojected(|pixel, _, _| depths[pixel] + 0.3 * bumps[pixel] / size));
+    let is_on_seam = |curve: &&Curve| curve.points.iter().all(|&point| distance(point, [0.0, point[1], 400.0]) < 4.0);
+    let concave = Vec::from_iter(creases.iter().filter(|curve| curve.convex == Some(false)));
+    assert!(matches!(concave[..], [foot] if foot.kind() == "line" && foot.length() > 190.0 && is_on_seam(&foot)));
+    let elsewhere: f64 = creases.iter().filter(|curve| !is_on_seam(curve)).map(Curve::length).sum();
+    assert!(elsewhere < 20.0, "{creases:?}");
 }
 
 #[test]

@@ -71,8 +71,11 @@ fn awkward_clouds_give_finite_scores_or_a_refusal() {
     for points in [line, grid.clone(), cube(32), scaled(1e-30), scaled(1e30)] {
         assert!(detect(&points).score.iter().all(|score| (0.0..=1.0).contains(score)));
     }
+    // Byte-swapped data has such values, whose differences square to zero.
+    let speck = uniform(60).map(|point| point.map(|value| value * 1e-200));
+    assert!(detect(&Vec::from_iter(cube(432).into_iter().chain(speck))).sharp.contains(&true));
     assert!(!detect(&grid).sharp.contains(&true));
-    for points in [Vec::new(), cube(31), vec![[1.0; 3]; 1000], vec![[f64::NAN; 3]; 100]] {
+    for points in [Vec::new(), cube(31), scaled(1e-200), vec![[1.0; 3]; 1000], vec![[f64::NAN; 3]; 100]] {
         assert!(Detector::load("scan").unwrap().detect(&points).unwrap_err().to_string().contains("too few points"));
     }
 }

@@ -5,11 +5,10 @@ use std::f64::consts::TAU;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
-use sfd_cloud::Random;
+use sfd_cloud::{Random, median};
 
 use super::stations::Survey;
 use super::view::{Hit, View};
-use crate::median::median;
 use crate::random::{Draw, gaussian};
 use crate::smoothing::fused;
 use crate::{Resolution, Sample, Vector};
@@ -88,9 +87,11 @@ impl Errors {
         let by_line = survey.laser && random.chance(0.5);
         let growth = if survey.laser { random.between(0.0, 1.0) } else { 2.0 };
         let misfit = if views.len() > 1 { random.log_uniform(0.1, 0.8) } else { 0.0 };
-        let usual_range = median(hits.iter().map(|hit| hit.range));
+        let usual_range = median(hits.iter().map(|hit| hit.range)).expect("the scan has points");
         let (centre, line_axis) = (hits[hits.len() / 2].at, usize::from(survey.anisotropy >= 1.0));
-        let extent = median(hits.iter().map(|hit| (hit.at - centre).norm())).max(f64::MIN_POSITIVE);
+        let extent = median(hits.iter().map(|hit| (hit.at - centre).norm()))
+            .expect("the scan has points")
+            .max(f64::MIN_POSITIVE);
 
         let wavelength = random.log_uniform(6.0, 30.0);
         let draw = |view: &View| {

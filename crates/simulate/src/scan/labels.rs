@@ -2,12 +2,11 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use sfd_cloud::{KdTree, Point};
+use sfd_cloud::{KdTree, Point, median};
 
 use super::view::{Hit, View};
 use crate::bvh::Segments;
 use crate::folds::folds;
-use crate::median::median;
 use crate::sample::{REACH, offset};
 use crate::shape::Shape;
 use crate::{Creases, Resolution, Sample, Vector};
@@ -61,7 +60,7 @@ pub(super) fn label(shape: &Shape, views: &[View], hits: &[Hit], coarsening: f64
         ..Sample::default()
     };
     let shown = Creases::seen(shape, &creases, |corner| seen.nearest(corner).1);
-    (sample, shown, median(seen.spacings.into_iter()))
+    (sample, shown, median(seen.spacings).expect("the scan has points"))
 }
 
 fn positions(hits: &[Hit]) -> Vec<Point> {

@@ -17,12 +17,11 @@ mod view;
 use std::collections::BTreeMap;
 
 use errors::Errors;
-use sfd_cloud::Random;
+use sfd_cloud::{Random, median};
 use stations::Survey;
 use view::{Hit, View};
 
 use crate::bvh::Triangles;
-use crate::median::median;
 use crate::random::Draw;
 use crate::shape::Shape;
 use crate::subject::Subject;
@@ -118,7 +117,7 @@ impl Thinning {
     fn apply(self, views: &[View], count: usize, random: &mut Random) -> Vec<Hit> {
         let mut hits: Vec<Hit> = views.iter().flat_map(|view| &view.hits).copied().collect();
         if let Self::Voxels(surplus) = self {
-            let mut side = median(hits.iter().map(|hit| hit.spacing)) * surplus.sqrt();
+            let mut side = median(hits.iter().map(|hit| hit.spacing)).expect("the scan has points") * surplus.sqrt();
             let turn = nalgebra::Rotation3::new(crate::random::gaussian(random) * f64::from(random.chance(0.7)));
             let mut means = Vec::new();
             for _ in 0..4 {

@@ -55,7 +55,7 @@ pub(crate) fn still_life(random: &mut Random) -> Option<(Shape, (Vector, Vector)
 
 fn object(cad: &mut Modeller) -> Solid {
     let size = cad.between(0.08, 0.32);
-    match cad.pick(&[10, 6, 2, 1, 1]) {
+    match cad.pick(&[10, 6, 2, 1, 3, 1]) {
         0 => {
             let sides = [size, size * cad.log_uniform(0.25, 1.0), cad.between(0.03, 0.26)];
             cad.cuboid(sides, [0.0; 3])
@@ -63,6 +63,11 @@ fn object(cad: &mut Modeller) -> Solid {
         1 => clutter(cad, size),
         2 => cad.resized(1.5 * size, 0.05, part),
         3 => cad.faceted(size / 2.0, size),
+        // A sheet, whose sides are low steps. It is sunk into the table by up to 3 mm.
+        4 => {
+            let thickness = 0.003 + cad.log_uniform(0.001, 0.01);
+            cad.cuboid([1.5 * size, size, thickness], [0.0; 3])
+        }
         _ => cad.shallow_fold(2.0 * size, 1.5 * size),
     }
 }

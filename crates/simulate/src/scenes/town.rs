@@ -81,7 +81,9 @@ pub(crate) fn district(side: f64, spacing: f64, random: &mut Random) -> Option<(
                 // Trees stand around the walls, so that many touch the roof or hang over it.
                 for _ in 0..(wooded * lot / 15.0 + town.cad.between(0.0, 1.0)) as usize {
                     let ((sine, cosine), out) = (town.cad.between(0.0, TAU).sin_cos(), town.cad.between(0.55, 0.9));
-                    town.plant(at + Vector::new(cosine * size[0], sine * size[1], 0.0) * out, size[2].min(12.0) + 6.0);
+                    // Some are small, and reach no higher than the eaves or the ridge.
+                    let height = size[2].min(12.0) + if town.cad.chance(0.4) { 0.0 } else { 6.0 };
+                    town.plant(at + Vector::new(cosine * size[0], sine * size[1], 0.0) * out, height);
                 }
             }
         }

@@ -1,12 +1,11 @@
 //! A depth camera. It works on disparity, the inverse of depth, which is linear across the image of a plane.
 
-use sfd_cloud::Random;
+use sfd_cloud::{Random, median};
 
 use super::image::Grid;
 use super::rays::{Return, Scene, looking, pixels};
 use crate::Vector;
 use crate::field::Field;
-use crate::median::median;
 use crate::random::{Draw, gaussian};
 
 /// A crop of a camera's image.
@@ -74,8 +73,7 @@ impl Camera {
         let returns: Vec<_> = pixels(grid.0).map(cast).collect();
         let depth = |hit: &Return| hit.range * hit.ray.dot(&axis);
         let disparity = returns.iter().map(|hit| hit.as_ref().map_or(0.0, |hit| depth(hit).recip())).collect();
-        returns.iter().flatten().next()?;
-        Some(Image { grid, disparity, focal: self.focal, depth: median(returns.iter().flatten().map(depth)), returns })
+        Some(Image { grid, disparity, focal: self.focal, depth: median(returns.iter().flatten().map(depth))?, returns })
     }
 }
 

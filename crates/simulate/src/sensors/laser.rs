@@ -3,11 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use nalgebra::Rotation3;
-use sfd_cloud::Random;
+use sfd_cloud::{Random, median};
 
 use super::rays::{Pattern, Return, Scene, looking, pixels, spherical};
 use crate::Vector;
-use crate::median::median;
 use crate::random::{Draw, gaussian};
 
 /// Nothing returns to a laser on the ground from farther away, in metres.
@@ -95,7 +94,8 @@ fn add_range_noise(returns: &mut [Return], random: &mut Random) {
     if returns.is_empty() {
         return;
     }
-    let (gap, range) = (median(returns.iter().map(|hit| hit.gap)), median(returns.iter().map(|hit| hit.range)));
+    let (gap, range) =
+        median(returns.iter().map(|hit| hit.gap)).zip(median(returns.iter().map(|hit| hit.range))).unwrap_or_default();
     let sigma = (gap * random.log_uniform(0.04, 1.3)).min(random.between(0.015, 0.04));
     let (growth, lateral) = (random.between(0.0, 0.8), random.sometimes(0.5, 0.05, 0.4));
     for hit in returns {

@@ -14,15 +14,15 @@ mod depth;
 mod image;
 mod laser;
 mod merged;
+pub(crate) mod meshed;
 mod rays;
 #[cfg(test)]
 mod tests;
 mod truth;
 
-use sfd_cloud::Random;
+use sfd_cloud::{Random, median};
 
 use crate::clutter::Clutter;
-use crate::median::median;
 use crate::random::{Draw, gaussian};
 use crate::scenes::{interiors, plants, town};
 use crate::subject::{landmark, stand};
@@ -45,7 +45,7 @@ pub(crate) fn simulate(sampling: Sampling, most: usize, random: &mut Random) -> 
     if 2 * returns.len() < most {
         return None;
     }
-    let spacing = median(returns.iter().map(|hit| hit.spacing));
+    let spacing = median(returns.iter().map(|hit| hit.spacing))?;
     if random.chance(0.4) {
         artefacts::punch_holes(&mut returns, spacing, random);
     }

@@ -163,7 +163,14 @@ impl Surface {
         }
         let (least_lean, along) = ((fold.turn.min(FRAC_PI_2) / 4.0).sin(), (fold.ends[1] - fold.ends[0]).normalize());
         let mut faces = [(0, 0.0); 2];
-        for (row, distance) in self.index.nearest(at.into(), NEARBY) {
+        let nearby = self.index.nearest(at.into(), NEARBY);
+        // A wall that was seen from both sides ends in a crease, however narrow its edge.
+        let normals = || nearby.iter().take(DISC / 2).map(|near| self.returns[near.0 as usize].normal);
+        let is_opposed = |normal: Vector| normals().filter(|other| other.dot(&normal) < -0.9).count() >= WITNESSES;
+        if normals().filter(|&normal| is_opposed(normal)).count() >= 2 * WITNESSES {
+            return true;
+        }
+        for &(row, distance) in &nearby {
             let hit = &self.returns[row as usize];
             let (lean, offset) = (hit.normal.dot(&fold.across), hit.at - at);
             let runs_up = offset.dot(&hit.normal).abs() < (0.8 * local.gap).max(0.4 * fold.width);

@@ -37,6 +37,20 @@ pub(crate) fn part(cad: &mut Modeller) -> Solid {
     placed(&add_features(cad, body, groups), Vector::zeros(), up)
 }
 
+/// A box, a can or something round, whose edges may be worn or filleted.
+pub(crate) fn worn(cad: &mut Modeller) -> Solid {
+    let radius = cad.sometimes(0.7, 0.006, 0.09);
+    let edge = if radius > 0.0 { Corner::Round(radius) } else { Corner::Sharp };
+    let (width, height) = (cad.between(0.3, 1.0), cad.between(0.2, 0.9));
+    let outline = match cad.pick(&[5, 3, 2]) {
+        0 => cad.rectangle(1.0, width, edge),
+        1 => cad.circle(width / 2.0),
+        _ => return rounded(cad, 0.5),
+    };
+    let (body, groups) = (cad.prism(&outline, height, [edge; 2]), cad.pick(&[3, 2, 1]));
+    add_features(cad, body, groups)
+}
+
 fn drawn(cad: &mut Modeller, outline: &Outline, height: f64) -> Solid {
     let ends = cad.ends((0.45 * height).min(0.15 * outline.radius() + 0.02));
     cad.prism(outline, height, ends)

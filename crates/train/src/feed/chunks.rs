@@ -121,7 +121,7 @@ impl Feed for Chunks {
             return Ok(calibrate(vec![Sweep::new(&scores, &truth, 0.0)], self.metric));
         }
         let threshold = Threshold::default();
-        let counts = Counts::of(scores.iter().map(|&score| score > threshold.at(0.0)).zip(truth));
+        let counts = Counts::of(scores.iter().map(|&score| score > threshold.value()).zip(truth));
         Ok((threshold, counts))
     }
 }

@@ -1,6 +1,7 @@
 //! From data sets to an architecture's batches. A batch depends on the seed and its place in the run, and nothing else.
 
 mod chunks;
+mod focus;
 mod origins;
 mod patches;
 mod truth;
@@ -13,6 +14,7 @@ use sfd_model::{Family, Input, Labels, Model, Target, Threshold};
 
 use crate::error::At;
 use crate::{Config, Counts, Result};
+pub(crate) use focus::focus_for;
 
 pub(crate) struct Batch {
     pub input: Input,

@@ -8,17 +8,17 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use sfd_cloud::vector::squared_distance;
-use sfd_cloud::{Bounds, Random, seeded};
+use sfd_cloud::{Bounds, Random, seeded, spacing};
 use sfd_dataset::{Noise, Sample, Sampling, Split};
+use sfd_local::Plan;
 use sfd_local::graph::Graph;
-use sfd_local::{Focus, Plan};
 use sfd_model::{Labels, Model, Target, Threshold};
 use sfdnet::Detector;
 
 use super::origins::Origins;
 use super::truth::Truth;
 use super::{Batch, Feed, Set};
-use crate::calibrate::{Sweep, calibrate};
+use crate::calibrate::{Sweep, best, calibrate};
 use crate::config::PatchSettings;
 use crate::error::At;
 use crate::{Config, Counts, Metric, Result};
@@ -29,6 +29,8 @@ const POOL_STEPS: usize = 36;
 const CROP_PATCHES: usize = 100;
 /// The share of patches that lie where the network is run. The rest lie anywhere, since the selector can err.
 const FOCUSED: f64 = 0.75;
+/// The share of clouds that are looked at more coarsely than they need, as a user may ask.
+const COARSER: f64 = 0.08;
 /// Fresh noise is a level times a factor from this range.
 const JITTER: std::ops::Range<f64> = 0.7..1.3;
 /// Noise of over this share of the diagonal hides which clean point a noisy one was.
@@ -118,8 +120,9 @@ impl Patches {
         let sigma = sigma * random.random_range(JITTER);
         let (sample, path) = (clean.with_noise(sigma, random), source.set.path.join(id));
         let is_band = source.set.labels() == Labels::Band;
-        let plan =
-            Plan::new(&sample.points, None, if is_band { Focus::Features } else { Focus::Everything }).at(&path)?;
+        let scale = (is_band && random.random_bool(COARSER)).then(|| spacing(&sample.points)).flatten();
+        let scale = scale.map(|spacing| spacing * random.random_range(2.0..5.0));
+        let plan = Plan::new(&sample.points, scale, self.model.spec.focus()).at(&path)?;
         let origins = (sigma > 0.0 && noise.fraction() > BLURRING).then(|| Origins::new(&clean, sigma));
         let truth = Truth::new(&sample, is_band, origins);
         let is_clear = |&(level, index): &(usize, u32)| (plan.pyramid.row(level, index) as usize) < clear;
@@ -180,11 +183,21 @@ impl Feed for Patches {
     }
 
     fn validate(&self, model: &Model) -> Result<(Threshold, Counts)> {
-        let detector = Detector::from(model);
+        // Only clouds of several known noise levels tell how the threshold follows the noise. Otherwise that is kept.
+        let (mut model, has_levels) = (model.clone(), self.sources.iter().any(|source| source.levels.len() > 1));
+        if has_levels {
+            model.spec.threshold = Threshold::default();
+        }
+        let detector = Detector::from(&model);
         let sweep = |sample: &Sample| {
             let detection = detector.detect(&sample.points).at(sample.id.as_ref())?;
             Ok(Sweep::new(&detection.score, &sample.sharp, detection.noise.unwrap_or(0.0)))
         };
-        Ok(calibrate(self.validation.iter().map(sweep).collect::<Result<_>>()?, self.metric))
+        let sweeps: Vec<Sweep> = self.validation.iter().map(sweep).collect::<Result<_>>()?;
+        if has_levels {
+            return Ok(calibrate(sweeps, self.metric));
+        }
+        let (value, counts) = best(&sweeps, self.metric);
+        Ok((Threshold { value: Some(value), ..model.spec.threshold }, counts))
     }
 }
