@@ -91,6 +91,10 @@ impl Choice<'_> {
     fn admits(self, node: usize, &Offset { patch, distance, .. }: &Offset) -> bool {
         let Self { graph, patches, limits } = self;
         let (own, noise) = (&patches.all[patch], graph.tolerance[node].noise);
+        // The facets of a CAD export stray from their round surface by more than any noise, and nothing grows on them.
+        if limits.is_some() && graph.tolerance[node].is_exact() {
+            return distance.abs() < 2.0 * own.fit.reach() * noise;
+        }
         let (slack, rounding) = match limits {
             Some(_) if graph.tolerance[node].source != Source::Rough => (2.0, 3.0 * graph.rounding(node, 0.0)),
             _ => (1.1, 0.0),

@@ -69,7 +69,9 @@ fn shallow_facets_are_one_cylinder_and_steep_ones_are_planes() {
             let ([along, up], from, to): ([f64; 2], _, _) = (random.random(), corner(number), corner(number + 1));
             [30.0 * (from.0 + along * (to.0 - from.0)), 30.0 * (from.1 + along * (to.1 - from.1)), 40.0 * up]
         };
-        assert_eq!(kinds(&segmented(&(0..8000).map(point).collect::<Vec<_>>())), expected);
+        let found = segmented(&(0..8000).map(point).collect::<Vec<_>>());
+        assert_eq!(kinds(&found), expected);
+        assert!(found.labels.iter().all(|&label| label >= 0), "{sides}");
     }
 }
 
