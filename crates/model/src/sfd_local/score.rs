@@ -10,7 +10,7 @@ pub(crate) const RIM_WEIGHT: f32 = 0.4;
 /// No band reaches this many spacings.
 pub(crate) const FAR: f32 = 4.0;
 /// How softly the network's band ends, in spacings: on a clean surface, and for each spacing of noise.
-const FRINGE: [f32; 2] = [0.08, 0.85];
+const FRINGE: [f32; 2] = [0.08, 1.3];
 
 /// What a model makes of the conditions around a point.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,6 +12,7 @@ fn denser_sampling_of_a_noisy_cube_keeps_the_f1() {
             let clean = cube(count);
             f1(&detect(&noisy(&clean, sigma)).sharp, &clean, width)
         });
+        println!("{sparse}, {dense:?}");
         // Another draw of the 10,000 points moves their own score by about this much.
         assert!(dense.iter().all(|&score| score > sparse - 2.0), "{sparse}, {dense:?}");
     }
