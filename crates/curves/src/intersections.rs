@@ -19,7 +19,7 @@ const LEAST_SHARP: f64 = 0.2;
 const SAG: f64 = 0.4;
 /// At this many times a scan's usual spacing, scan lines lie far apart and a spacing is a wide gap to bridge.
 pub(crate) const OUTSKIRTS: f64 = 2.5;
-/// Planes of this many nodes need no detector to show their crease.
+/// Planes and a border of this many nodes each need no detector to show their crease.
 const WIDE: usize = 30;
 /// Without noise, a crease that fades out is followed until its faces meet at this angle.
 const FADED: f64 = 3f64.to_radians();
@@ -100,7 +100,8 @@ fn of_fitted(
     let noise = a.residual.hypot(b.residual) / 2f64.sqrt();
     // Mixed pixels and leaves can lie in a small plane too, and only the detector knows them from a face.
     let is_wide = |side: usize| sizes[border.faces[side]] >= WIDE;
-    if !is_exact && border.sharp < LEAST_SHARP && !(0..2).all(|side| surfaces[side].is_plane() && is_wide(side)) {
+    let is_evident = border.nodes.len() >= WIDE && (0..2).all(|side| surfaces[side].is_plane() && is_wide(side));
+    if !is_exact && border.sharp < LEAST_SHARP && !is_evident {
         return None;
     }
     // In a real scene, so few points lie on some round surface by chance.

@@ -60,8 +60,9 @@ def test_a_mesh_gives_the_commands_results(sfd, name, cells, samples):
 def test_samples_that_were_moved_forget_their_side(sfd):
     write_meshes(*roof(2))
     cloud = sfdnet.read("part.stl", samples=5000)
-    cloud.points = cloud.points * [-1, 1, -1]
-    assert [curve.convex for curve in sfdnet.curves(cloud, boundaries=False).curves] != [False]
+    # On its side, so that the sky does not tell either.
+    cloud.points = cloud.points[:, [2, 0, 1]]
+    assert [curve.convex for curve in sfdnet.curves(cloud, boundaries=False).curves] == [None]
 
 
 def test_crs(sfd, points):
