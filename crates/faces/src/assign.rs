@@ -11,8 +11,8 @@ use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 use crate::tolerance::{DEVIATIONS, Source};
 
-/// What it costs a node to differ from all its neighbours, in nats.
-const COHESION: f64 = 1.5;
+/// What it costs a node to differ from all its neighbours, in nats: while the patches form, and in the end.
+const COHESION: [f64; 2] = [2.4, 1.4];
 
 /// Lets the nodes that patches explain choose among them. The others are set free, for new patches.
 pub(crate) fn assign(graph: &Graph, patches: &mut Patches) {
@@ -69,7 +69,7 @@ impl Choice<'_> {
         let Some(first) = admitted.next() else { return FREE };
         let Some(second) = admitted.next() else { return first.0.patch as u32 };
         // A narrow face must not be outvoted in the end.
-        let cohesion = if limits.is_some() { COHESION } else { 2.0 * COHESION };
+        let cohesion = COHESION[usize::from(limits.is_some())];
         // The form error is the place's, and no patch is the better for having less.
         let shared = near.iter().map(|(offset, _)| patches.all[offset.patch].shared()).fold(0.0, f64::max);
         let shared = if tolerance.is_exact() { 0.0 } else { shared };

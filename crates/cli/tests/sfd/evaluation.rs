@@ -124,7 +124,14 @@ fn real_scans_keep_their_figures() {
         assert!(figure(name, "found") >= found && figure(name, "traced") >= traced, "{name}: {rows:?}");
         assert!(figure(name, "phantom") <= 1.0 && figure(name, "flat_rim") <= 0.1, "{name}: {rows:?}");
     }
-    for row in &rows {
-        assert!(row["foliage_sharp"].as_f64() <= Some(2.0) && row["flat_sharp"].as_f64() <= Some(0.1), "{row}");
+    let rooms = [("fused", 97.0, 96.0), ("laser1", 99.0, 96.0), ("laser2", 99.0, 74.0), ("office", 93.0, 94.0)];
+    for (room, found, traced) in rooms {
+        let name = &format!("room-{room}");
+        assert!(figure(name, "found") >= found && figure(name, "traced") >= traced, "{name}: {rows:?}");
     }
+    assert!(figure("all room", "phantom") <= 1.6 && figure("all room", "flat_rim") <= 0.8, "{rows:?}");
+    for (name, most) in [("outdoor-amsterdam", 0.7), ("outdoor-autzen", 0.1), ("room-office", 1.2)] {
+        assert!(figure(name, "foliage_sharp") <= most, "{name}: {rows:?}");
+    }
+    assert!(rows.iter().all(|row| row["flat_sharp"].as_f64().unwrap() <= 0.1), "{rows:?}");
 }
