@@ -36,7 +36,7 @@ impl Measured<'_> {
             let places: Vec<usize> = group.iter().flat_map(|&patch| &places[patch]).copied().collect();
             let nodes: Vec<u32> = group.iter().flat_map(|&patch| &members[patch]).copied().collect();
             let surface = simplest::surface(self.graph, self.patches, group[0], &nodes, &own_contacts[group[0]]);
-            self.face(group[0], surface, &places, &nodes, sides[group[0]])
+            self.face(group[0], surface, &places, &nodes, sides)
         };
         let mut faces: Vec<_> = groups.par_iter().map(|group| (face(group), group)).collect();
         faces.retain(|(face, _)| self.graph.kinds.has(face.surface.map_or(Kind::Freeform, |surface| surface.kind())));
@@ -48,7 +48,7 @@ impl Measured<'_> {
         (faces.into_iter().map(|(face, _)| face).collect(), face_of)
     }
 
-    fn face(&self, main: usize, surface: Option<Surface>, places: &[usize], nodes: &[u32], side: f64) -> Face {
+    fn face(&self, main: usize, surface: Option<Surface>, places: &[usize], nodes: &[u32], sides: &[f64]) -> Face {
         let Self { cloud, graph, patches, .. } = *self;
         let sample =
             |place: usize| Sample { at: cloud.points()[place].into(), ..graph.sample(self.owners[place] as usize) };
@@ -77,9 +77,13 @@ impl Measured<'_> {
             _ if tolerance.is_smoothed() => Errors::Shared,
             _ => Errors::Independent,
         };
-        // The main patch's normal, which `side` is about, may be the opposite of a new surface's.
-        let at = graph.points[nodes[0] as usize];
-        let side = side * surface.map_or(1.0, |own| own.normal(at).dot(&patch.fit.surface.normal(at)).signum());
+        // Most of its nodes must agree, since a patch's normal may be across a new surface's, or opposite to it.
+        let vote = |&node: &u32| {
+            let (at, patch) = (self.graph.points[node as usize], self.patches.labels[node as usize] as usize);
+            sides[patch] * surface.map_or(1.0, |own| own.normal(at).dot(&self.patches.surface(patch).normal(at)))
+        };
+        let lead: f64 = nodes.iter().map(vote).sum();
+        let side = if 2.0 * lead.abs() > nodes.len() as f64 { lead } else { 0.0 };
         let round = fit.filter(|fit| !fit.surface.is_plane());
         let spacing = nodes.iter().map(|&node| graph.scale[node as usize]).sum::<f64>() / nodes.len() as f64;
         Face {

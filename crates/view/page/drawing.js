@@ -148,8 +148,9 @@ class Drawing {
     }
     this.model.localToWorld(this.controls.target.copy(best));
     this.controls.update();
-    const [x, y, z] = best.toArray().map((value, axis) => this.cloud.origin[axis] + this.cloud.unit * value);
-    return [x, y, z / this.cloud.height_scale];
+    const point = best.toArray().map((value, axis) => this.cloud.origin[axis] + this.cloud.unit * value);
+    point[2] /= this.cloud.height_scale;
+    return point;
   }
 
   redraw() {
