@@ -7,7 +7,7 @@ use crate::patches::{FREE, JUDGED, Patch, Patches};
 use crate::tolerance::{DEVIATIONS, Source};
 
 /// What it costs a node that none of its neighbours is in any patch, and among leaves that none is in its own.
-const STRAYS: [f64; 2] = [2.0, 10.0];
+const STRAYS: [f64; 2] = [2.0, 13.0];
 
 /// Gives up each patch whose nodes cost less in its neighbours, or in no patch, the smallest first. Once the patches are
 /// `complete`, the nodes that are left over count against those beside them.
