@@ -54,9 +54,7 @@ impl Mesh {
     }
 
     fn vertices_on_faces(&self) -> usize {
-        let mut on_a_face = vec![false; self.vertices.len()];
-        self.triangles.as_flattened().iter().for_each(|&vertex| on_a_face[vertex as usize] = true);
-        on_a_face.iter().filter(|&&on| on).count()
+        self.used_vertices().into_iter().filter(|&used| used).count()
     }
 
     fn sides(&self, triangle: usize) -> [f64; 3] {

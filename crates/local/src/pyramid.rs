@@ -12,8 +12,8 @@ const FEWEST: usize = 8;
 /// With more points than this, memory counts for more than the time of searching twice.
 const LARGE: usize = 1 << 22;
 
-/// Level 0 is a cloud's finite points, without repeats or near repeats. Each further level keeps about a quarter of the last, each moved to the
-/// mean of those around it, so the spacing doubles and the noise falls.
+/// Level 0 is a cloud's finite points, without repeats or near repeats. Each further level keeps about a quarter of the
+/// last, each moved to the mean of those around it, so the spacing doubles and the noise falls.
 pub struct Pyramid {
     /// The finest first.
     pub levels: Vec<Level>,
