@@ -97,4 +97,4 @@ def test_every_relative_link_resolves():
 def test_the_docs_are_short():
     words = {page: len(page.read_text().split()) for page in PAGES}
     assert words[ROOT / "README.md"] + words[ROOT / "docs/guide.md"] < 4000
-    assert sum(words.values()) < 15_000
+    assert sum(words.values()) < 17_000

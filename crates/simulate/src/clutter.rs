@@ -1,8 +1,8 @@
 //! What stops a ray without being part of a scene's mesh: foliage, branches, wires and poles.
 
 use crate::Vector;
-use crate::bvh::Bvh;
 use crate::field::hash;
+use sfd_mesh::Bvh;
 
 /// One piece of clutter.
 pub(crate) enum Element {

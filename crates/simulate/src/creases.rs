@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use sfd_cloud::Point;
 
 use crate::Vector;
-use crate::bvh::Segments;
 use crate::shape::{Edge, Shape};
+use sfd_mesh::Segments;
 
 /// A crease that turns by more than this has a corner. Rounding must not give a regular dodecagon some.
 const CORNER_TURN: f64 = 30.001f64.to_radians();

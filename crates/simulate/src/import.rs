@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use sfd_cloud::Mesh;
 
-use crate::bvh::span;
 use crate::shape::{Edge, Shape, ordered};
 use crate::{Brep, Vector};
+use sfd_mesh::span;
 
 /// A mesh with fewer vertices is too coarse to serve as a cloud.
 const FEWEST_VERTICES: usize = 2_000;

@@ -3,7 +3,6 @@
 //! [`generate()`] makes a cloud from random numbers, and [`sample()`] from a [`Shape`] of your own.
 
 mod brep;
-mod bvh;
 mod clutter;
 mod creases;
 mod draft;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use sfd_cloud::Mesh;
 
-use crate::bvh::{Segments, span};
 use crate::{Brep, Vector};
+use sfd_mesh::{Segments, span};
 
 /// Faces that meet at more than this make a crease.
 pub(crate) const CREASE_ANGLE: f64 = 18f64.to_radians();

@@ -4,9 +4,9 @@ use rand::seq::IndexedRandom;
 use sfd_cloud::Random;
 
 use crate::Vector;
-use crate::bvh::Triangles;
 use crate::random::{Draw, gaussian};
 use crate::shape::{Edge, Shape};
+use sfd_mesh::Triangles;
 
 /// What is scanned. `eyes` is the box in which a scanner may stand.
 pub(crate) enum Subject {

@@ -5,11 +5,11 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use sfd_cloud::{KdTree, Point, median};
 
 use super::view::{Hit, View};
-use crate::bvh::Segments;
 use crate::folds::folds;
 use crate::sample::{REACH, offset};
 use crate::shape::Shape;
 use crate::{Creases, Resolution, Sample, Vector};
+use sfd_mesh::Segments;
 
 /// The local spacing is that of a disc with this many points, enough to hold several scan lines.
 const DISC: usize = 24;

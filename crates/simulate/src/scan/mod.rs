@@ -21,11 +21,11 @@ use sfd_cloud::{Random, median};
 use stations::Survey;
 use view::{Hit, View};
 
-use crate::bvh::Triangles;
 use crate::random::Draw;
 use crate::shape::Shape;
 use crate::subject::Subject;
 use crate::{Draft, Sampling, Vector};
+use sfd_mesh::Triangles;
 
 /// The most pixels that one view may have for each point that is wanted, and in all.
 const MOST_PIXELS: (f64, f64) = (150.0, 5e7);

@@ -5,11 +5,11 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use nalgebra::Rotation3;
 use sfd_cloud::Random;
 
-use crate::bvh::Triangles;
 use crate::random::{Draw, gaussian};
 use crate::shape::Shape;
 use crate::subject::{Subject, landmark, stand};
 use crate::vector::Vector;
+use sfd_mesh::Triangles;
 
 /// One position of the scanner.
 pub(super) struct Station {

@@ -6,10 +6,10 @@ use sfd_cloud::Random;
 
 use super::stations::{Station, Survey};
 use crate::Vector;
-use crate::bvh::Triangles;
 use crate::lattice::lattice;
 use crate::random::Draw;
 use crate::shape::Shape;
+use sfd_mesh::Triangles;
 
 /// Where a ray met the surface.
 #[derive(Clone, Copy)]

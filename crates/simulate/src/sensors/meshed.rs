@@ -5,12 +5,12 @@ use sfd_cloud::{KdTree, Point, Random};
 
 use super::rays::Return;
 use super::truth::{label, poisson_disc};
-use crate::bvh::{Triangles, span};
 use crate::field::{Field, Octaves};
 use crate::random::{Draw, gaussian};
 use crate::shape::Shape;
 use crate::vector::frame;
 use crate::{Draft, Vector};
+use sfd_mesh::{Triangles, span};
 
 /// The vertices that marching cubes leaves on a voxel's area of surface.
 const DENSITY: f64 = 1.5;

@@ -7,11 +7,11 @@ use rand::RngExt;
 use sfd_cloud::Random;
 
 use crate::Vector;
-use crate::bvh::Triangles;
 use crate::clutter::{Clutter, Element};
 use crate::lattice::lattice;
 use crate::random::Draw;
 use crate::shape::Shape;
+use sfd_mesh::Triangles;
 
 /// One return of a ray. The sensor fills in its error, noise and blur.
 #[derive(Clone, Copy, Default)]

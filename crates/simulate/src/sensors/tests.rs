@@ -9,7 +9,6 @@ use super::image::Grid;
 use super::merged::Survey;
 use super::rays::{Return, Scene};
 use super::{laser, truth};
-use crate::bvh::Segments;
 use crate::clutter::Element;
 use crate::field::Octaves;
 use crate::lattice::lattice;
@@ -17,6 +16,7 @@ use crate::random::gaussian;
 use crate::solids::modeller::{Modeller, Solid, shifted};
 use crate::solids::outline::Corner;
 use crate::{Sample, Sampling, Vector, generate};
+use sfd_mesh::Segments;
 
 fn scene(elements: Vec<Element>, make: impl FnOnce(&mut Modeller) -> Solid) -> Scene {
     let mut random = seeded(0, "scene");

@@ -7,12 +7,12 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use sfd_cloud::{KdTree, Point};
 
 use super::rays::Return;
-use crate::bvh::Segments;
 use crate::folds::{Fold, folds};
 use crate::sample::{REACH, offset};
 use crate::shape::Shape;
 use crate::vector::frame;
 use crate::{Creases, Resolution, Sample, Vector};
+use sfd_mesh::Segments;
 
 /// A point's neighbourhood, itself included.
 const DISC: usize = 25;

@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use super::modeller::{Modeller, Solid, corners, mesh_of, placed, union};
 use super::outline::{Corner, Outline, Planar, polar};
-use crate::bvh::Triangles;
 use crate::random::{Draw, gaussian};
 use crate::vector::{Vector, frame};
+use sfd_mesh::Triangles;
 
 /// A tool's flared foot lies this far past the face, so that the two cross cleanly instead of touching.
 const SINK: f64 = 2e-5;

@@ -13,7 +13,8 @@ struct Node {
     count: usize,
 }
 
-pub(crate) struct Bvh {
+/// Boxes within boxes, over numbered items.
+pub struct Bvh {
     nodes: Vec<Node>,
     items: Vec<usize>,
 }
@@ -43,9 +44,14 @@ impl Bvh {
         Self { nodes, items }
     }
 
-    /// The item with the least `distance` from `point`, if that is under `reach`.
-    pub fn nearest(&self, point: Vector, reach: f64, distance: impl Fn(usize) -> f64) -> Option<(usize, f64)> {
-        self.least(reach, |node| (point.sup(&node.low).inf(&node.high) - point).norm(), distance)
+    /// The item with the least `squared` distance from `point`, if that is under `limit`.
+    #[inline]
+    pub fn nearest_squared(&self, point: Vector, limit: f64, squared: impl Fn(usize) -> f64) -> Option<(usize, f64)> {
+        let gap = |low: f64, high: f64, at: f64| {
+            let beyond = if low - at > at - high { low - at } else { at - high };
+            if beyond > 0.0 { beyond * beyond } else { 0.0 }
+        };
+        self.least(limit, |node| (0..3).map(|axis| gap(node.low[axis], node.high[axis], point[axis])).sum(), squared)
     }
 
     /// The first item along a ray and within `reach`, given the `distance` at which the ray meets an item.
@@ -98,25 +104,28 @@ impl Bvh {
 }
 
 /// The corners of the box around `points`.
-pub(crate) fn span(points: impl IntoIterator<Item = Vector>) -> (Vector, Vector) {
+pub fn span(points: impl IntoIterator<Item = Vector>) -> (Vector, Vector) {
     let empty = (Vector::repeat(f64::INFINITY), Vector::repeat(f64::NEG_INFINITY));
     points.into_iter().fold(empty, |(low, high), point| (low.inf(&point), high.sup(&point)))
 }
 
 /// Straight pieces of curves, searchable by distance.
-pub(crate) struct Segments {
+pub struct Segments {
+    /// Of each.
     pub ends: Vec<[Vector; 2]>,
     bvh: Bvh,
 }
 
 impl Segments {
+    /// Indexes them.
     pub fn new(ends: Vec<[Vector; 2]>) -> Self {
         Self { bvh: Bvh::new(&ends), ends }
     }
 
     /// The nearest segment within `reach`, and the offset from `point` to it.
     pub fn nearest(&self, point: Vector, reach: f64) -> Option<(usize, Vector)> {
-        let (segment, _) = self.bvh.nearest(point, reach, |segment| self.offset(segment, point).norm())?;
+        let (segment, _) =
+            self.bvh.nearest_squared(point, reach * reach, |segment| self.offset(segment, point).norm_squared())?;
         Some((segment, self.offset(segment, point)))
     }
 
@@ -129,12 +138,13 @@ impl Segments {
 }
 
 /// Triangles that rays can be cast at.
-pub(crate) struct Triangles {
+pub struct Triangles {
     corners: Vec<[Vector; 3]>,
     bvh: Bvh,
 }
 
 impl Triangles {
+    /// Indexes a mesh.
     pub fn new(mesh: &sfd_cloud::Mesh) -> Self {
         let corners: Vec<_> =
             (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle).map(Vector::from)).collect();

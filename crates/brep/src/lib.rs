@@ -1,0 +1,1 @@
+//! From fitted faces to a boundary model: meshes, edges, vertices and solids.
