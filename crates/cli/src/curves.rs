@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Wireframe;
-use sfd_curves::{Content, Filter, Selection};
+use sfd_curves::{Filter, Selection};
+use sfd_export::Content;
 
 use crate::Context;
 use crate::reconstruct::Reconstruct;

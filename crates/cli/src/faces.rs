@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use sfd_curves::Content;
+use sfd_export::Content;
 use sfdnet::{Face, FaceOptions, Hole, Kinds, Segmentation, Surface};
 
 use crate::Context;

@@ -6,7 +6,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 use sfd_cloud::Point;
-use sfd_curves::{Content, Format, Reconstruction};
+use sfd_curves::Reconstruction;
+use sfd_export::{Content, Format};
 use sfd_io::Document;
 use sfdnet::{Detector, FaceOptions, Options, Scene, Shapes};
 

@@ -1,8 +1,6 @@
 //! What can go wrong.
 
-use std::path::PathBuf;
-
-/// Why curves could not be traced or written.
+/// Why curves could not be traced.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {
@@ -14,10 +12,6 @@ pub enum Error {
     GreatestAngle(f64),
     #[error("the least length must be zero or more, but is {0}")]
     Length(f64),
-    #[error("{}: curves are written as .json, .geojson, .fgb, .obj, .ply or .dxf", .0.display())]
-    Extension(PathBuf),
-    #[error("{}: faces are written as .json, .geojson, .fgb, .obj or .dxf, or as a field of a cloud", .0.display())]
-    FaceExtension(PathBuf),
     #[error("the tolerance must be a positive length, not {0}")]
     Tolerance(f64),
 }

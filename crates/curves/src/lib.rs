@@ -1,7 +1,7 @@
 //! From sharp points and faces to corners, curves and outlines.
 //!
 //! [`reconstruct`] turns a detector's output into faces and a [`Wireframe`], and [`trace`] gives the wireframe alone.
-//! [`Format`] writes them, and [`Agreement`] compares curves with the truth.
+//! [`Agreement`] compares curves with the truth.
 
 mod beside;
 mod corners;
@@ -22,15 +22,14 @@ mod tidy;
 mod trace;
 mod votes;
 mod wedge;
-mod write;
 
 pub use error::Error;
 pub use filter::{Filter, Selection};
-pub use outline::Outline;
+pub use outline::{Outline, area};
+pub use primitive::plane_axes;
 pub use reconstruction::Reconstruction;
 pub use score::Agreement;
 pub use sfd_cloud::{Curve, CurveShape, Wireframe};
 pub use trace::{Evidence, reconstruct, reconstruct_with, trace};
-pub use write::{Content, Drawing, Format, to_json};
 
 type Vector = nalgebra::Vector3<f64>;

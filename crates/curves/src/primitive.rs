@@ -119,7 +119,7 @@ impl Primitive {
 }
 
 /// Two unit vectors that make a right-handed frame with a unit `normal`.
-pub(crate) fn plane_axes(normal: Vector) -> [Vector; 2] {
+pub fn plane_axes(normal: Vector) -> [Vector; 2] {
     sfd_cloud::vector::perpendiculars(normal.into()).map(Vector::from)
 }
 

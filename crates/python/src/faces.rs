@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use sfd_cloud::Point;
-use sfd_curves::{Content, Filter, Format, Selection};
+use sfd_curves::{Filter, Selection};
+use sfd_export::{Content, Format};
 use sfdnet::{FaceOptions, Sampling, Scene, Subset};
 
 use crate::detector::{Choices, Model, exception, options};

@@ -19,6 +19,8 @@ pub enum Error {
     #[error(transparent)]
     Curves(#[from] sfd_curves::Error),
     #[error(transparent)]
+    Export(#[from] sfd_export::Error),
+    #[error(transparent)]
     Device(#[from] sfd_model::DeviceError),
     #[error(transparent)]
     File(#[from] sfd_io::Error),

@@ -4,7 +4,8 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use sfd_cloud::CoordinateSystem;
-use sfd_curves::{Content, Drawing, Format, Reconstruction};
+use sfd_curves::Reconstruction;
+use sfd_export::{Content, Drawing, Format};
 
 use crate::Error;
 

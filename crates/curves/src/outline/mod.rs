@@ -176,7 +176,7 @@ fn add_small_openings(cycles: &[Cycle], creases: &[Vec<usize>], curves: &[Curve]
 }
 
 /// Positive if the polygon runs anticlockwise about the normal.
-pub(crate) fn area(polygon: &[Point], normal: Vector) -> f64 {
+pub fn area(polygon: &[Point], normal: Vector) -> f64 {
     let way = |corner: Point| Vector::from(corner) - Vector::from(polygon[0]);
     polygon.windows(2).map(|pair| way(pair[0]).cross(&way(pair[1])).dot(&normal)).sum::<f64>() / 2.0
 }

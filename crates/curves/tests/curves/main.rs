@@ -1,7 +1,6 @@
 //! The tracer, fed by a detector that knows the truth.
 
 mod between;
-mod files;
 mod invariance;
 mod oracle;
 mod outlines;

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use sfd_curves::{Reconstruction, plane_axes};
 use sfd_faces::Surface;
 
-use crate::primitive::plane_axes;
-use crate::{Reconstruction, Vector};
+use crate::Vector;
 
 /// A group a plane. OBJ's polygons have no openings, so one that has any is cut into triangles.
-pub(super) fn obj(found: &Reconstruction, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn obj(found: &Reconstruction, mut out: impl Write) -> io::Result<()> {
     let mut written = 0;
     for (number, (face, outline)) in found.segmentation.faces.iter().zip(&found.outlines).enumerate() {
         let (Some(Surface::Plane { point, normal }), false) = (face.surface, outline.is_empty()) else { continue };

@@ -1,7 +1,7 @@
 //! The writers. Other programs read their files in `scripts/tests`.
 
 use sfd_cloud::{Curve, CurveShape, Wireframe};
-use sfd_curves::Format;
+use sfd_export::Format;
 
 /// A line from a corner, and a closed rim.
 fn written(name: &str) -> String {

@@ -7,20 +7,20 @@ use flatbuffers::{FlatBufferBuilder, field_index_to_field_offset as field};
 use serde_json::Value;
 use sfd_cloud::{CoordinateSystem, Point};
 
-use super::Drawing;
-use super::gis::{Feature, Geometry, features};
+use crate::Drawing;
+use crate::gis::{Feature, Geometry, features};
 
 const MAGIC: &[u8] = b"fgb\x03fgb\x01";
 
-pub(super) const POINT: u8 = 1;
-pub(super) const LINE: u8 = 2;
-pub(super) const POLYGON: u8 = 3;
+pub(crate) const POINT: u8 = 1;
+pub(crate) const LINE: u8 = 2;
+pub(crate) const POLYGON: u8 = 3;
 
 /// Each attribute's name and type.
 type Columns<'a> = BTreeMap<&'a str, u8>;
 
 /// The features of one `kind` of geometry. GeoPandas refuses a file that has z and mixes kinds.
-pub(super) fn write(drawing: &Drawing, kind: u8, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn write(drawing: &Drawing, kind: u8, mut out: impl Write) -> io::Result<()> {
     let mut features = features(drawing);
     features.retain(|feature| rings(&feature.geometry).0 == kind);
     let attributes = features.iter().flat_map(|feature| &feature.attributes);

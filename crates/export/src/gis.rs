@@ -7,10 +7,10 @@ use sfd_cloud::Point;
 use sfd_cloud::vector::{cross, sub};
 use sfd_faces::Surface;
 
-use super::json::{self, merged};
-use super::{Content, Drawing};
+use crate::json::{self, merged};
+use crate::{Content, Drawing};
 
-pub(super) enum Geometry {
+pub(crate) enum Geometry {
     Point(Point),
     Line(Vec<Point>),
     /// Each ring ends with its first point.
@@ -38,7 +38,7 @@ fn closed(points: &[Point]) -> Vec<Point> {
     points.iter().chain(points.first()).copied().collect()
 }
 
-pub(super) struct Feature {
+pub(crate) struct Feature {
     pub geometry: Geometry,
     /// Text, numbers and truth values. What is not known is left out.
     pub attributes: Map<String, Value>,
@@ -64,7 +64,7 @@ impl Feature {
     }
 }
 
-pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature> {
+pub(crate) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature> {
     let (wireframe, segmentation, mut features) = (&found.wireframe, &found.segmentation, Vec::new());
     if *content == Content::Curves {
         for (number, curve) in wireframe.curves.iter().enumerate() {
@@ -102,7 +102,7 @@ pub(super) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature>
 }
 
 /// The coordinates stay the input's, and the `crs` member of GeoJSON's 2008 version says what they are.
-pub(super) fn geojson(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn geojson(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
     let feature = |Feature { geometry, attributes }| {
         let (kind, coordinates) = match geometry {
             Geometry::Point(point) => ("Point", json!(point)),

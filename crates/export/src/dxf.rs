@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use sfd_cloud::{Curve, CurveShape, Point};
 
-use super::{Content, Drawing};
 use crate::Vector;
+use crate::{Content, Drawing};
 
 /// With AutoCAD's colour numbers: red, blue, yellow and cyan.
 const CURVE_LAYERS: &[(&str, u8)] = &[("CREASES", 1), ("BOUNDARIES", 5), ("CORNERS", 2), ("BOUNDARY_CORNERS", 4)];
@@ -38,7 +38,7 @@ impl Display for Handle {
     }
 }
 
-pub(super) fn write(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn write(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
     let layers = if drawing.content == Content::Curves { CURVE_LAYERS } else { FACE_LAYERS };
     // The header comes first, and names the first handle that the rest leaves free.
     let mut body = Dxf { out: Vec::new(), last: PAPER_SPACE };

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
+use sfd_curves::{Outline, area};
 use sfd_faces::{Face, Fillet, Hole, Surface};
 
-use super::Drawing;
-use crate::outline::area;
-use crate::{Outline, Vector};
+use crate::Drawing;
+use crate::Vector;
 
 /// `{"corners": [[x, y, z]], "boundary_corners": [[x, y, z]], "curves": [{"kind", "points", ...}]}`.
 pub fn to_json(wireframe: &Wireframe) -> Value {
@@ -35,7 +35,7 @@ impl Drawing<'_> {
 }
 
 /// All but its points.
-pub(super) fn curve(curve: &Curve) -> Value {
+pub(crate) fn curve(curve: &Curve) -> Value {
     let Curve { closed, boundary, angle_deg, faces, residual, convex, .. } = curve;
     let fields = json!({
         "kind": curve.kind(),
@@ -55,7 +55,7 @@ pub(super) fn curve(curve: &Curve) -> Value {
 }
 
 /// All but its outline.
-pub(super) fn face(face: &Face, outline: &Outline) -> Value {
+pub(crate) fn face(face: &Face, outline: &Outline) -> Value {
     let (xyz, uncertainty) = (|vector: Vector| Point::from(vector), face.uncertainty);
     let parameters = match face.surface {
         None => json!({}),
@@ -85,7 +85,7 @@ pub(super) fn face(face: &Face, outline: &Outline) -> Value {
     merged(merged(fields, parameters), surface.filter(|own| !own.is_plane()).map_or(Value::Null, radius))
 }
 
-pub(super) fn hole(hole: &Hole) -> Value {
+pub(crate) fn hole(hole: &Hole) -> Value {
     json!({
         "face": hole.face,
         "centre": Point::from(hole.centre),
@@ -99,7 +99,7 @@ pub(super) fn hole(hole: &Hole) -> Value {
 }
 
 /// The fields of two objects.
-pub(super) fn merged(mut object: Value, more: Value) -> Value {
+pub(crate) fn merged(mut object: Value, more: Value) -> Value {
     if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
         object.extend(more);
     }

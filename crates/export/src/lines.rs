@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use sfd_cloud::{Point, Wireframe};
 
-pub(super) fn obj(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn obj(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> {
     let (vertices, runs) = numbered(wireframe);
     for [x, y, z] in vertices {
         writeln!(out, "v {x} {y} {z}")?;
@@ -26,7 +26,7 @@ pub(super) fn obj(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> 
     (creases + 1..=creases + rims).try_for_each(|corner| writeln!(out, "p {corner}"))
 }
 
-pub(super) fn ply(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn ply(wireframe: &Wireframe, mut out: impl Write) -> io::Result<()> {
     let (vertices, runs) = numbered(wireframe);
     let edges: usize = runs.iter().map(|run| run.windows(2).len()).sum();
     writeln!(out, "ply\nformat ascii 1.0\nelement vertex {}", vertices.len())?;

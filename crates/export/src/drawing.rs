@@ -1,19 +1,12 @@
-//! Curves and faces as files. Every coordinate keeps all its digits.
-
-mod dxf;
-mod flatgeobuf;
-mod gis;
-mod json;
-mod lines;
-mod polygons;
+//! Curves and faces as files.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use sfd_cloud::{CoordinateSystem, Wireframe};
+use sfd_curves::Reconstruction;
 
-pub use self::json::to_json;
-use crate::{Error, Reconstruction};
+use crate::{Error, dxf, flatgeobuf, gis, lines, polygons};
 
 /// A kind of file that holds curves or faces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

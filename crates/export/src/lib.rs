@@ -1,0 +1,18 @@
+//! Results as files. Every coordinate keeps all its digits.
+//!
+//! A [`Drawing`] is the curves or the faces of a cloud, and is written in a [`Format`].
+
+mod drawing;
+mod dxf;
+mod error;
+mod flatgeobuf;
+mod gis;
+mod json;
+mod lines;
+mod polygons;
+
+pub use drawing::{Content, Drawing, Format};
+pub use error::Error;
+pub use json::to_json;
+
+type Vector = nalgebra::Vector3<f64>;
