@@ -84,3 +84,19 @@ def test_half_precision_onnx_on_a_cloud_that_is_thinned(sfd, box):
     assert len(inputs["features0"]) < 2000
     assert Path("half.onnx").stat().st_size < 0.6 * Path("single.onnx").stat().st_size
     assert np.abs(scores - expected).max() < 1e-3
+
+
+def test_onnx_runtime_takes_a_models_own_fields(sfd, box):
+    Path("own").mkdir()
+    for index, points in enumerate(np.split(box[:3000], 5)):
+        table = np.c_[points, np.sin(50 * points[:, 0]), points[:, 0] > 0.9]
+        np.savetxt(f"own/{index}.txt", table, header="x y z wave label", comments="")
+    settings = ["epochs=1", "batch=2", "model.fields=['wave']", "chunks.statistics=2"]
+    sfd("train", "quick", "--data", "own", *(word for setting in settings for word in ("--set", setting)))
+    sfd("detect", "own/0.txt", "--out", "out.txt", "--model", "runs/quick")
+    sfd("export", "runs/quick", "--inputs", "own/0.txt", "--out", "inputs.npz")
+    sfd("export", "runs/quick", "--out", "model.onnx")
+    inputs, expected = np.load("inputs.npz"), np.genfromtxt("out.txt", names=True)["sharp_score"]
+    scores = onnxruntime.InferenceSession("model.onnx").run(None, {"points": inputs["points"]})[0]
+    assert inputs["points"][..., 3].std() > 0.5 and expected.std() > 0.01
+    assert np.abs(by_row(scores, inputs, 600) - expected).max() < 1e-3

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfd_model::Labels;
-use sfd_train::{Evaluator, Meshes, Stored, labels_of, scans_in};
+use sfd_train::{Evaluator, Meshes, Row, Stored, labels_of, scans_in};
 use sfdnet::{DEFAULT_MODEL, Detector, Listing, Options, was_trained_on};
 
 use crate::detect::ModelOptions;
@@ -24,6 +24,9 @@ pub struct Eval {
     /// The same from another folder, whose files are named as those of --out are
     #[arg(long, value_name = "DIR", conflicts_with_all = ["model", "scale", "out"])]
     predictions: Option<PathBuf>,
+    /// Also score this model, with its own threshold, and give the paired difference from it
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["curves", "faces"])]
+    against: Option<PathBuf>,
     /// train, val or test [default: test, or every cloud where there are no lists]
     #[arg(long)]
     split: Option<Split>,
@@ -34,10 +37,10 @@ pub struct Eval {
     #[arg(long)]
     per_cloud: bool,
     /// For S3DIS: the area
-    #[arg(long, value_name = "N", default_value_t = 5)]
+    #[arg(long, value_name = "N", default_value_t = s3dis::TEST_AREA)]
     area: u8,
     /// For S3DIS: a point counts as sharp if any of this many nearest neighbours has another class
-    #[arg(long, value_name = "K", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "K", default_value_t = s3dis::NEIGHBOURS, value_parser = clap::value_parser!(u16).range(1..=1024))]
     neighbours: u16,
     /// Also write each cloud to this folder, as PLY with its truth and its scores
     #[arg(long, short, value_name = "DIR")]
@@ -61,6 +64,14 @@ impl Eval {
     pub fn run(self, context: &Context) -> Result<()> {
         let (data, console) = (self.open(context)?, &context.console);
         let progress = &|stage: &str, done, total| console.progress(stage, done, total);
+        if let Some(other) = &self.against {
+            let (name, is_labelled) = (self.data.display(), matches!(data, Data::Set(_) | Data::Rooms(_)));
+            ensure!(is_labelled, "{name}: --against needs a label for every point, and scans have a partial truth");
+            Detector::load(other)?;
+            if let Data::Set(dataset) = &data {
+                self.warn_of_training_parts(context, dataset, other);
+            }
+        }
         if self.stored || self.predictions.is_some() {
             let stored = Stored::new(self.predictions.as_deref(), context.read_options())?;
             return self.report(context, &data, Evaluator::of_stored(&stored, progress), self.model.options(context));
@@ -145,7 +156,8 @@ impl Eval {
         let console = &context.console;
         let dataset = match data {
             Data::Rooms(rooms) => {
-                let rows = evaluator.rooms(rooms, self.neighbours.into(), &|note| console.warn(note))?;
+                let note = &|note: &str| console.warn(note);
+                let rows = self.compared(context, &evaluator, |by| by.rooms(rooms, self.neighbours.into(), note))?;
                 return console.result(&rows, table::points("room", &rows));
             }
             Data::Scans(scans) => {
@@ -175,8 +187,27 @@ impl Eval {
             ensure!(rows.iter().all(|row| row.clouds > 0), empty);
             return console.result(&rows, table::curves(&rows));
         }
-        let rows = evaluator.dataset(dataset, &levels, split)?;
+        let rows = self.compared(context, &evaluator, |by| by.dataset(dataset, &levels, split))?;
         ensure!(rows.iter().all(|row| row.clouds > 0), empty);
         console.result(&rows, table::points("noise", &rows))
+    }
+
+    /// The rows that `score` gives, followed by those of any model of `--against`.
+    fn compared(
+        &self,
+        context: &Context,
+        evaluator: &Evaluator,
+        score: impl Fn(&Evaluator) -> sfd_train::Result<Vec<Row>>,
+    ) -> Result<Vec<Row>> {
+        let mut rows = score(evaluator)?;
+        let Some(name) = &self.against else { return Ok(rows) };
+        let others = context.on_device(|device| {
+            let (detector, options) =
+                (Detector::load_on(name, device)?, Options { seed: context.seed(), ..Options::default() });
+            let other = Evaluator::of(&detector, name.display(), evaluator.progress);
+            Ok(score(&Evaluator { options, per_cloud: self.per_cloud, ..other })?)
+        })?;
+        rows.iter_mut().zip(&others).for_each(|(row, other)| row.compare(other));
+        Ok([rows, others].concat())
     }
 }

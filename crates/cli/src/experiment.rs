@@ -11,12 +11,15 @@ use crate::Context;
 
 #[derive(Args)]
 pub struct Experiment {
-    /// A table (noise, ablation, plugin), or a TOML file like theirs
+    /// A table (noise, ablation, plugin, s3dis), or a TOML file like theirs
     #[arg(value_name = "NAME_OR_FILE")]
     source: PathBuf,
     /// A prepared set, or the authors' layout
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
+    /// For the table s3dis: your copy of S3DIS, which the models are tested on
+    #[arg(long, value_name = "DIR")]
+    rooms: Option<PathBuf>,
     /// The folder for the runs and the report. What it holds already is not done again [default: runs/experiment-NAME]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -48,6 +51,7 @@ impl Experiment {
             folder: self.out.unwrap_or_else(|| Path::new("runs").join(format!("experiment-{name}"))),
             source: self.source,
             data: self.data,
+            rooms: self.rooms,
             rows: self.rows,
             seeds: (context.seed()..context.seed() + self.seeds).collect(),
             settings: self.set,
@@ -58,6 +62,7 @@ impl Experiment {
         let on_event = |event: Event| match event {
             Event::Model(folder) => console.status(folder.display()),
             Event::Epoch(epoch) => console.status(format!("epoch {}: {epoch}", epoch.epoch)),
+            Event::Warning(note) => console.warn(note),
         };
         let report = context.on_device(|device| Ok(experiment.run(device, progress, &on_event)?))?;
         console.status(format!("the report and its plots are in {}", experiment.folder.display()));

@@ -49,7 +49,8 @@ impl Export {
             ("npz", Some(cloud)) => {
                 let document = read(context, cloud)?;
                 let descriptor = document.named_descriptor(&context.read_options());
-                let options = Options { descriptor: descriptor.as_deref(), seed: context.seed(), ..Options::default() };
+                let (fields, seed) = (&document.cloud.fields, context.seed());
+                let options = Options { descriptor: descriptor.as_deref(), fields, seed, ..Options::default() };
                 let inputs = Detector::from(&model)
                     .onnx_inputs(&document.points().with_context(|| cloud.display().to_string())?, &options);
                 let inputs = inputs.with_context(|| cloud.display().to_string())?;

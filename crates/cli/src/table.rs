@@ -1,6 +1,6 @@
 //! The tables of an evaluation.
 
-use sfd_train::{CurveRow, FaceRow, PartRow, Row, ScanRow};
+use sfd_train::{CurveRow, Difference, Estimates, FaceRow, PartRow, Row, ScanRow};
 
 use crate::console::plain;
 
@@ -19,15 +19,28 @@ pub fn points(heading: &str, rows: &[Row]) -> Vec<String> {
         "sharp FPR",
         "never sharp",
         "AP",
+        "95%: macro F1",
+        "sharp F1",
         "model",
     ];
-    let cells = |Row { name, model, clouds, figures: all, never_sharp: never, average_precision, .. }: &Row| {
+    let interval = |ends: Option<[f64; 2]>| ends.map_or("-".into(), |ends| ends.map(percent).join("-"));
+    let cells = |row @ Row { name, model, clouds, figures: all, never_sharp: never, average_precision, .. }: &Row| {
         let figures = [all.macro_f1, all.macro_fpr, all.precision, all.recall, all.f1, all.iou, all.mcc, all.fpr];
         let never = format!("{:.2} / {:.2}", never.macro_f1, never.macro_fpr);
-        let last = [never, average_precision.map_or("-".into(), percent), model.clone()];
+        let last = [
+            never,
+            average_precision.map_or("-".into(), percent),
+            interval(row.macro_f1_interval),
+            interval(row.f1_interval),
+            model.clone(),
+        ];
         [name.clone(), clouds.to_string()].into_iter().chain(figures.map(percent)).chain(last).collect()
     };
-    aligned(header, rows.iter().map(cells))
+    let difference = |row: &Row| {
+        let Difference { against, estimates: Estimates { macro_f1, f1 } } = row.difference.as_ref()?;
+        Some(plain(format!("{}: {} minus {against}: macro F1 {macro_f1:+}, sharp F1 {f1:+}", row.name, row.model)))
+    };
+    aligned(header, rows.iter().map(cells)).into_iter().chain(rows.iter().filter_map(difference)).collect()
 }
 
 pub fn curves(rows: &[CurveRow]) -> Vec<String> {

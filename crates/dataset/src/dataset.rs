@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use sfd_cloud::Field;
 use sfd_io::ReadOptions;
 use sfd_lgd::{Lgd, Variant};
 
 use crate::error::At;
+use crate::labelled::read_with_fields;
 use crate::split::{self, Lists};
 use crate::store::{self, Manifest};
-use crate::{Creases, Error, Noise, Result, Sample, Sampling, Split, read_labelled};
+use crate::{Creases, Error, Noise, Result, Sample, Sampling, Split};
 
 const AUTHORS_COLUMNS: [&str; 7] = ["x", "y", "z", "w0", "w1", "w2", "label"];
 
@@ -123,10 +125,15 @@ impl Dataset {
 
     /// Reads one cloud, without its rows that are not finite.
     pub fn load(&self, noise: Noise, id: &str) -> Result<Sample> {
+        Ok(self.load_with_fields(noise, id)?.0)
+    }
+
+    /// The same with its file's fields. A prepared set has none.
+    pub fn load_with_fields(&self, noise: Noise, id: &str) -> Result<(Sample, Vec<Field>)> {
         let file = self.file(noise, id)?;
         match self.layout {
-            Layout::Prepared(_) => store::read_cloud(file, id),
-            _ => read_labelled(file, &self.options),
+            Layout::Prepared(_) => Ok((store::read_cloud(file, id)?, Vec::new())),
+            _ => read_with_fields(file, &self.options),
         }
     }
 

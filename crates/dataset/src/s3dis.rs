@@ -19,13 +19,18 @@ pub const CLASSES: [&str; 13] = [
     "clutter",
 ];
 const CLUTTER: u8 = 12;
+/// The area that the paper tests on.
+pub const TEST_AREA: u8 = 5;
+/// By default, a point counts as sharp if any of so many nearest neighbours has another class.
+pub const NEIGHBOURS: u16 = 16;
 
 /// A room that has not been read yet.
 #[derive(Clone, Debug)]
 pub struct Room {
     /// With its area, such as `Area_5_office_1`.
     pub name: String,
-    path: PathBuf,
+    /// Its file or folder.
+    pub path: PathBuf,
     layout: Layout,
 }
 

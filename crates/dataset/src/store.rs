@@ -130,12 +130,15 @@ pub(crate) fn read_cloud(path: &Path, id: &str) -> Result<Sample> {
     finite(sample, path)
 }
 
-/// Without the rows that are not finite; an error about `path` if that is all of them.
-pub(crate) fn finite(sample: Sample, path: &Path) -> Result<Sample> {
+pub(crate) fn finite_rows(sample: &Sample) -> Vec<usize> {
     let described =
         |row: usize| sample.descriptor.as_ref().is_none_or(|values| values[row].iter().all(|w| w.is_finite()));
-    let rows: Vec<usize> =
-        (0..sample.points.len()).filter(|&row| is_finite(&sample.points[row]) && described(row)).collect();
+    (0..sample.points.len()).filter(|&row| is_finite(&sample.points[row]) && described(row)).collect()
+}
+
+/// Without the rows that are not finite; an error about `path` if that is all of them.
+pub(crate) fn finite(sample: Sample, path: &Path) -> Result<Sample> {
+    let rows = finite_rows(&sample);
     match rows.len() {
         0 => Err(Error::at(path, "it holds no finite point")),
         count if count == sample.points.len() => Ok(sample),

@@ -74,7 +74,9 @@ impl Model {
         let mut builder = Builder { weights: Weights::default(), shared: Vec::new(), random, device: device.clone() };
         let network = match &spec.model {
             Architecture::SfdNet(settings) => Network::Chunks(Arc::new(SfdNet::new(&mut builder, settings))),
-            Architecture::PlugIn(settings) => Network::Chunks(settings.constructor()?(&mut builder, settings.inputs)),
+            Architecture::PlugIn(settings) => {
+                Network::Chunks(settings.constructor()?(&mut builder, settings.chunking().inputs))
+            }
             Architecture::SfdLocal(settings) => Network::Local(Box::new(SfdLocal::new(&mut builder, settings))),
         };
         Ok(Self {
@@ -94,10 +96,24 @@ impl Model {
     /// The input for `chunks` of finite rows, all of one size.
     ///
     /// # Panics
-    /// If the network does not take chunks.
+    /// If the network does not take chunks, or takes [fields](Architecture::fields) too.
     pub fn pack(&self, chunks: &[Vec<Row>]) -> Input {
-        let Network::Chunks(backbone) = &*self.network else { panic!("{} takes no chunks", self.spec.model.name()) };
-        Input::Chunks(backbone.pack(chunks))
+        self.pack_with(chunks, &[])
+    }
+
+    /// The same with the values of the network's `fields`, `[points, fields]`.
+    ///
+    /// # Panics
+    /// If the network does not take chunks, or not so many values.
+    pub fn pack_with(&self, chunks: &[Vec<Row>], fields: &[f32]) -> Input {
+        let (Network::Chunks(backbone), Family::Chunks(chunking)) = (&*self.network, self.spec.model.family()) else {
+            panic!("{} takes no chunks", self.spec.model.name())
+        };
+        let points: usize = chunks.iter().map(Vec::len).sum();
+        assert_eq!(fields.len(), points * self.spec.model.fields().len(), "a value of each field for each point");
+        let mut packed = backbone.pack(chunks);
+        chunking.inputs.fill(&mut packed.features, fields);
+        Input::Chunks(packed)
     }
 
     /// SFD-Local's input.
@@ -151,9 +167,23 @@ impl Model {
 
     /// Moves the batch norms' running statistics towards those of a batch.
     pub fn track(&mut self, batch: &Backward, momentum: f64) {
+        self.blend(&batch.measured, momentum);
+    }
+
+    /// Replaces the batch norms' running statistics by their means over `batches`, without dropout, as in inference.
+    pub fn gather_statistics<'a>(&mut self, batches: impl IntoIterator<Item = &'a Input>) {
+        for (count, input) in (1..).zip(batches) {
+            let mut pass = Pass::training(&self.weights, &self.device, None);
+            self.forward(&mut pass, input);
+            let measured = pass.measured.unwrap_or_default();
+            self.blend(&measured, f64::from(count).recip());
+        }
+    }
+
+    fn blend(&mut self, measured: &[(Id, Tensor<2>)], momentum: f64) {
         let (averages, latest): (Vec<_>, Vec<_>) =
-            batch.measured.iter().map(|(id, measured)| (&self.weights[*id], measured)).unzip();
-        for (average, (id, _)) in ops::moving_averages(&averages, &latest, momentum).into_iter().zip(&batch.measured) {
+            measured.iter().map(|(id, measured)| (&self.weights[*id], measured)).unzip();
+        for (average, (id, _)) in ops::moving_averages(&averages, &latest, momentum).into_iter().zip(measured) {
             self.weights[*id] = average;
         }
     }

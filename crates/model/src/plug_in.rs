@@ -43,23 +43,27 @@ pub struct PlugInSettings {
     pub descriptor_sizes: Option<[usize; 3]>,
     /// What each point brings besides its coordinates.
     pub inputs: Inputs,
+    /// Fields of the user's files that stand in for LGD.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
     /// Points that the network sees at once.
     pub chunk: usize,
 }
 
 impl Default for PlugInSettings {
     fn default() -> Self {
-        let NetSettings { descriptor, descriptor_sizes, inputs, chunk, .. } = NetSettings::default();
-        Self { backbone: "pointnet++".into(), descriptor, descriptor_sizes, inputs, chunk }
+        let NetSettings { descriptor, descriptor_sizes, inputs, fields, chunk, .. } = NetSettings::default();
+        Self { backbone: "pointnet++".into(), descriptor, descriptor_sizes, inputs, fields, chunk }
     }
 }
 
 impl PlugInSettings {
     pub(crate) fn chunking(&self) -> Chunking {
-        Chunking::new(self.chunk, self.inputs, self.descriptor, self.descriptor_sizes)
+        Chunking::new(self.chunk, self.inputs.with(&self.fields), self.descriptor, self.descriptor_sizes)
     }
 
     pub(crate) fn constructor(&self) -> Result<Constructor, String> {
+        self.inputs.check(&self.fields)?;
         let known = BACKBONES.read().expect("nothing panics under the lock");
         let names = || Vec::from_iter(known.keys().cloned()).join(", ");
         let unknown = || format!("model.backbone is {:?}, and this program has only {}", self.backbone, names());

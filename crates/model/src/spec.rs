@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sfd_lgd::Lgd;
 use sfd_local::Focus;
 
-use crate::chunks::Chunking;
+use crate::chunks::{Chunking, Inputs};
 use crate::plug_in::PlugInSettings;
 use crate::sfd_local::LocalSettings;
 use crate::sfd_net::NetSettings;
@@ -54,6 +54,15 @@ impl Architecture {
         match self.family() {
             Family::Chunks(chunking) => chunking.lgd(),
             Family::Graph => None,
+        }
+    }
+
+    /// The fields of the user's files that the network takes in place of LGD.
+    pub fn fields(&self) -> &[String] {
+        match self {
+            Self::SfdNet(NetSettings { inputs: Inputs::Lgd, fields, .. })
+            | Self::PlugIn(PlugInSettings { inputs: Inputs::Lgd, fields, .. }) => fields,
+            _ => &[],
         }
     }
 

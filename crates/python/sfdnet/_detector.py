@@ -64,12 +64,16 @@ class Detector:
         """Labels N x 3 points.
 
         `scale` asks for coarser features, as if the points were that far apart. `margin` holds points around these,
-        which SFD-Local looks at but does not label, so that a cut is no boundary.
+        which SFD-Local looks at but does not label, so that a cut is no boundary. A model that was trained on
+        `model.fields` takes a `Cloud` that has those.
         """
+        held = points.fields if isinstance(points, Cloud) else {}
+        wanted = {name.lower() for name in self._model.fields}
+        fields = [(name, np.ascontiguousarray(held[name], np.float64)) for name in held if name.lower() in wanted]
         stretch = np.array([1, 1, height_scale(points)])
         beside = geometry(np.empty((0, 3)) if margin is None else margin, "margin")
         around = beside if isinstance(margin, Cloud) else beside * stretch, samples_if_coarse(points, seed)
-        arrays, used, noise = self._model.detect(geometry(points), around, (threshold, scale, seed), threads)
+        arrays, used, noise = self._model.detect(geometry(points), fields, around, (threshold, scale, seed), threads)
         score, sharp, boundary, offset, spacing = arrays
         return Detection(
             score=np.frombuffer(score, np.float32),

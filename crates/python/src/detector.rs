@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use sfd_cloud::Field;
 use sfd_model::{Checkpoint, Precision};
 use sfdnet::{Backend, Detector, Device, DeviceError, Lgd, Options, Variant, load_model};
 
@@ -61,6 +63,12 @@ impl Model {
         Ok(PyBytes::new(py, &run(py, None, move |_| Ok(model.to_safetensors(Precision::Single)))?))
     }
 
+    /// The names of the fields that the model takes.
+    #[getter]
+    fn fields(&self) -> Vec<String> {
+        self.model.spec.model.fields().into()
+    }
+
     fn check_for_tiles(&self, threshold: Option<f32>, scale: Option<f64>) -> PyResult<()> {
         self.detector
             .check_parts()
@@ -74,14 +82,16 @@ impl Model {
         &self,
         py: Python<'py>,
         points: Triples,
+        fields: Vec<(String, PyBuffer<f64>)>,
         around: (Triples, Triples),
         choices: Choices,
         threads: Option<usize>,
     ) -> PyResult<([Bytes<'py>; 5], f32, Option<f32>)> {
-        let detector = self.detector.clone();
+        let field = |(name, values): (String, PyBuffer<f64>)| Ok(Field::new(name, values.to_vec(py)?));
+        let (detector, fields) = (self.detector.clone(), fields.into_iter().map(field).collect::<PyResult<Vec<_>>>()?);
         let found = run(py, threads, move |progress| {
             let (margin, samples) = around;
-            let options = Options { margin: &margin.0, ..options(choices, progress) };
+            let options = Options { margin: &margin.0, fields: &fields, ..options(choices, progress) };
             detector.detect_among(&points.0, &samples.0, &options).map_err(exception)
         })?;
         let offset = bytes(py, &found.offset.unwrap_or_default());

@@ -212,3 +212,16 @@ def test_the_classical_methods(sfd):
         < len(sfdnet.harris(hills, intensity=x * y, threshold=1e-9).rows)
     )
     assert sfdnet.recognise(moved, {"flat": hills * [1, 1, 0.01], "hills": hills})[0][0] == "hills"
+
+
+def test_a_model_with_fields_takes_them_from_a_cloud(sfd, points):
+    Path("own").mkdir()
+    for index, part in enumerate(np.split(points[:3000], 5)):
+        wave = np.sin(50 * part[:, 0])
+        sfdnet.write(f"own/{index}.ply", part, {"wave": wave, "label": wave > 0.5})
+    sfd("train quick --data own --set epochs=1 --set batch=2 --set model.fields=['wave']")
+    sfd("detect own/0.ply --out out.ply --model runs/quick")
+    cloud = sfdnet.read("own/0.ply")
+    assert np.array_equal(sfdnet.detect(cloud, "runs/quick").score, sfdnet.read("out.ply").fields["sharp_score"])
+    with pytest.raises(ValueError, match="wave"):
+        sfdnet.detect(cloud.points, "runs/quick")

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sfd_cloud::Point;
+use sfd_cloud::{Field, Point};
 use sfd_lgd::Lgd;
 use sfd_model::{Backend, Device, Family, Hardware, Model, Spec};
 
@@ -27,6 +27,8 @@ pub struct Options<'a> {
     pub margin: &'a [Point],
     /// For SFD-Net: each row's LGD, if it is known already.
     pub descriptor: Option<&'a [[f32; 3]]>,
+    /// For SFD-Net with `model.fields`: the cloud's fields. A document brings its own.
+    pub fields: &'a [Field],
     /// For SFD-Net: decides which points share a chunk.
     pub seed: u64,
     /// Called with the points done and their total.

@@ -50,6 +50,12 @@ pub enum Error {
     TooLargeForOnnx { found: usize, limit: usize },
     #[error("the descriptor has {found} rows, and the cloud {expected}")]
     DescriptorRows { found: usize, expected: usize },
+    #[error(
+        "the model takes the field {0:?}, and the cloud has none; name a text or NumPy file's columns with --columns"
+    )]
+    NoField(String),
+    #[error("the model takes the field {0:?}, and not every point has a value of it; a mesh's samples have none")]
+    FieldRows(String),
     #[error("the model gave scores that are not finite; its weights or the given descriptor are out of range")]
     NotFinite,
 }

@@ -26,6 +26,7 @@ mod stored;
 mod subset;
 mod survey;
 
+pub use chunks::named_fields;
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use faces::FaceOptions;

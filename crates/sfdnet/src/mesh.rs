@@ -87,7 +87,7 @@ impl Detector {
         if document.unused() == document.cloud.len() {
             return Ok(Detection::default().resized(document.cloud.len()));
         }
-        self.detect_among(&document.points()?, samples, options)
+        self.detect_among(&document.points()?, samples, &Options { fields: &document.cloud.fields, ..*options })
     }
 
     /// Labels `vertices` as points among the `samples` of their [surface](sfd_cloud::Mesh::surface).

@@ -10,7 +10,7 @@ use sfd_local::graph::Graph;
 use sfd_model::{Correction, Data, Family, Named, graph_inputs};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::chunks::{Shuffled, cut};
+use crate::chunks::Shuffled;
 use crate::{Detector, Error, Options, local};
 
 /// SFD-Local's graph is in one piece here, and takes about 3 kB a point.
@@ -30,15 +30,18 @@ impl Detector {
             }
             return self.graph_inputs(points, options).map(OnnxInputs);
         };
-        let Shuffled { rows, points } = Shuffled::new(&chunking, points, options)?;
-        let (chunks, size, inputs) = (cut(&points, chunking.size), chunking.size, chunking.inputs);
+        let (size, inputs) = (chunking.size, chunking.inputs);
+        let shuffled = Shuffled::new(&self.spec().model, size, points, options)?;
+        let ((chunks, fields), rows) = (shuffled.chunks(0..shuffled.rows.len(), size), shuffled.rows);
+        let mut features = inputs.features(&chunks);
+        inputs.fill(&mut features, &fields);
         // Only a point's first place in a chunk counts, so the padding belongs to no row.
         let rows = rows.into_iter().map(|row| row as i64).chain(std::iter::repeat(-1)).take(chunks.len() * size);
         Ok(OnnxInputs(vec![
             Named {
                 name: "points".into(),
                 shape: vec![chunks.len(), size, inputs.channels()],
-                data: Data::Floats(inputs.features(&chunks)),
+                data: Data::Floats(features),
             },
             Named { name: "rows".into(), shape: vec![chunks.len(), size], data: Data::Indices(rows.collect()) },
         ]))

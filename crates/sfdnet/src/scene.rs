@@ -53,6 +53,8 @@ impl Scene {
         if self.documents.iter().all(|document| document.used().is_some_and(|used| !used.contains(&true))) {
             return Ok(Detection::default().resized(self.points.len()));
         }
+        let fields = if let [only] = &self.documents[..] { &only.cloud.fields } else { options.fields };
+        let options = &Options { fields, ..*options };
         if self.beyond.is_empty() {
             return detector.detect_with(&self.points, options);
         }

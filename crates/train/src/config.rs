@@ -36,6 +36,9 @@ pub struct Config {
     /// The clouds.
     #[serde(default)]
     pub data: Data,
+    /// How the batches of SFD-Net and the plug-ins are drawn from them.
+    #[serde(default)]
+    pub chunks: ChunkSettings,
     /// How SFD-Local's batches are cut from them.
     #[serde(default)]
     pub patches: PatchSettings,
@@ -82,6 +85,50 @@ pub struct Generated {
     pub points: usize,
 }
 
+/// The defaults are the paper's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChunkSettings {
+    /// Chunks an epoch from each training cloud.
+    pub per_cloud: usize,
+    /// How a training chunk is turned.
+    pub rotation: Rotation,
+    /// Whether half of them are mirrored too.
+    pub mirror: bool,
+    /// Batches over which batch norm's statistics are gathered anew after each epoch. With 0 they are running means.
+    pub statistics: usize,
+    /// Chunks from each validation cloud.
+    pub validation: usize,
+    /// Whether the threshold is chosen on those, and not 0.5. With cross-entropy alone it always is.
+    pub choose_threshold: bool,
+}
+
+impl Default for ChunkSettings {
+    fn default() -> Self {
+        Self {
+            per_cloud: 1,
+            rotation: Rotation::AboutZ,
+            mirror: false,
+            statistics: 0,
+            validation: 1,
+            choose_threshold: false,
+        }
+    }
+}
+
+/// The random rotations that augment the training chunks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rotation {
+    None,
+    /// By any angle about z.
+    AboutZ,
+    /// The 24 that take axes to axes, along which most CAD parts are drawn.
+    Axes,
+    /// Uniform over all rotations.
+    Any,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PatchSettings {
@@ -123,6 +170,9 @@ impl Config {
             !self.data.sets.is_empty() || !self.data.generate.is_empty(),
             "there is no data: pass --data DIR, which `sfd prepare` makes",
         )?;
+        require((1..=1000).contains(&self.chunks.per_cloud), "chunks.per_cloud must be from 1 to 1000")?;
+        require((1..=100).contains(&self.chunks.validation), "chunks.validation must be from 1 to 100")?;
+        require(self.chunks.statistics <= 100, "chunks.statistics must be at most 100")?;
         require((1..=1_000_000).contains(&patches.steps), "patches.steps must be from 1 to 1000000")?;
         require((100..=100_000).contains(&patches.size), "patches.size must be from 100 to 100000")?;
         require((1..=100).contains(&patches.per_cloud), "patches.per_cloud must be from 1 to 100")?;

@@ -1,6 +1,7 @@
 //! Training and evaluation, the same for every architecture.
 
 mod agreement;
+mod bootstrap;
 mod calibrate;
 mod config;
 mod error;
@@ -18,10 +19,11 @@ mod trainer;
 mod whereabouts;
 
 pub use agreement::Agreement;
+pub use bootstrap::{Estimate, Estimates, Parts};
 pub use config::{Config, Metric};
 pub use error::{Error, Result};
 pub use evaluate::{
-    CurveFigures, CurveRow, Evaluator, FaceRow, Meshes, Method, PartRow, Row, ScanRow, Stored, scans_in,
+    CurveFigures, CurveRow, Difference, Evaluator, FaceRow, Meshes, Method, PartRow, Row, ScanRow, Stored, scans_in,
 };
 pub use experiment::{Event, Experiment, Report};
 pub use feed::labels_of;

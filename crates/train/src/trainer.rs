@@ -199,6 +199,7 @@ impl Trainer {
 
     /// Validates and saves. The latest checkpoint comes last, so a run killed before it repeats the epoch.
     fn conclude(&mut self, loss: f64, feed: &dyn Feed, events: &mut Events) -> Result<&Epoch> {
+        self.model.gather_statistics(feed.statistics().iter().map(|batch| &batch.input));
         let arrays = [self.model.weights.to_arrays(""), self.optimizer.state()];
         if !arrays.iter().flatten().flat_map(|(_, array)| &array.values).all(|value| value.is_finite()) {
             return Err(self.diverged("the weights are"));
@@ -305,7 +306,10 @@ fn first_model(config: &Config, fresh: bool, device: &Device) -> Result<Model> {
     }
     if let Some(name) = config.init.as_ref().filter(|_| fresh) {
         let start = load_model(name, device)?;
-        if start.spec.model.lgd() != config.model.lgd() || start.weights.parameters() != model.weights.parameters() {
+        let (theirs, ours) = (&start.spec.model, &config.model);
+        if (theirs.lgd(), theirs.fields()) != (ours.lgd(), ours.fields())
+            || start.weights.parameters() != model.weights.parameters()
+        {
             return Err("it was trained with other `model` settings than this run's").at(name);
         }
         model.weights = model.weights.filled_from(&start.weights.to_arrays(""), "").at(name)?;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sfd_dataset::{Dataset, Split};
+use sfd_dataset::{Dataset, Split, s3dis};
 
 use crate::error::At;
 use crate::feed::Set;
@@ -77,4 +77,16 @@ pub(crate) fn fingerprint(dataset: &Dataset) -> u32 {
         }
     }
     hasher.finalize()
+}
+
+/// The same for S3DIS, by its rooms' names and the sizes of their files.
+pub(crate) fn fingerprint_rooms(rooms: &[s3dis::Room]) -> u32 {
+    fn bytes(path: &Path) -> u64 {
+        match fs::read_dir(path) {
+            Ok(entries) => entries.flatten().map(|entry| bytes(&entry.path())).sum(),
+            Err(_) => path.metadata().map_or(0, |file| file.len()),
+        }
+    }
+    let each = rooms.iter().map(|room| format!("{} {} ", room.name, bytes(&room.path)));
+    crc32fast::hash(String::from_iter(each).as_bytes())
 }

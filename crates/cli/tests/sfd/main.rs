@@ -14,6 +14,7 @@ mod measured;
 mod meshes;
 mod predictions;
 mod released;
+mod research;
 mod runs;
 mod systems;
 mod training;

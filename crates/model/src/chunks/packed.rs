@@ -33,7 +33,7 @@ pub enum Neighbourhood {
 /// The input of a network for chunks.
 #[derive(Clone)]
 pub struct Packed {
-    /// `[points, channels]`.
+    /// `[points, channels]`. A backbone may append numbers of its own.
     pub features: Vec<f32>,
     /// The points, then each level's centroids.
     pub tiers: Vec<Tier>,

@@ -9,6 +9,9 @@ use crate::check::require;
 /// `x y z w0 w1 w2`.
 pub type Row = [f32; 6];
 
+/// The most fields that may stand in for LGD. VFH, the widest descriptor here, has 308.
+const MOST_FIELDS: usize = 1024;
+
 /// A network's input channels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -19,6 +22,9 @@ pub enum Inputs {
     MeanLgd,
     /// `x y z w0 w1 w2`.
     Lgd,
+    /// `x y z` and this many of the user's fields, which `model.fields` names.
+    #[serde(skip)]
+    Fields(usize),
 }
 
 impl Inputs {
@@ -28,16 +34,40 @@ impl Inputs {
             Self::Xyz => 3,
             Self::MeanLgd => 4,
             Self::Lgd => 6,
+            Self::Fields(count) => 3 + count,
         }
     }
 
-    /// `[points, channels]`.
+    /// `[points, channels]`. A row has no room for the user's fields, so those await [`fill`](Self::fill).
     pub fn features(self, chunks: &[Vec<Row>]) -> Vec<f32> {
         let channels = |&row @ [x, y, z, w0, w1, w2]: &Row| {
             let all = if self == Self::MeanLgd { [x, y, z, (w0 + w1 + w2) / 3.0, 0.0, 0.0] } else { row };
-            all.into_iter().take(self.channels())
+            all.into_iter().chain(std::iter::repeat(0.0)).take(self.channels())
         };
         chunks.iter().flatten().flat_map(channels).collect()
+    }
+
+    /// Writes the user's `fields`, `[points, count]`, into the `[points, channels]` that `features` begin with.
+    pub fn fill(self, features: &mut [f32], fields: &[f32]) {
+        if let Self::Fields(count) = self {
+            let points = features.chunks_exact_mut(self.channels()).zip(fields.chunks_exact(count));
+            points.for_each(|(channels, own)| channels[3..].copy_from_slice(own));
+        }
+    }
+
+    /// With the user's `fields`, if there are any, in place of LGD.
+    pub(crate) fn with(self, fields: &[String]) -> Self {
+        if self == Self::Lgd && !fields.is_empty() { Self::Fields(fields.len()) } else { self }
+    }
+
+    pub(crate) fn check(self, fields: &[String]) -> Result<(), String> {
+        let is_new = |(index, name): (usize, &String)| !name.is_empty() && !fields[..index].contains(name);
+        require(!matches!(self, Self::Fields(_)), "name the fields in model.fields, and leave model.inputs at lgd")?;
+        require(fields.is_empty() || self != Self::MeanLgd, "model.fields cannot stand in for mean-lgd")?;
+        require(
+            fields.len() <= MOST_FIELDS && fields.iter().enumerate().all(is_new),
+            &format!("model.fields takes up to {MOST_FIELDS} names, each once"),
+        )
     }
 }
 
@@ -59,7 +89,7 @@ impl Chunking {
 
     /// The descriptor that the network needs, if any.
     pub fn lgd(&self) -> Option<Lgd> {
-        (self.inputs != Inputs::Xyz).then_some(self.descriptor)
+        matches!(self.inputs, Inputs::Lgd | Inputs::MeanLgd).then_some(self.descriptor)
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {

@@ -15,7 +15,7 @@ struct Tier {
 }
 
 pub(super) fn describe(graph: &mut Graph, settings: &NetSettings) {
-    let shape = format!("chunks {} {}", settings.chunk, settings.inputs.channels());
+    let shape = format!("chunks {} {}", settings.chunk, settings.chunking().inputs.channels());
     let features = graph.input(Some("points"), FLOAT, &shape);
     let positions = graph.columns(features, 0..3);
     let mut tiers = vec![Tier { positions: graph.cast(positions, DOUBLE), features, rows: settings.chunk }];

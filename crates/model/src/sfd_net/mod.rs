@@ -38,7 +38,7 @@ pub(crate) struct SfdNet {
 
 impl SfdNet {
     pub fn new(builder: &mut Builder, settings: &NetSettings) -> Self {
-        let mut widths = vec![settings.inputs.channels()];
+        let mut widths = vec![settings.chunking().inputs.channels()];
         let mut abstractions = Vec::new();
         for (index, level) in settings.levels.iter().enumerate() {
             let branch = |(branch, BranchSettings { widths: layers, .. }): (usize, &BranchSettings)| {
@@ -72,11 +72,11 @@ impl SfdNet {
 
 impl Backbone for SfdNet {
     fn pack(&self, chunks: &[Vec<Row>]) -> Packed {
-        Packed::new(chunks, self.settings.inputs, &self.settings.plans())
+        Packed::new(chunks, self.settings.chunking().inputs, &self.settings.plans())
     }
 
     fn forward(&self, pass: &mut Pass, Packed { features, tiers, levels }: &Packed) -> Tensor<2> {
-        let mut x = pass.tensor(features, self.settings.inputs.channels());
+        let mut x = pass.tensor(features, self.settings.chunking().inputs.channels());
         let mut skips = Vec::new();
         for (index, (branches, level)) in self.abstractions.iter().zip(levels).enumerate() {
             let pooled = branches.iter().zip(&level.branches).map(|(layers, groups)| pool(pass, layers, &x, groups));

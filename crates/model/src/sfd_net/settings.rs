@@ -17,6 +17,9 @@ pub struct NetSettings {
     pub descriptor_sizes: Option<[usize; 3]>,
     /// What each point brings besides its coordinates.
     pub inputs: Inputs,
+    /// Fields of the user's files that stand in for LGD.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
     /// Points that the network sees at once.
     pub chunk: usize,
     /// Whether a Transformer follows the first abstraction level.
@@ -70,6 +73,7 @@ impl Default for NetSettings {
             descriptor: Variant::Authors,
             descriptor_sizes: None,
             inputs: Inputs::Lgd,
+            fields: Vec::new(),
             chunk: 500,
             transformer1: true,
             transformer2: true,
@@ -104,7 +108,7 @@ impl NetSettings {
     }
 
     pub(crate) fn chunking(&self) -> Chunking {
-        Chunking::new(self.chunk, self.inputs, self.descriptor, self.descriptor_sizes)
+        Chunking::new(self.chunk, self.inputs.with(&self.fields), self.descriptor, self.descriptor_sizes)
     }
 
     pub(super) fn plans(&self) -> Vec<Plan> {
@@ -120,7 +124,7 @@ impl NetSettings {
     pub(super) fn largest_tensor(&self, size: usize) -> usize {
         let widest = |widths: &[usize]| widths.iter().copied().max().unwrap_or(0);
         // A Transformer's hidden layer is four times as wide as its rows, and a skip is joined to the coarser level.
-        let (mut rows, mut skip, mut largest) = (size, 0, 0);
+        let (mut rows, mut skip, mut largest) = (size, 0, size * self.chunking().inputs.channels());
         for (level, decoder) in self.levels.iter().zip(self.decoder.iter().rev()) {
             let centroids = level.centroids.min(rows);
             let members = level.branches.iter().map(|branch| branch.size.min(rows) * widest(&branch.widths));
@@ -133,6 +137,7 @@ impl NetSettings {
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
+        self.inputs.check(&self.fields)?;
         let is_stack =
             |widths: &[usize]| (1..=8).contains(&widths.len()) && widths.iter().all(|width| (1..=4096).contains(width));
         let is_branch = |branch: &BranchSettings| branch.radius > 0.0 && branch.size > 0 && is_stack(&branch.widths);

@@ -44,3 +44,38 @@ fn an_unknown_backbone_is_refused_with_the_known_ones() {
     let message = plug_in("dgcnn").check().unwrap_err();
     assert!(message.contains("dgcnn") && message.contains("pointnet++, repsurf-u"), "{message}");
 }
+
+#[test]
+fn fields_that_hold_lgd_give_what_lgd_gives() {
+    let chunks = [chunk(60, 0), chunk(60, 1)];
+    let values = Vec::from_iter(chunks.iter().flatten().flat_map(|row| &row[3..]).copied());
+    let bare = chunks.clone().map(|rows| rows.into_iter().map(|[x, y, z, ..]| [x, y, z, 0.0, 0.0, 0.0]).collect());
+    let architectures = |fields: &[&str]| {
+        let fields = Vec::from_iter(fields.iter().map(ToString::to_string));
+        let plug_in =
+            |name: &str| PlugInSettings { backbone: name.into(), fields: fields.clone(), ..Default::default() };
+        let [pointnet, repsurf] = ["pointnet++", "repsurf-u"].map(|name| Architecture::PlugIn(plug_in(name)));
+        [pointnet, repsurf, Architecture::SfdNet(NetSettings { fields, ..small_net() })]
+    };
+    for (with_lgd, with_fields) in architectures(&[]).into_iter().zip(architectures(&["a", "b", "c"])) {
+        let [lgd, own] = [with_lgd, with_fields].map(|model| shaken(model, &Device::flex()).frozen());
+        let expected = lgd.predict(&lgd.model().pack(&chunks)).sharp;
+        assert_eq!(own.predict(&own.model().pack_with(&bare, &values)).sharp, expected);
+        assert_ne!(lgd.predict(&lgd.model().pack(&bare)).sharp, expected);
+    }
+}
+
+#[test]
+fn gathered_statistics_are_the_mean_of_the_batches_own() {
+    let mut model = shaken(Architecture::SfdNet(small_net()), &Device::flex());
+    let batches = [0, 2, 4].map(|seed| model.pack(&[chunk(60, seed), chunk(60, seed + 1)]));
+    let all = |model: &Model| Vec::from_iter(model.weights.to_arrays("").into_values().flat_map(|array| array.values));
+    let each = batches.each_ref().map(|input| {
+        let mut tracked = model.clone();
+        tracked.track(&model.backward(input, &targets(120), &every_term(), None), 1.0);
+        all(&tracked)
+    });
+    model.gather_statistics(&batches);
+    let expected = Vec::from_iter((0..each[0].len()).map(|at| each.iter().map(|own| own[at]).sum::<f32>() / 3.0));
+    assert!(relative_error(&all(&model), &expected) < 1e-5 && relative_error(&each[2], &expected) > 1e-3);
+}

@@ -12,7 +12,7 @@ use std::path::Path;
 pub use curves::{CurveFigures, CurveRow};
 pub use faces::FaceRow;
 pub use meshes::{Meshes, PartRow};
-pub use points::Row;
+pub use points::{Difference, Row};
 pub use scans::{ScanRow, scans_in};
 use sfd_cloud::{Cloud, Point};
 use sfd_dataset::{Dataset, Noise, Progress, Split};

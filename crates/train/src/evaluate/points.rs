@@ -8,7 +8,7 @@ use sfd_dataset::{Dataset, Noise, Split, s3dis};
 use sfdnet::Options;
 
 use super::{Evaluator, Method, Subject, ids};
-use crate::{Counts, Figures, Ranking, Result};
+use crate::{Counts, Error, Estimates, Figures, Parts, Ranking, Result};
 
 /// One line of a table: a cloud, or several of them pooled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,18 +29,46 @@ pub struct Row {
     pub average_precision: Option<f64>,
     /// What calling no point sharp would score.
     pub never_sharp: Figures,
+    /// The macro F1's 95% interval over the clouds, if they are enough for one.
+    pub macro_f1_interval: Option<[f64; 2]>,
+    /// The same of the sharp F1.
+    pub f1_interval: Option<[f64; 2]>,
+    /// From another model, after [`compare`](Self::compare).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    /// Each cloud's counts.
+    #[serde(skip)]
+    pub parts: Parts,
+}
+
+/// By how much a row lies above another model's, on the same clouds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    /// That model.
+    pub against: String,
+    /// The paired differences.
+    #[serde(flatten)]
+    pub estimates: Estimates,
+}
+
+impl Row {
+    /// Notes the difference from an `other` model's row, if that is of the same clouds.
+    pub fn compare(&mut self, other: &Self) {
+        let estimates = Estimates::difference(&[&self.parts], &[&other.parts]);
+        self.difference = estimates.map(|estimates| Difference { against: other.model.clone(), estimates });
+    }
 }
 
 /// What is kept of some scored clouds.
 #[derive(Default)]
 pub(crate) struct Tally {
-    counts: Vec<Counts>,
+    parts: Parts,
     pub ranking: Ranking,
 }
 
 impl Tally {
     fn add(&mut self, other: &Self) {
-        self.counts.extend(&other.counts);
+        self.parts.extend(other.parts.clone());
         self.ranking.add(&other.ranking);
     }
 }
@@ -63,12 +91,17 @@ impl Evaluator<'_> {
         let (ids, mut rows, mut pooled) = (ids(dataset, stored, split)?, Vec::new(), Tally::default());
         for (index, id) in ids.iter().enumerate() {
             (self.progress)(&format!("evaluating, noise {name}"), index, Some(ids.len()));
-            let mut sample = dataset.load(stored, id)?;
+            let (mut sample, fields) = dataset.load_with_fields(stored, id)?;
             if stored != noise {
+                if matches!(self.method, Method::Model(detector) if !detector.spec().model.fields().is_empty()) {
+                    return Err(Error::Setting(
+                        "noise cannot be added, since the model's fields would not show it".into(),
+                    ));
+                }
                 let sigma = noise.fraction() * Bounds::of(&sample.points).map_or(0.0, |bounds| bounds.diagonal());
                 sample = sample.with_noise(sigma, &mut seeded(self.options.seed, &format!("noise {id}")));
             }
-            let options = Options { descriptor: sample.descriptor.as_deref(), ..self.options };
+            let options = Options { descriptor: sample.descriptor.as_deref(), fields: &fields, ..self.options };
             let subject = Subject::new(dataset.file(stored, id)?, id, (!is_as_given).then_some(noise));
             let mut tally = self.tally(&subject, sample.points, &sample.sharp, &options)?;
             rows.extend(self.per_cloud.then(|| self.row(&subject.name, &mut tally)));
@@ -80,6 +113,15 @@ impl Evaluator<'_> {
 
     /// A row for each S3DIS room, then one for all. `note` hears of damaged rows.
     pub fn rooms(&self, rooms: &[s3dis::Room], neighbours: usize, note: &dyn Fn(&str)) -> Result<Vec<Row>> {
+        Ok(self.area(rooms, neighbours, note)?.0)
+    }
+
+    pub(crate) fn area(
+        &self,
+        rooms: &[s3dis::Room],
+        neighbours: usize,
+        note: &dyn Fn(&str),
+    ) -> Result<(Vec<Row>, Tally)> {
         let (mut rows, mut pooled) = (Vec::new(), Tally::default());
         for (index, room) in rooms.iter().enumerate() {
             let report = |done: usize, total: usize| {
@@ -96,7 +138,7 @@ impl Evaluator<'_> {
             pooled.add(&tally);
         }
         rows.push(self.row("pooled", &mut pooled));
-        Ok(rows)
+        Ok((rows, pooled))
     }
 
     fn tally(&self, subject: &Subject, points: Vec<Point>, truth: &[bool], options: &Options) -> Result<Tally> {
@@ -104,19 +146,23 @@ impl Evaluator<'_> {
         cloud.set_field("label", truth.iter().copied().map(u8::from).collect::<Vec<_>>().into());
         self.write_labelled(subject, cloud, &detection)?;
         let counts = Counts::of(detection.sharp.into_iter().zip(truth.iter().copied()));
-        Ok(Tally { counts: vec![counts], ranking: Ranking::of(&detection.score, truth) })
+        Ok(Tally { parts: [(subject.id.into(), counts)].into(), ranking: Ranking::of(&detection.score, truth) })
     }
 
     fn row(&self, name: &str, tally: &mut Tally) -> Row {
-        let counts: Counts = tally.counts.iter().copied().sum();
+        let (counts, estimates) = (tally.parts.values().copied().sum::<Counts>(), Estimates::of(&[&tally.parts]));
         Row {
             name: name.into(),
             model: self.model.clone(),
-            clouds: tally.counts.len(),
+            clouds: tally.parts.len(),
             counts,
             figures: counts.figures(),
             average_precision: Some(tally.ranking.average_precision()),
             never_sharp: counts.never_sharp().figures(),
+            macro_f1_interval: estimates.and_then(|all| all.macro_f1.interval),
+            f1_interval: estimates.and_then(|all| all.f1.interval),
+            difference: None,
+            parts: tally.parts.clone(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Running one of the paper's tables.
 
+mod claims;
 mod markdown;
 mod plots;
 mod report;
@@ -8,30 +9,36 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use sfd_dataset::{Dataset, Noise, Progress, Split};
+use sfd_dataset::{Dataset, Noise, Progress, Split, s3dis};
+use sfd_io::ReadOptions;
 use sfd_model::Device;
 use sfdnet::load_model;
 use toml::Value;
 
 pub use self::report::Report;
-use self::score::{Exam, Score};
+use self::score::{Clouds, Exam, Score};
 use self::table::{Entry, Table};
 use crate::error::At;
 use crate::presets::to_table;
-use crate::whereabouts::fingerprint;
-use crate::{Config, Epoch, Request, Result, Trainer};
+use crate::whereabouts::{fingerprint, fingerprint_rooms};
+use crate::{Config, Epoch, Error, Request, Result, Trainer};
 
 /// The paper's schedule, and its training and test parts.
 const PAPERS_EPOCHS: usize = 200;
-const PAPERS_PARTS: [(Split, usize, &str); 2] = [(Split::Train, 400, "training"), (Split::Test, 510, "test")];
+const PAPERS_PARTS: [(Split, usize, &str); 2] =
+    [(Split::Train, 400, "training parts"), (Split::Test, 510, "test parts")];
+/// Those of S3DIS's area 5.
+const PAPERS_ROOMS: usize = 68;
 
 /// A table as a user asks for it.
 #[derive(Clone, Debug, Default)]
 pub struct Experiment {
-    /// `noise`, `ablation`, `plugin`, or a TOML file like theirs.
+    /// `noise`, `ablation`, `plugin`, `s3dis`, or a TOML file like theirs.
     pub source: PathBuf,
     /// A prepared set, or the authors' layout.
     pub data: PathBuf,
+    /// S3DIS, for a table that tests on it.
+    pub rooms: Option<PathBuf>,
     /// Holds the report, and a folder of runs for each row.
     pub folder: PathBuf,
     /// The rows to train. Without these and without `checkpoints`, all are.
@@ -52,6 +59,8 @@ pub enum Event<'a> {
     Model(&'a Path),
     /// An epoch has ended.
     Epoch(&'a Epoch),
+    /// Something in the data is amiss.
+    Warning(&'a str),
 }
 
 /// A model to score.
@@ -65,14 +74,16 @@ struct Task<'a> {
 impl Experiment {
     /// Does whatever of the experiment its folder does not hold yet, and writes the report after each model.
     pub fn run(&self, device: &Device, progress: Progress, tell: &(dyn Fn(Event) + Sync)) -> Result<Report> {
-        let (table, data) = (Table::open(&self.source)?, self.data.canonicalize().at(&self.data)?);
-        let dataset = Dataset::open(&data, &Default::default())?;
-        let contents = fingerprint(&dataset);
+        let table = Table::open(&self.source)?;
         // Every mistake in the request shows now, and not hours later.
         let tasks = self.tasks(&table, device)?;
+        let columns = tasks.first().and_then(|task| task.config.data.columns.clone());
+        let dataset =
+            Dataset::open(&self.data.canonicalize().at(&self.data)?, &ReadOptions { columns, ..Default::default() })?;
+        let (data, contents, clouds) = self.test_clouds(&table, &dataset)?;
         let exams: Vec<Exam> = tasks
             .iter()
-            .map(|task| self.exam(&data, contents, &dataset, task.config.noise[0]))
+            .map(|task| self.exam(&data, contents, &clouds, task.config.noise[0]))
             .collect::<Result<_>>()?;
         Report::check_folder(&self.folder, &table)?;
         let gather = || Report::gather(&self.folder, &table, &data, contents);
@@ -85,8 +96,9 @@ impl Experiment {
             let folder = self.folder.join(&task.entry.name).join(name);
             tell(Event::Model(&folder));
             let history = if task.given.is_some() { Vec::new() } else { task.train(&folder, device, progress, tell)? };
-            let mut score = Score::of(&load_model(task.given.unwrap_or(&folder), device)?, exam, &folder, progress)?;
-            score.departures = task.departures(history.len(), exam)?;
+            let model = load_model(task.given.unwrap_or(&folder), device)?;
+            let mut score = Score::of(&model, exam, &folder, progress, &|note| tell(Event::Warning(note)))?;
+            score.departures = task.departures(history.len(), &dataset, exam)?;
             (score.seed, score.history) = (task.given.is_none().then_some(task.config.seed), history);
             score.write(&folder)?;
             gather()?.write(&self.folder)?;
@@ -114,7 +126,29 @@ impl Experiment {
         given.chain(trained.map(|(name, seed)| task(name, seed, None))).collect()
     }
 
-    fn exam<'a>(&self, data: &'a Path, contents: u32, dataset: &'a Dataset, noise: Noise) -> Result<Exam<'a>> {
+    /// What the models are tested on, after its path and fingerprint.
+    fn test_clouds(&self, table: &Table, dataset: &Dataset) -> Result<(PathBuf, u32, Clouds)> {
+        let refuse = |cause: &str| Err(Error::At { path: self.source.clone(), cause: cause.into() });
+        match (&self.rooms, table.rooms) {
+            (None, false) => Ok((
+                self.data.canonicalize().at(&self.data)?,
+                fingerprint(dataset),
+                Clouds::Set(dataset.clone().into()),
+            )),
+            (None, true) => refuse("it is tested on S3DIS; name your copy with --rooms"),
+            (Some(_), false) => refuse("it is not tested on S3DIS; drop --rooms, or take the table s3dis"),
+            (Some(_), true) if self.levels.is_some() => refuse("rooms have no noise levels; drop --noise"),
+            (Some(path), true) => {
+                let rooms = s3dis::rooms(path, s3dis::TEST_AREA)?;
+                Ok((path.canonicalize().at(path)?, fingerprint_rooms(&rooms), Clouds::Rooms(rooms)))
+            }
+        }
+    }
+
+    fn exam<'a>(&self, data: &'a Path, contents: u32, clouds: &'a Clouds, noise: Noise) -> Result<Exam<'a>> {
+        let Clouds::Set(dataset) = clouds else {
+            return Ok(Exam { data, contents, clouds, noise, levels: vec![noise] });
+        };
         let mut levels = self.levels.clone().unwrap_or_else(|| dataset.levels());
         levels.push(noise);
         levels.sort_by(|a, b| a.fraction().total_cmp(&b.fraction()));
@@ -124,7 +158,7 @@ impl Experiment {
                 return Err("it has no cloud in its test split").at(data);
             }
         }
-        Ok(Exam { data, contents, dataset, noise, levels })
+        Ok(Exam { data, contents, clouds, noise, levels })
     }
 }
 
@@ -150,7 +184,7 @@ impl Task<'_> {
     }
 
     /// How the result of `epochs` differs from the row as the paper has it.
-    fn departures(&self, epochs: usize, exam: &Exam) -> Result<Vec<String>> {
+    fn departures(&self, epochs: usize, dataset: &Dataset, exam: &Exam) -> Result<Vec<String>> {
         let mut found = Vec::new();
         if let Some(path) = self.given {
             found.push(format!("the given {}", path.display()));
@@ -161,8 +195,11 @@ impl Task<'_> {
             changes("", &to_table(&self.config)?.into(), Some(&to_table(&own)?.into()), &mut found);
         }
         for (split, papers, kind) in PAPERS_PARTS.into_iter().skip(usize::from(self.given.is_some())) {
-            let parts = exam.dataset.ids(exam.noise, split)?.len();
-            found.extend((parts != papers).then(|| format!("{parts} {kind} parts, not {papers}")));
+            let (count, papers, kind) = match (split, exam.clouds) {
+                (Split::Test, Clouds::Rooms(rooms)) => (rooms.len(), PAPERS_ROOMS, "rooms"),
+                _ => (dataset.ids(exam.noise, split)?.len(), papers, kind),
+            };
+            found.extend((count != papers).then(|| format!("{count} {kind}, not {papers}")));
         }
         Ok(found)
     }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::claims::Finding;
 use super::score::Score;
 use super::table::{Published, Table};
 use super::{markdown, plots};
 use crate::error::At;
-use crate::{Figures, Result};
+use crate::{Estimates, Figures, Parts, Result};
 
 const JSON: &str = "report.json";
 const MARKDOWN: &str = "report.md";
@@ -20,7 +21,11 @@ const MARKDOWN: &str = "report.md";
 pub struct Report {
     pub(super) title: String,
     pub(super) data: PathBuf,
+    /// Whether `data` is S3DIS.
+    #[serde(skip)]
+    pub(super) rooms: bool,
     pub(super) rows: Vec<Line>,
+    pub(super) claims: Vec<Finding>,
 }
 
 /// Those of a row's models that differ by their seed alone. There are none if the row has not been run.
@@ -36,7 +41,21 @@ pub(super) struct Line {
     pub recall: Option<Spread>,
     pub sharp_f1: Option<Spread>,
     pub average_precision: Option<Spread>,
+    /// The 95% interval over the parts and seeds.
+    pub macro_f1_interval: Option<[f64; 2]>,
+    pub sharp_f1_interval: Option<[f64; 2]>,
     pub models: Vec<Score>,
+}
+
+impl Line {
+    /// Each model's counts on each part.
+    pub fn parts(&self) -> Vec<&Parts> {
+        parts(&self.models)
+    }
+}
+
+fn parts(models: &[Score]) -> Vec<&Parts> {
+    models.iter().map(|score| &score.parts).collect()
 }
 
 /// A figure over seeds.
@@ -87,6 +106,7 @@ impl Report {
                 let figure = |pick: fn(&Figures) -> f64| {
                     Spread::of(models.iter().filter_map(|score| score.at(score.noise)).map(|row| pick(&row.figures)))
                 };
+                let estimates = Estimates::of(&parts(models));
                 Line {
                     name: entry.name.clone(),
                     label: entry.label.clone(),
@@ -98,18 +118,21 @@ impl Report {
                     recall: figure(|all| all.recall),
                     sharp_f1: figure(|all| all.f1),
                     average_precision: Spread::of(models.iter().map(Score::average_precision)),
+                    macro_f1_interval: estimates.and_then(|all| all.macro_f1.interval),
+                    sharp_f1_interval: estimates.and_then(|all| all.f1.interval),
                     models: models.into(),
                 }
             };
             rows.extend(scores.chunk_by(|a, b| a.departures == b.departures).map(line));
             rows.extend(scores.is_empty().then(|| line(&[])));
         }
-        Ok(Self { title: table.title.clone(), data: data.into(), rows })
+        let claims = table.claims.iter().map(|claim| Finding::of(claim, &rows)).collect();
+        Ok(Self { title: table.title.clone(), data: data.into(), rooms: table.rooms, rows, claims })
     }
 
-    /// The table, as lines of Markdown.
+    /// The table, and that of any claims, as lines of Markdown.
     pub fn table(&self) -> Vec<String> {
-        markdown::table(self)
+        markdown::tables(self)
     }
 
     /// The JSON comes first, since it marks the folder as an experiment's.

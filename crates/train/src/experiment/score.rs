@@ -5,13 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sfd_dataset::{Dataset, Noise, Progress, Split};
+use sfd_dataset::{Dataset, Noise, Progress, Split, s3dis};
 use sfd_model::Model;
 use sfdnet::Detector;
 
 use crate::error::At;
 use crate::ranking::area;
-use crate::{Epoch, Evaluator, Result, Row};
+use crate::{Epoch, Evaluator, Parts, Result, Row};
 
 const FILE: &str = "score.json";
 const FORMAT: u64 = 1;
@@ -35,15 +35,25 @@ pub(super) struct Score {
     pub tests: Vec<(Noise, Row)>,
     /// Recall and precision at the row's level, as the threshold falls: a point for each percent of recall.
     pub curve: Vec<[f64; 2]>,
+    /// Each test cloud's counts at that level. A score from before they were stored is measured again.
+    #[serde(default)]
+    pub parts: Parts,
 }
 
 /// What a model is tested on.
 pub(super) struct Exam<'a> {
     pub data: &'a Path,
     pub contents: u32,
-    pub dataset: &'a Dataset,
+    pub clouds: &'a Clouds,
     pub noise: Noise,
     pub levels: Vec<Noise>,
+}
+
+pub(super) enum Clouds {
+    /// Its test split.
+    Set(Box<Dataset>),
+    /// Which stand for a row's own level.
+    Rooms(Vec<s3dis::Room>),
 }
 
 impl Score {
@@ -69,23 +79,30 @@ impl Score {
     }
 
     /// Tests `model`, unless `folder` holds the result of just that.
-    pub fn of(model: &Model, exam: &Exam, folder: &Path, progress: Progress) -> Result<Self> {
+    pub fn of(model: &Model, exam: &Exam, folder: &Path, progress: Progress, note: &dyn Fn(&str)) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
         (model.to_safetensors(Default::default()), exam.contents, format!("{:?}", (exam.noise, &exam.levels)))
             .hash(&mut hasher);
         let fingerprint = hasher.finish();
-        if let Some(stored) = Self::read(folder)?.filter(|stored| stored.fingerprint == fingerprint) {
+        if let Some(stored) =
+            Self::read(folder)?.filter(|stored| stored.fingerprint == fingerprint && !stored.parts.is_empty())
+        {
             return Ok(Self { data: exam.data.into(), ..stored });
         }
-        let (detector, mut tests, mut curve) = (Detector::from(model), Vec::new(), Vec::new());
+        let (detector, mut tests, mut curve, mut parts) = (Detector::from(model), Vec::new(), Vec::new(), Parts::new());
+        let evaluator = Evaluator::of(&detector, "", progress);
         for &noise in &exam.levels {
-            let (rows, mut tally) =
-                Evaluator::of(&detector, "", progress).level(exam.dataset, noise, Some(Split::Test))?;
-            tests.extend(rows.into_iter().map(|row| (noise, row)));
+            let (mut rows, mut tally) = match exam.clouds {
+                Clouds::Set(dataset) => evaluator.level(dataset, noise, Some(Split::Test))?,
+                Clouds::Rooms(rooms) => evaluator.area(rooms, s3dis::NEIGHBOURS.into(), note)?,
+            };
+            let pooled = rows.pop().expect("the last row pools the others");
             if noise == exam.noise {
+                parts.clone_from(&pooled.parts);
                 curve = tally.ranking.curve().collect();
                 curve.dedup_by_key(|[recall, _]| *recall as u8);
             }
+            tests.push((noise, pooled));
         }
         Ok(Self {
             format: FORMAT,
@@ -98,6 +115,7 @@ impl Score {
             history: Vec::new(),
             tests,
             curve,
+            parts,
         })
     }
 

@@ -7,18 +7,34 @@ use serde::{Deserialize, Serialize};
 use crate::error::At;
 use crate::{Result, presets};
 
-const TABLES: [(&str, &str); 3] = [
+const TABLES: [(&str, &str); 4] = [
     ("noise", include_str!("../../../../configs/experiments/noise.toml")),
     ("ablation", include_str!("../../../../configs/experiments/ablation.toml")),
     ("plugin", include_str!("../../../../configs/experiments/plugin.toml")),
+    ("s3dis", include_str!("../../../../configs/experiments/s3dis.toml")),
 ];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Table {
     pub title: String,
+    /// Whether the models are tested on S3DIS's rooms, and not on the test parts of their own data.
+    #[serde(default)]
+    pub rooms: bool,
     #[serde(rename = "row")]
     pub entries: Vec<Entry>,
+    #[serde(default, rename = "claim")]
+    pub claims: Vec<Claim>,
+}
+
+/// That one row has a higher macro F1 than another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Claim {
+    /// For the report.
+    pub text: String,
+    pub better: String,
+    pub than: String,
 }
 
 /// One row.
@@ -71,6 +87,9 @@ impl Table {
                 return Err(format!("the row {name:?} needs a name of its own, of small letters, digits, - and _"))
                     .at(source);
             }
+        }
+        for name in table.claims.iter().flat_map(|claim| [&claim.better, &claim.than]) {
+            table.entry(name).at(source)?;
         }
         Ok(table)
     }

@@ -1,5 +1,6 @@
 //! From data sets to an architecture's batches. A batch depends on the seed and its place in the run, and nothing else.
 
+mod augment;
 mod chunks;
 mod focus;
 mod origins;
@@ -25,6 +26,11 @@ pub(crate) trait Feed: Send + Sync {
     fn steps_per_epoch(&self) -> usize;
 
     fn batches(&self, epoch: usize) -> Box<dyn Iterator<Item = Result<Batch>> + '_>;
+
+    /// The batches over which batch norm's statistics are gathered anew after each epoch, if they are.
+    fn statistics(&self) -> &[Batch] {
+        &[]
+    }
 
     /// The threshold that the model should keep, and its counts with that on the validation clouds.
     fn validate(&self, model: &Model) -> Result<(Threshold, Counts)>;
