@@ -9,10 +9,14 @@ mod flatgeobuf;
 mod gis;
 mod json;
 mod lines;
+mod meshes;
 mod polygons;
+mod step;
 
 pub use drawing::{Content, Drawing, Format};
 pub use error::Error;
 pub use json::to_json;
+pub use meshes::MeshFormat;
+pub use step::write_step;
 
 type Vector = nalgebra::Vector3<f64>;

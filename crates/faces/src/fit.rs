@@ -6,7 +6,7 @@ use nalgebra::{Isometry3, SMatrix, SVector, Translation3, UnitQuaternion};
 use sfd_cloud::{Eigen, Moments};
 
 use crate::cost::{Cost, price};
-use crate::tolerance::{DEVIATIONS, Tolerance};
+use crate::tolerance::{DEVIATIONS, Source, Tolerance};
 use crate::{Kind, Kinds, Surface, Vector, guess};
 
 /// A smaller misfit is as good as none: it is the rounding of an exact sample's coordinates.
@@ -93,8 +93,7 @@ impl Fit {
     }
 
     pub fn plane(samples: &[Sample]) -> Self {
-        let (point, spread) = covariance(samples.iter().map(|sample| sample.at));
-        Self::refined(Surface::Plane { point, normal: spread.axes[0].into() }, samples, 4)
+        Self::refined(Surface::plane_through(samples.iter().map(|sample| sample.at)), samples, 4)
     }
 
     /// Whether it is a plane without noise.
@@ -166,6 +165,21 @@ impl Fit {
         let inverse = (matrix + SMatrix::identity() * (1e-10 * matrix.trace())).try_inverse().unwrap_or_default();
         let errors = (inverse * matrix * inverse).diagonal().map(|variance| variance.abs().sqrt() * self.misfit * size);
         [errors[6], errors[7] / shape_unit(&self.surface, size)]
+    }
+}
+
+impl Surface {
+    /// The simplest surface for some points, each with a rough normal, whose errors have this standard deviation.
+    pub fn fit(points: &[(Vector, Vector)], noise: f64) -> Self {
+        let tolerance = Tolerance { noise, warp: 0.0, smoothing: 0.0, source: Source::Given };
+        let samples = subsample(points, 300).into_iter().map(|(at, normal)| Sample { at, normal, tolerance });
+        Fit::best(&Vec::from_iter(samples), &[], Kinds::default(), 0.0).surface
+    }
+
+    /// The plane that is nearest to some points.
+    pub fn plane_through(points: impl Iterator<Item = Vector>) -> Self {
+        let (point, spread) = covariance(points);
+        Self::Plane { point, normal: spread.axes[0].into() }
     }
 }
 

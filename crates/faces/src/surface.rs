@@ -167,7 +167,7 @@ impl Surface {
     }
 
     /// Moved, offset along its normal, and with its cone's angle or its torus's major radius raised by `reshape`.
-    pub(crate) fn changed(self, motion: &Isometry3<f64>, offset: f64, reshape: f64) -> Self {
+    pub fn changed(self, motion: &Isometry3<f64>, offset: f64, reshape: f64) -> Self {
         let place = |point: Vector| motion.transform_point(&point.into()).coords;
         match self {
             Self::Plane { point, normal } => {

@@ -1,0 +1,104 @@
+//! Whether a model is valid.
+
+use rayon::prelude::*;
+
+use crate::samples::index;
+use crate::{Model, Vector};
+
+/// Loops are compared in pieces of so many tolerances at most.
+const PIECE: f64 = 200.0;
+
+/// A reason why a model bounds no solid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// This vertex is not on one of its faces or edges.
+    Vertex(usize),
+    /// This edge is not on one of its faces near a place, has no length, or is not used once in each direction.
+    Edge(usize, Vector),
+    /// Two edges of a face cross or touch near a place.
+    Crossing {
+        /// The face.
+        face: usize,
+        /// The edges, or one twice.
+        edges: [usize; 2],
+        /// The place.
+        at: Vector,
+    },
+    /// A loop of this face is open, or the face is inside out.
+    Face(usize),
+}
+
+impl Model {
+    /// Every fault that it has. Faces that pass through each other far from their edges are not looked for.
+    pub fn faults(&self) -> Vec<Fault> {
+        let paths: Vec<_> = self.edges.par_iter().map(|edge| edge.curve.points(PIECE * self.tolerance, self.tolerance / 2.0)).collect();
+        let mut uses = vec![[None; 2]; self.edges.len()];
+        for (number, face) in self.faces.iter().enumerate() {
+            face.loops.iter().flatten().for_each(|&(edge, forward)| uses[edge][usize::from(!forward)] = Some(number));
+        }
+        let of_edge = |number: usize| {
+            let (edge, path) = (&self.edges[number], &paths[number]);
+            let is_off = |at: &Vector| edge.faces.iter().any(|&face| self.faces[face].geometry.miss(*at) > self.tolerance);
+            let is_loose = |&(vertex, end): &(usize, Vector)| is_off(&self.vertices[vertex]) || (self.vertices[vertex] - end).norm() > self.tolerance;
+            let ends = [(edge.vertices[0], path[0]), (edge.vertices[1], path[path.len() - 1])];
+            let is_whole = uses[number] == edge.faces.map(Some) && crate::tracing::length(path) > 2.0 * self.tolerance;
+            let places = (0..=2 * path.len() + 4).map(|step| edge.curve.at(step as f64 / (2 * path.len() + 4) as f64));
+            let loose = ends.into_iter().find(is_loose).map(|end| Fault::Vertex(end.0));
+            loose.or_else(|| places.clone().find(is_off).or((!is_whole).then_some(path[0])).map(|at| Fault::Edge(number, at)))
+        };
+        let of_faces = (0..self.faces.len()).into_par_iter().flat_map_iter(|face| self.crossings(face, &paths).into_iter().chain(self.misshapen(face, &paths)));
+        (0..self.edges.len()).into_par_iter().filter_map(of_edge).chain(of_faces).collect()
+    }
+
+    /// A face that is a height field has one loop that runs anticlockwise.
+    fn misshapen(&self, number: usize, paths: &[Vec<Vector>]) -> Option<Fault> {
+        let face = &self.faces[number];
+        let end = |&(edge, forward): &(usize, bool), last: bool| self.edges[edge].vertices[usize::from(forward == last)];
+        let is_closed = |own: &crate::Loop| own.iter().zip(own.iter().cycle().skip(1)).all(|(a, b)| end(a, true) == end(b, false));
+        let up = match &face.geometry {
+            crate::Geometry::Spline(spline) => Some(spline.up()),
+            own => own.surface().filter(|surface| surface.is_plane()).and(own.measure(Vector::zeros())).map(|own| own.1),
+        };
+        let is_outer = |own: &&crate::Loop| {
+            let origin = paths[own[0].0][0];
+            let swept = |&(edge, forward): &(usize, bool)| {
+                paths[edge].windows(2).map(|pair| (pair[0] - origin).cross(&(pair[1] - origin))).sum::<Vector>() * if forward { 1.0 } else { -1.0 }
+            };
+            up.is_some_and(|up| own.iter().map(swept).sum::<Vector>().dot(&up) > 0.0)
+        };
+        let is_sound = face.loops.iter().all(is_closed) && (up.is_none() || face.loops.iter().filter(is_outer).count() == 1);
+        (!is_sound).then_some(Fault::Face(number))
+    }
+
+    /// Each pair of pieces is looked at along the face's normal there, so a face that goes round needs no seam.
+    fn crossings(&self, face: usize, paths: &[Vec<Vector>]) -> Vec<Fault> {
+        let (own, mut faults) = (&self.faces[face], Vec::new());
+        let edges = own.loops.iter().flatten().filter(|_| !own.is_facet).map(|own| own.0);
+        let pieces: Vec<_> = edges.flat_map(|edge| paths[edge].array_windows().map(move |&ends: &[Vector; 2]| (edge, ends))).collect();
+        let tree = index(pieces.iter().map(|(_, [from, to])| from.lerp(to, 0.5)));
+        for &(edge, [from, to]) in &pieces {
+            let (at, length) = (from.lerp(&to, 0.5), (to - from).norm());
+            let Some((_, normal)) = own.geometry.measure(at) else { break };
+            tree.each_within(at.into(), length + 2.0 * self.tolerance, |place, _| {
+                let (other, ends) = pieces[tree.rows()[place as usize] as usize];
+                let is_near = |a: Vector, b: Vector| (a - b).norm() < self.tolerance;
+                let is_next = ends.iter().any(|&end| is_near(end, from) || is_near(end, to));
+                let is_joined = self.edges[edge].vertices.iter().any(|vertex| self.edges[other].vertices.contains(vertex));
+                let side = |[start, end]: [Vector; 2], point: Vector| (end - start).cross(&(point - start)).dot(&normal);
+                let parts = |a: [Vector; 2], [c, d]: [Vector; 2]| side(a, c) * side(a, d) < 0.0;
+                let is_deep = ends.iter().all(|&end| side([from, to], end).abs() > 1e-6 * self.tolerance * length);
+                let touches = ends.iter().any(|&end| is_near(from.lerp(&to, ((end - from).dot(&(to - from)) / length.powi(2)).clamp(0.0, 1.0)), end));
+                let is_same_sheet = || own.geometry.measure(ends[0]).is_some_and(|own| own.1.dot(&normal) > 0.0);
+                let edges = [edge.min(other), edge.max(other)];
+                let is_known = |fault: &Fault| matches!(fault, Fault::Crossing { edges: known, .. } if *known == edges);
+                if ((!is_next && is_deep && parts([from, to], ends) && parts(ends, [from, to])) || (touches && !is_joined))
+                    && is_same_sheet()
+                    && !faults.iter().any(is_known)
+                {
+                    faults.push(Fault::Crossing { face, edges, at });
+                }
+            });
+        }
+        faults
+    }
+}

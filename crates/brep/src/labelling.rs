@@ -1,0 +1,193 @@
+//! A closed mesh whose samples each belong to a patch, and the ways to change that.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use sfd_cloud::median;
+use sfd_faces::{Errors, Segmentation, Surface};
+use sfd_mesh::span;
+
+use crate::borders::{Region, regions, sides};
+use crate::meshing::SampleMesh;
+use crate::samples::Sample;
+use crate::{Geometry, SplineSurface, Vector, area_vector};
+
+/// How far an edge may lie from its faces, as a share of the diagonal.
+const TOLERANCE: f64 = 5e-5;
+/// How far the solid may leave its points for the sake of a simpler shape, as a share of the diagonal.
+const SLACK: f64 = 2e-3;
+/// A region of fewer samples shows no surface of its own.
+pub(crate) const FEWEST: usize = 5;
+
+/// A surface, which one or more regions lie on.
+#[derive(Clone)]
+pub(crate) struct Patch {
+    pub geometry: Geometry,
+    /// What becomes of it if it has no surface.
+    pub plan: Plan,
+    /// Its analytic surface before any constraint.
+    pub measured: Option<Surface>,
+    /// Its spline, as it was last bent to its edges.
+    pub bent: Option<SplineSurface>,
+    /// How far its points lie from it.
+    pub scatter: f64,
+    /// How far from the truth its surface may be.
+    pub uncertainty: f64,
+}
+
+/// From the best to the last resort.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Plan {
+    AnySurface,
+    Spline,
+    Facets,
+}
+
+impl Patch {
+    pub fn planned(plan: Plan, scatter: f64) -> Self {
+        Self { geometry: Geometry::Mesh, plan, measured: None, bent: None, scatter, uncertainty: scatter / 3.0 }
+    }
+
+    /// Its side is settled once the mesh is made.
+    pub fn on(self, surface: Surface) -> Self {
+        Self { geometry: Geometry::Analytic(surface, true), measured: Some(surface), ..self }
+    }
+
+    /// One a face, and one more for the points on none.
+    pub fn of_faces(found: &Segmentation) -> Vec<Self> {
+        let usual = median(found.nodes.iter().map(|node| found.faces[node.face].residual)).unwrap_or(0.0);
+        let patch = |face: &sfd_faces::Face| {
+            let uncertainty = match face.errors {
+                Errors::None => face.residual,
+                Errors::Independent => 6.0 * face.residual / (face.count as f64).sqrt() + face.uncertainty.radius,
+                Errors::Shared => 1.5 * face.residual.max(usual),
+            };
+            let patch = Self { uncertainty, ..Self::planned(Plan::AnySurface, face.tolerance) };
+            face.surface.into_iter().fold(patch, Self::on)
+        };
+        found.faces.iter().map(patch).chain([Self::planned(Plan::AnySurface, 3.0 * usual)]).collect()
+    }
+}
+
+pub(crate) struct Labelling {
+    pub mesh: SampleMesh,
+    pub patches: Vec<Patch>,
+    /// Of each sample.
+    pub neighbours: Vec<Vec<u32>>,
+    pub tolerance: f64,
+    pub slack: f64,
+}
+
+impl Labelling {
+    pub fn new(mesh: SampleMesh, patches: Vec<Patch>) -> Self {
+        let (low, high) = span(mesh.samples.iter().map(|sample| sample.at));
+        let scatter = median(mesh.samples.iter().map(|sample| patches[sample.label as usize].scatter)).unwrap_or(0.0);
+        let (tolerance, slack) = (TOLERANCE * (high - low).norm(), scatter.max(SLACK * (high - low).norm()));
+        let mut own = Self { mesh, patches, neighbours: Vec::new(), tolerance, slack };
+        own.link();
+        for Sample { at, normal, label, .. } in &own.mesh.samples {
+            if let Geometry::Analytic(surface, is_outward) = &mut own.patches[*label as usize].geometry {
+                *is_outward = surface.normal(*at).dot(normal) > 0.0;
+            }
+        }
+        own
+    }
+
+    fn link(&mut self) {
+        self.neighbours = vec![Vec::new(); self.mesh.samples.len()];
+        let all = self.mesh.triangles.iter().flat_map(|&corners| sides(corners));
+        all.for_each(|[from, to]| self.neighbours[from as usize].push(to));
+    }
+
+    pub fn sample(&self, number: u32) -> &Sample {
+        &self.mesh.samples[number as usize]
+    }
+
+    pub fn add_patch(&mut self, patch: Patch) -> u32 {
+        self.patches.push(patch);
+        self.patches.len() as u32 - 1
+    }
+
+    pub fn relabel(&mut self, samples: &[u32], label: u32) {
+        samples.iter().for_each(|&sample| self.mesh.samples[sample as usize].label = label);
+    }
+
+    /// Gives up each region that its neighbours explain as well, the smallest first.
+    pub fn dissolve_needless(&mut self) {
+        let mut regions = regions(&self.mesh).0;
+        regions.sort_by_key(|region| region.samples.len());
+        let mut has_grown = vec![false; self.patches.len()];
+        for Region { label, samples } in regions {
+            let patch = &self.patches[label];
+            let is_shown = samples.len() >= FEWEST && patch.measured.is_some();
+            let limit = if is_shown { patch.scatter.min(self.slack) } else { self.slack };
+            if !has_grown[label] || !is_shown {
+                let taken = self.dissolve(&samples, limit);
+                taken.into_iter().flatten().for_each(|label| has_grown[label as usize] |= is_shown);
+            }
+        }
+    }
+
+    /// Lets the patches around some samples of one label spread over them, if nearly all lie within `limit` of those and
+    /// most face their way. Returns the new labels.
+    pub fn dissolve(&mut self, samples: &[u32], limit: f64) -> Option<Vec<u32>> {
+        let old = self.sample(samples[0]).label;
+        let offer = |sample: u32, label: u32| {
+            let own = self.sample(sample);
+            let unknown = if samples.len() < FEWEST { 0.9 * limit } else { f64::INFINITY };
+            let (miss, normal) = self.patches[label as usize].geometry.measure(own.at).unwrap_or((unknown, own.normal));
+            let cost = miss.abs() + 0.2 * own.spacing * (1.0 - normal.dot(&own.normal)).max(0.0);
+            Reverse((cost.to_bits(), sample, label, miss.abs() > limit, normal.dot(&own.normal) < 0.4))
+        };
+        let around = |&sample: &u32| {
+            let labels = self.neighbours[sample as usize].iter().map(|&other| self.sample(other).label);
+            labels.filter(|&label| label != old).map(move |label| offer(sample, label))
+        };
+        let mut queue: BinaryHeap<_> = samples.iter().flat_map(around).collect();
+        let mut labels: HashMap<u32, Option<u32>> = samples.iter().map(|&sample| (sample, None)).collect();
+        let (mut far, mut turned) = (0, 0);
+        while let Some(Reverse((_, sample, label, is_far, is_turned))) = queue.pop() {
+            if labels[&sample].is_none() {
+                labels.insert(sample, Some(label));
+                (far, turned) = (far + usize::from(is_far), turned + usize::from(is_turned));
+                if 20 * far > samples.len() || (2 * turned > samples.len() && samples.len() >= FEWEST) {
+                    return None;
+                }
+                let open = self.neighbours[sample as usize].iter().filter(|other| labels.get(other) == Some(&None));
+                queue.extend(open.map(|&other| offer(other, label)));
+            }
+        }
+        let labels: Vec<u32> = samples.iter().map(|sample| labels[sample]).collect::<Option<_>>()?;
+        samples.iter().zip(&labels).for_each(|(&sample, &label)| self.relabel(&[sample], label));
+        Some(labels)
+    }
+
+    /// Puts a new sample with a label in the middle of each of some sides, which parts the regions at their ends.
+    pub fn insert(&mut self, middles: &[([u32; 2], u32)]) {
+        let (SampleMesh { samples, triangles }, mut numbers) = (&mut self.mesh, HashMap::new());
+        for &([a, b], label) in middles {
+            numbers.entry([a.min(b), a.max(b)]).or_insert_with(|| {
+                let at = samples[a as usize].at.lerp(&samples[b as usize].at, 0.5);
+                samples.push(Sample { at, normal: Vector::zeros(), label, is_seen: false, ..samples[a as usize] });
+                samples.len() as u32 - 1
+            });
+        }
+        let (first, mut next) = (samples.len() - numbers.len(), 0);
+        while let Some(&corners) = triangles.get(next) {
+            let middle = |turn: usize| {
+                let [a, b, c] = [0, 1, 2].map(|step| corners[(turn + step) % 3]);
+                Some((*numbers.get(&[a.min(b), a.max(b)])?, [a, b, c]))
+            };
+            let Some((middle, [a, b, c])) = (0..3).find_map(middle) else {
+                next += 1;
+                continue;
+            };
+            let area = area_vector(corners.map(|own| samples[own as usize].at));
+            samples[middle as usize].normal += area;
+            triangles[next] = [a, middle, c];
+            triangles.push([middle, b, c]);
+        }
+        samples[first..].iter_mut().for_each(|own| own.normal = own.normal.try_normalize(0.0).unwrap_or(Vector::z()));
+        self.link();
+    }
+}

@@ -1,0 +1,113 @@
+//! The points that a mesh is made of: all near the borders of faces, and few inside them.
+
+use sfd_cloud::{Eigen, KdTree, Moments, Point, median};
+use sfd_faces::Segmentation;
+
+use crate::Vector;
+
+/// A point is near a border if one of so many neighbours has another label.
+const NEIGHBOURS: usize = 16;
+/// The least and the most distance between samples, in spacings.
+const RADII: [f64; 2] = [0.6, 3.0];
+/// Samples of a free-form face are this many spacings apart at most, since only they tell its shape.
+const FREE_FORM: f64 = 1.3;
+/// Samples of a round face are this many radians apart at most.
+const TURN: f64 = 0.3;
+
+/// A point of the surface.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample {
+    /// On its face's surface, if that has one.
+    pub at: Vector,
+    /// That surface's own, or else a local one of either sign. Meshing turns it outwards.
+    pub normal: Vector,
+    /// Its face, or the number of faces if it has none. In a solid it is its patch.
+    pub label: u32,
+    /// Whether it lies on a fitted surface, so that its normal agrees with those of the same label.
+    pub is_fitted: bool,
+    /// 1 if the normal is known to point outwards, -1 if inwards, and else 0.
+    pub side: f64,
+    /// Of the cloud around it.
+    pub spacing: f64,
+    /// The distance to the next samples of its face.
+    pub radius: f64,
+    /// Whether it was measured, and does not fill a gap.
+    pub is_seen: bool,
+}
+
+impl Sample {
+    /// After meshing has turned it outwards.
+    pub fn with_known_side(&self) -> Self {
+        Self { side: 1.0, is_fitted: false, ..*self }
+    }
+}
+
+/// The nodes of the faces, laid on their surfaces.
+pub(crate) fn on_faces(found: &Segmentation) -> impl Iterator<Item = Sample> {
+    found.nodes.iter().map(|node| {
+        let surface = found.faces[node.face].surface;
+        let normal = surface.map_or(node.normal, |surface| surface.normal(node.at));
+        let widest = surface.map_or(FREE_FORM * node.spacing, |surface| TURN * surface.radius());
+        Sample {
+            at: surface.map_or(node.at, |surface| surface.project(node.at)),
+            normal,
+            label: node.face as u32,
+            is_fitted: surface.is_some(),
+            side: if node.is_oriented { normal.dot(&node.normal).signum() } else { 0.0 },
+            spacing: node.spacing,
+            radius: widest.clamp(RADII[0] * node.spacing, RADII[1] * node.spacing),
+            is_seen: true,
+        }
+    })
+}
+
+/// The points that are on no face, but for strays.
+pub(crate) fn off_faces(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Vec<Sample> {
+    let rows: Vec<usize> = (0..points.len()).filter(|&row| found.labels[row] < 0).collect();
+    let ((free, _), (cloud, _)) = (KdTree::distinct(&Vec::from_iter(rows.iter().map(|&row| points[row]))), KdTree::distinct(points));
+    let usual = median(found.nodes.iter().map(|node| node.spacing)).or_else(|| sfd_cloud::spacing(points));
+    let Some(usual) = usual else { return Vec::new() };
+    let sample = |number: usize, near: &[u32]| {
+        let (at, mut moments) = (Vector::from(free.points()[number]), Moments::default());
+        let way = |place: u32| Vector::from(cloud.points()[place as usize]) - at;
+        near.iter().for_each(|&place| moments.add(way(place).into()));
+        let own = way(near[near.len() - 1]).norm() * (std::f64::consts::PI / near.len() as f64).sqrt();
+        let (normal, spacing): (Vector, _) = (Eigen::of([moments.covariance()])[0].axes[0].into(), own.max(usual));
+        let given = outward.map_or(0.0, |all| Vector::from(all[rows[free.rows()[number] as usize]]).dot(&normal));
+        let side = f64::from(given > 0.0) - f64::from(given < 0.0);
+        let (label, radius) = (found.faces.len() as u32, FREE_FORM * spacing);
+        (own < RADII[1] * usual)
+            .then_some(Sample { at, normal, label, is_fitted: false, side, spacing, radius, is_seen: true })
+    };
+    cloud.map_nearest(free.points(), NEIGHBOURS, sample).into_iter().flatten().collect()
+}
+
+/// Poisson-disc downsampling within each label. Samples keep their order, and the first have their way.
+pub(crate) fn thinned(mut samples: Vec<Sample>) -> Vec<Sample> {
+    let tree = index(samples.iter().map(|sample| sample.at));
+    let is_at_border = tree.map_neighbours(NEIGHBOURS, |own, near| {
+        near.iter().any(|&other| samples[other as usize].label != samples[own].label)
+    });
+    let (mut is_covered, mut kept) = (vec![false; samples.len()], Vec::new());
+    for wanted in [true, false] {
+        for number in (0..samples.len()).filter(|&number| is_at_border[number] == wanted) {
+            if is_covered[number] {
+                continue;
+            }
+            if wanted {
+                samples[number].radius = RADII[0] * samples[number].spacing;
+            }
+            let own = samples[number];
+            tree.each_within(own.at.into(), own.radius, |place, _| {
+                let row = tree.rows()[place as usize] as usize;
+                is_covered[row] |= samples[row].label == own.label;
+            });
+            kept.push(Sample { radius: own.radius.max(own.spacing), ..own });
+        }
+    }
+    kept
+}
+
+pub(crate) fn index(points: impl Iterator<Item = Vector>) -> KdTree {
+    KdTree::new(&points.map(Point::from).collect::<Vec<_>>())
+}
