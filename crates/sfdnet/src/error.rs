@@ -32,6 +32,10 @@ pub enum Error {
         .1.display()
     )]
     MixedSystems(PathBuf, PathBuf),
+    #[error("{}: a mesh is written as .stl, .obj, .ply or .glb", .0.display())]
+    MeshExtension(PathBuf),
+    #[error("{}: STL's single precision would spoil a mesh so far from the origin; write .ply or .obj", .0.display())]
+    TooFarForStl(PathBuf),
     #[error("the mesh has no area")]
     NoArea,
     #[error("no point lies in the box of --crop")]
