@@ -2,6 +2,7 @@
 
 mod adjacent;
 mod batch;
+mod compare;
 mod console;
 mod curves;
 mod describe;
@@ -61,6 +62,8 @@ enum Command {
     Faces(faces::Faces),
     /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
     View(view::View),
+    /// Measure how a scan deviates from its CAD model, a mesh or another scan
+    Compare(compare::Compare),
     /// Say what a file holds
     Info(info::Info),
     /// Add the local geometric descriptor, w0 w1 w2, to a cloud or a folder of them
@@ -160,6 +163,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Curves(command) => command.run(context),
         Command::Faces(command) => command.run(context),
         Command::View(command) => command.run(context),
+        Command::Compare(command) => command.run(context),
         Command::Info(command) => command.run(context),
         Command::Lgd(command) => command.run(context),
         Command::Keypoints(command) => command.run(context),
@@ -186,6 +190,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let context = Context { console: Arc::new(Console::new(common.quiet, common.json)), common };
     match run(command, &context) {
         Ok(()) => 0,
+        Err(error) if error.is::<compare::OutOfTolerance>() => compare::OutOfTolerance::STATUS,
         Err(error) => {
             context.console.error(format!("{error:#}"));
             1

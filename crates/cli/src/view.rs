@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use sfd_cloud::Point;
+use sfd_cloud::{Mesh, Point};
 use sfd_io::Document;
-use sfd_view::{Mark, Page, Picture, threshold_between};
+use sfd_view::{Deviations, Feature, Mark, Page, Picture, Scores, threshold_between};
 use sfdnet::{Detection, Detector, FaceOptions, Lgd, Options, Reconstruction, Scene, Variant, is_coarse};
 
 use crate::Context;
@@ -28,6 +28,21 @@ pub struct View {
     /// Label the cloud anew, even if it holds labels from `sfd detect`
     #[arg(long)]
     relabel: bool,
+    #[command(flatten)]
+    camera: Camera,
+    /// For a page: a mesh or a STEP file to show with the points, such as their solid or their nominal
+    #[arg(long, value_name = "MODEL")]
+    beside: Option<PathBuf>,
+    /// For a picture: draw curves and corners in place of the sharp points. A page always has both
+    #[arg(long)]
+    curves: bool,
+    /// For a page: thin a larger cloud to this many points, sharp ones last
+    #[arg(long, value_name = "N", default_value_t = Page::USUAL_MAX_POINTS as u32, value_parser = clap::value_parser!(u32).range(100..=10_000_000))]
+    max_points: u32,
+}
+
+#[derive(Args)]
+pub struct Camera {
     /// The camera's angle about z, in degrees
     #[arg(long, allow_hyphen_values = true, default_value_t = Picture::default().azimuth_deg)]
     azimuth: f64,
@@ -37,12 +52,14 @@ pub struct View {
     /// Hide what is nearest to the camera, to see into a room
     #[arg(long)]
     cutaway: bool,
-    /// For a picture: draw curves and corners in place of the sharp points. A page always has both
-    #[arg(long)]
-    curves: bool,
-    /// For a page: thin a larger cloud to this many points, sharp ones last
-    #[arg(long, value_name = "N", default_value_t = Page::USUAL_MAX_POINTS as u32, value_parser = clap::value_parser!(u32).range(100..=10_000_000))]
-    max_points: u32,
+}
+
+impl Camera {
+    pub fn picture(&self) -> Result<Picture> {
+        let Self { azimuth: azimuth_deg, elevation: elevation_deg, cutaway } = *self;
+        ensure!(azimuth_deg.is_finite() && elevation_deg.is_finite(), "the camera's angles must be finite");
+        Ok(Picture { azimuth_deg, elevation_deg, cutaway, ..Picture::default() })
+    }
 }
 
 impl View {
@@ -51,13 +68,16 @@ impl View {
         let extension = self.out.extension().unwrap_or_default().to_ascii_lowercase();
         ensure!(extension == "html" || extension == "png", "{out}: the name must end in .html or .png");
         sfd_io::check_destination(&self.input, &self.out)?;
-        ensure!(self.azimuth.is_finite() && self.elevation.is_finite(), "the camera's angles must be finite");
-        let (document, is_page) = (read(context, &self.input)?, extension == "html");
+        self.camera.picture()?;
+        let is_page = extension == "html";
+        ensure!(is_page || self.beside.is_none(), "--beside is for a page, and {out} is a picture");
+        let document = read(context, &self.input)?;
+        let model = self.beside.as_ref().map(|path| self.model(context, path, &document)).transpose()?;
         let labelled = self.labelled(context, document, is_page || self.curves);
         let (scene, detection) = labelled.with_context(|| self.input.display().to_string())?;
 
         let (bytes, summary, line) = if is_page {
-            let (html, shown) = self.page(context, &scene, &detection)?;
+            let (html, shown) = self.page(context, &scene, &detection, model.as_ref())?;
             let (points, threshold) = (scene.points.len(), detection.threshold);
             let summary = json!({ "output": out, "points": points, "shown": shown, "threshold": threshold });
             (html.into_bytes(), summary, format!("open it in a browser; it shows {shown} of {points} points"))
@@ -115,12 +135,12 @@ impl View {
     fn picture(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<Vec<u8>> {
         if self.curves {
             let wireframe = self.trace(context, scene, detection)?.wireframe;
-            return Ok(self.view().render_with(&scene.points, &vec![Mark::Plain; scene.points.len()], &wireframe));
+            return Ok(self.camera.picture()?.render_with(&scene.points, &vec![Mark::Plain; scene.points.len()], &wireframe));
         }
-        Ok(self.view().render(&scene.points, &marks(detection)))
+        Ok(self.camera.picture()?.render(&scene.points, &marks(detection)))
     }
 
-    fn page(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<(String, usize)> {
+    fn page(&self, context: &Context, scene: &Scene, detection: &Detection, mesh: Option<&Mesh>) -> Result<(String, usize)> {
         let document = &scene.documents[0];
         // A `label` may as well hold classes, and a cloud may be too small for LGD. Neither stops the page.
         let has_label = document.cloud.fields.iter().any(|field| field.name.eq_ignore_ascii_case("label"));
@@ -130,19 +150,21 @@ impl View {
         let lgd = descriptor(context, document, &scene.points)
             .inspect_err(|error| self.warn(context, "the page shows no LGD", error));
         let found = self.trace(context, scene, detection)?;
+        let deviations = stored_deviations(document);
         let page = Page {
             name: &self.input.file_name().unwrap_or_default().to_string_lossy(),
             points: &scene.points,
             height_scale: scene.system.height_scale(),
-            score: &detection.score,
-            threshold: detection.threshold,
-            boundary: &detection.boundary,
+            scores: Some(Scores { score: &detection.score, threshold: detection.threshold, boundary: &detection.boundary }),
             truth: truth.as_deref(),
             lgd: lgd.as_deref().ok(),
             faces: Some(&found.segmentation.labels),
-            wireframe: &found.wireframe,
-            view: self.view(),
+            features: &Feature::of(&found.segmentation),
+            deviations: deviations.as_deref().map(|values| Deviations { values, tolerance: None }),
+            mesh,
+            view: self.camera.picture()?,
             max_points: self.max_points as usize,
+            ..Page::new(&found.wireframe)
         };
         Ok(page.html())
     }
@@ -155,13 +177,12 @@ impl View {
         Ok(found.with_heights_over(scene.system.height_scale().recip()))
     }
 
-    fn view(&self) -> Picture {
-        Picture {
-            azimuth_deg: self.azimuth,
-            elevation_deg: self.elevation,
-            cutaway: self.cutaway,
-            ..Picture::default()
-        }
+    /// The triangles of `--beside`, in the cloud's unit if both state one.
+    fn model(&self, context: &Context, path: &Path, cloud: &Document) -> Result<Mesh> {
+        let model = read(context, path)?;
+        let mesh = model.mesh().with_context(|| format!("{}: --beside takes a mesh or a STEP file", path.display()))?;
+        let scale = model.coordinate_system().unit.zip(cloud.coordinate_system().unit).map_or(1.0, |(from, to)| from / to);
+        Ok(Mesh { vertices: model.points()?.iter().map(|point| point.map(|value| value * scale)).collect(), ..mesh })
     }
 
     fn warn(&self, context: &Context, effect: &str, cause: impl Display) {
@@ -182,6 +203,13 @@ pub fn marks(detection: &Detection) -> Vec<Mark> {
         _ => Mark::Plain,
     };
     detection.sharp.iter().zip(&detection.boundary).map(mark).collect()
+}
+
+/// What `sfd compare` wrote, with NaN for the rows that are on no face.
+fn stored_deviations(document: &Document) -> Option<Vec<f32>> {
+    let [deviations, faces] = ["deviation", "nominal_face"].map(|name| document.cloud.field_in_any_case(name));
+    let rows = deviations?.numbers().zip(faces?.numbers());
+    Some(rows.map(|(deviation, face)| if face < 0.0 { f32::NAN } else { deviation as f32 }).collect())
 }
 
 /// The fields that `sfd lgd` writes, or else what it would.

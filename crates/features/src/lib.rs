@@ -13,7 +13,7 @@ mod orient;
 mod recognise;
 mod voxels;
 
-pub use align::{LocateSettings, Pose, RegisterSettings, Registration, Transform, locate, register};
+pub use align::{LocateSettings, Pose, RegisterSettings, Registration, Transform, locate, register, rough_poses};
 pub use error::{Error, Result};
 pub use histograms::{HistogramSettings, VfhSettings, centroid, fpfh, pfh, vfh};
 pub use keypoints::{HarrisSettings, IssSettings, Keypoints, harris_3d, harris_6d, iss};

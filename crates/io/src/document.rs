@@ -124,6 +124,16 @@ impl Document {
         self.headerless = false;
     }
 
+    /// Sets the fields `deviation` and `nominal_face`, which is -1 for a row that belongs to no face.
+    ///
+    /// # Panics
+    /// If there is not one of each a row.
+    pub fn set_deviations(&mut self, deviations: Vec<f32>, faces: Vec<i32>) {
+        self.cloud.set_field("deviation", deviations.into());
+        self.cloud.set_field("nominal_face", faces.into());
+        self.headerless = false;
+    }
+
     /// Replaces the colours: grey at a score of 0, through yellow, to red at 1.
     ///
     /// # Panics

@@ -12,7 +12,7 @@ use crate::format::{extension, how_to_convert, list_extensions, unzipped};
 use crate::{
     Choice, Crs, Document, Error, Format, Intrinsics, MAX_BYTES, columns, crs, degrees, names, rounding, words,
 };
-use crate::{depth, e57, esri, glb, kitti, las, npy, npz, obj, off, pcd, ply, ptx, stl, text};
+use crate::{depth, e57, esri, glb, kitti, las, npy, npz, obj, off, pcd, ply, ptx, step, stl, text};
 
 /// What the user says about a file.
 #[derive(Clone, Debug, Default)]
@@ -110,6 +110,7 @@ fn parse(format: Format, bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> 
         Format::Stl => stl::read(bytes),
         Format::Off => off::read(&bytes),
         Format::Glb => glb::read(&bytes),
+        Format::Step => step::read(&bytes),
         Format::Ptx => ptx::read(&bytes),
         Format::Kitti => kitti::read(&bytes, &path.to_string_lossy(), names),
         Format::Grid => esri::read(&bytes),

@@ -39,9 +39,11 @@ pub enum Format {
     Grid,
     /// A depth image.
     Png,
+    /// A CAD model's solids, which are read as a mesh.
+    Step,
 }
 
-const EXTENSIONS: [(&str, Format); 22] = [
+const EXTENSIONS: [(&str, Format); 24] = [
     ("ply", Format::Ply),
     ("pcd", Format::Pcd),
     ("las", Format::Las),
@@ -60,6 +62,8 @@ const EXTENSIONS: [(&str, Format); 22] = [
     ("stl", Format::Stl),
     ("off", Format::Off),
     ("glb", Format::Glb),
+    ("step", Format::Step),
+    ("stp", Format::Step),
     ("ptx", Format::Ptx),
     ("npz", Format::Npz),
     ("bin", Format::Kitti),
@@ -73,9 +77,14 @@ impl Format {
         EXTENSIONS.iter().find(|(known, _)| *known == extension).map(|&(_, format)| format)
     }
 
+    /// The same for a path that may end in `.gz`.
+    pub fn of_zipped(path: &Path) -> Option<Self> {
+        Self::of(&unzipped(path))
+    }
+
     /// Whether such files describe a surface, and are no table whose rows must be kept.
     pub fn is_mesh(self) -> bool {
-        matches!(self, Self::Obj | Self::Stl | Self::Off | Self::Glb)
+        matches!(self, Self::Obj | Self::Stl | Self::Off | Self::Glb | Self::Step)
     }
 
     /// Whether [`write`](crate::write()) makes such files.
@@ -117,8 +126,8 @@ pub(crate) fn unzipped(path: &Path) -> PathBuf {
 /// How to turn a file of an unknown format into a known one.
 pub(crate) fn how_to_convert(path: &Path) -> &'static str {
     match extension(path).as_str() {
-        "step" | "stp" | "iges" | "igs" | "brep" | "sldprt" | "ipt" | "3dm" | "dwg" | "dxf" | "ifc" => {
-            "export it as STL from FreeCAD or your CAD program"
+        "iges" | "igs" | "brep" | "sldprt" | "ipt" | "3dm" | "dwg" | "dxf" | "ifc" => {
+            "export it as STEP from FreeCAD or your CAD program"
         }
         "gltf" | "fbx" | "dae" | "3mf" | "usdz" | "drc" | "blend" => "export it as GLB or PLY from Blender",
         "rcp" | "rcs" | "fls" | "zfs" | "lgs" | "rdbx" | "rxp" => "export it as E57 from the scanner's program",

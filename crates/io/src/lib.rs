@@ -38,6 +38,7 @@ mod ply;
 mod ptx;
 mod rounding;
 mod scores;
+mod step;
 mod stl;
 mod text;
 mod words;
@@ -57,6 +58,7 @@ pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;
 pub use rounding::note_on_rounding;
 pub use scores::read_scores;
+pub use step::{Cad, CadFace, CadShape, read_cad};
 
 /// The most rows that a file may hold.
 pub const MAX_POINTS: usize = 250_000_000;

@@ -46,6 +46,8 @@ impl Document {
             |point: Point| Point::from(linear * Vector3::from(point) + Vector3::from_fn(|row, _| matrix[row][3]));
         let stretch = |scale: f64| Matrix3::from_diagonal(&Vector3::new(1.0, 1.0, scale));
         let rotation = stretch(target.height_scale()) * linear * stretch(self.height_scale().recip());
+        // The matrix may change the unit too.
+        let rotation = rotation / rotation.determinant().cbrt();
         let turned =
             |normals: Vec<Point>| Vec::from_iter(normals.into_iter().map(|n| (rotation * Vector3::from(n)).into()));
 

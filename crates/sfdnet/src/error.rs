@@ -21,6 +21,8 @@ pub enum Error {
     #[error(transparent)]
     Export(#[from] sfd_export::Error),
     #[error(transparent)]
+    Compare(#[from] sfd_inspect::Error),
+    #[error(transparent)]
     Device(#[from] sfd_model::DeviceError),
     #[error(transparent)]
     File(#[from] sfd_io::Error),

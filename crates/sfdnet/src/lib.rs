@@ -11,6 +11,7 @@
 //! ```
 
 mod chunks;
+mod compare;
 mod curves;
 mod detector;
 mod error;
@@ -26,8 +27,10 @@ mod shapes;
 mod stored;
 mod subset;
 mod survey;
+mod unit;
 
 pub use chunks::named_fields;
+pub use compare::{CompareOptions, Inspection, Reference, compare};
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use faces::FaceOptions;
@@ -40,10 +43,13 @@ pub use sfd_cloud::{Bounds, Cloud, CoordinateSystem, Curve, CurveShape, Mesh, Po
 pub use sfd_curves::{Filter, Reconstruction, Selection};
 pub use sfd_export::{Content, Drawing, Format as CurveFormat};
 pub use sfd_faces::{Errors, Face, Fillet, Hole, Kind, Kinds, Outside, Overlap, Segmentation, Surface, Uncertainty};
+pub use sfd_inspect::{BoreReport, Comparison, Error as CompareError, FaceReport, Report, Settings as CompareSettings};
 pub use sfd_io::{Choice, Crs, Document, Listing, ReadOptions, Returns, read, write};
 pub use sfd_lgd::{Lgd, Variant};
 pub use sfd_local::Mosaic;
 pub use sfd_model::{Backend, Device, DeviceError, Hardware};
+pub use sfd_view::Picture;
 pub use shapes::Shapes;
 pub use subset::Subset;
 pub use survey::{Outline, Survey};
+pub use unit::Unit;

@@ -49,7 +49,7 @@ impl Camera {
             centre: [x + self.size[0] as f64 / 2.0, y + self.size[1] as f64 / 2.0, z],
             normal: normal.map(|value| value * normal[2].signum()),
             radius: (splat.radius * self.zoom).min(longest / 30.0).max(1.5),
-            mark: splat.mark,
+            ..*splat
         }
     }
 }

@@ -7,7 +7,6 @@ use crate::splat::Splat;
 use crate::{Mark, SAMPLES};
 
 const WHITE: [f32; 3] = [255.0; 3];
-const GREY: [f32; 3] = [232.0, 235.0, 240.0];
 const RED: [f32; 3] = [226.0, 26.0, 34.0];
 const BLUE: [f32; 3] = [28.0, 104.0, 224.0];
 const BLACK: [f32; 3] = [20.0, 26.0, 36.0];
@@ -22,7 +21,7 @@ struct Sample {
     depth: f32,
     /// Sums over the discs of the nearest surface.
     weight: f32,
-    weighted_light: f32,
+    weighted_colour: [f32; 3],
     weighted_depth: f32,
     mark: Mark,
 }
@@ -37,7 +36,7 @@ impl Canvas {
         let empty = Sample {
             depth: f32::NEG_INFINITY,
             weight: 0.0,
-            weighted_light: 0.0,
+            weighted_colour: [0.0; 3],
             weighted_depth: 0.0,
             mark: Mark::Plain,
         };
@@ -51,7 +50,7 @@ impl Canvas {
                 if depth + splat.radius as f32 >= sample.depth {
                     let weight = closeness.powi(3) + 1e-6;
                     sample.weight += weight;
-                    sample.weighted_light += weight * light;
+                    sample.weighted_colour = [0, 1, 2].map(|at| sample.weighted_colour[at] + weight * light * f32::from(splat.colour[at]));
                     sample.weighted_depth += weight * depth;
                 }
             });
@@ -63,9 +62,9 @@ impl Canvas {
         canvas
     }
 
-    /// Draws a step of a curve, or a corner.
-    pub fn stroke(&mut self, splat: &Splat) {
-        self.dot(splat, self.hairline() * if splat.mark == Mark::Corner { 3.2 } else { 1.2 });
+    /// Draws a step of a curve, or a corner, with a radius of so many hairlines.
+    pub fn stroke(&mut self, splat: &Splat, width: f64) {
+        self.dot(splat, self.hairline() * width);
     }
 
     fn hairline(&self) -> f64 {
@@ -122,8 +121,8 @@ impl Canvas {
             Mark::Corner => BLACK,
             Mark::Plain if sample.weight == 0.0 => WHITE,
             Mark::Plain => {
-                let light = sample.weighted_light / sample.weight * self.eye_dome(x, y);
-                GREY.map(|channel| channel * light)
+                let light = self.eye_dome(x, y) / sample.weight;
+                sample.weighted_colour.map(|channel| channel * light)
             }
         }
     }

@@ -20,13 +20,21 @@ pub(crate) struct Splat {
     pub normal: Point,
     pub radius: f64,
     pub mark: Mark,
+    pub colour: [u8; 3],
 }
 
-/// One disc for each distinct finite point.
-pub(crate) fn of(points: &[Point], marks: &[Mark]) -> Vec<Splat> {
+impl Splat {
+    /// Light grey, and not marked.
+    pub fn plain(centre: Point, normal: Point, radius: f64) -> Self {
+        Self { centre, normal, radius, mark: Mark::Plain, colour: [232, 235, 240] }
+    }
+}
+
+/// One disc for each distinct finite point, which `paint` is given with its row.
+pub(crate) fn of(points: &[Point], paint: impl Fn(&mut Splat, usize)) -> Vec<Splat> {
     let (index, _) = KdTree::distinct(points);
     let mut splats = fitted(&index, index.points());
-    splats.iter_mut().zip(index.rows()).for_each(|(splat, &row)| splat.mark = marks[row as usize]);
+    splats.iter_mut().zip(index.rows()).for_each(|(splat, &row)| paint(splat, row as usize));
     splats
 }
 
@@ -43,7 +51,7 @@ pub(crate) fn fitted(index: &KdTree, centres: &[Point]) -> Vec<Splat> {
         let [Eigen { values, axes }] = Eigen::of([moments.covariance()]);
         // Discs at a crease or in clutter would stick out, so the thicker the neighbourhood, the smaller they are.
         let thickness = (values[0] / values[2].max(f64::MIN_POSITIVE)).sqrt();
-        Splat { centre, normal: axes[0], radius: COVER * reach * (1.0 - 0.7 * thickness), mark: Mark::Plain }
+        Splat::plain(centre, axes[0], COVER * reach * (1.0 - 0.7 * thickness))
     });
     let [usual] = quantiles(splats.iter().map(|splat| splat.radius), [0.7]);
     for splat in splats.iter_mut().filter(|splat| splat.radius > WIDEST * usual) {

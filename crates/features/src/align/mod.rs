@@ -21,7 +21,7 @@ mod transform;
 mod verdict;
 
 pub use locate::{LocateSettings, Pose, locate};
-pub use register::{RegisterSettings, Registration, register};
+pub use register::{RegisterSettings, Registration, register, rough_poses};
 pub use transform::Transform;
 
 type Rigid = nalgebra::IsometryMatrix3<f64>;

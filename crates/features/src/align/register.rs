@@ -81,6 +81,13 @@ pub fn register(source: &[Point], target: &[Point], settings: &RegisterSettings)
     Ok(Registration { transform: uncentred(&motion), overlap, residual, round, voxel: scans.coarse_voxel })
 }
 
+/// The poses that [`register`] chooses among, best first, for a caller that has a better way to judge them.
+pub fn rough_poses(source: &[Point], target: &[Point], seed: u64) -> Result<Vec<Transform>> {
+    let clouds = [Centred::new(source, "source")?, Centred::new(target, "target")?];
+    let poses = search(&Scans::new(&clouds, None)?, None, &RegisterSettings { seed, ..RegisterSettings::default() })?;
+    Ok(poses.iter().map(|pose| Transform::uncentred(&pose.motion, clouds[0].origin, clouds[1].origin)).collect())
+}
+
 /// At least one pose, best first.
 fn search(scans: &Scans, initial: Option<&Initial>, settings: &RegisterSettings) -> Result<Vec<Candidate>> {
     let [from, to] = [0, 1].map(|side| describe(scans, side, settings.keypoints));

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, from_value};
 use sfd_cloud::vector::{add, distance};
 use sfd_cloud::{KdTree, Point, Wireframe};
-use sfd_view::{Page, Picture, threshold_between};
+use sfd_view::{Page, Scores, threshold_between};
 
 const THRESHOLD: f32 = 0.8765;
 
@@ -21,19 +21,14 @@ fn score(row: usize) -> f32 {
 fn html(name: &str, points: &[Point], max_points: usize) -> String {
     let rows = 0..points.len();
     let (score, truth): (Vec<_>, Vec<_>) = rows.map(|row| (score(row), row % 50 == 0)).unzip();
+    let wireframe = Wireframe::default();
     let page = Page {
         name,
         points,
-        height_scale: 1.0,
-        score: &score,
-        threshold: THRESHOLD,
-        boundary: &vec![false; points.len()],
+        scores: Some(Scores { score: &score, threshold: THRESHOLD, boundary: &vec![false; points.len()] }),
         truth: Some(&truth),
-        lgd: None,
-        faces: None,
-        wireframe: &Wireframe::default(),
-        view: Picture::default(),
         max_points,
+        ..Page::new(&wireframe)
     };
     page.html().0
 }
