@@ -4,9 +4,12 @@
 //! nearest place is on an edge or a vertex.
 
 use rayon::prelude::*;
-use sfd_cloud::{Mesh, Point, is_finite};
+use sfd_cloud::{Bounds, Mesh, Point, is_finite};
 
 use crate::{Bvh, Vector};
+
+/// So many points are one task. It is fixed, so that ties fall alike on any number of threads.
+const RUN: usize = 1024;
 
 /// A mesh that is ready to be measured against.
 pub struct Distances {
@@ -56,30 +59,64 @@ impl Distances {
 
     /// The same on the triangles that are `wanted`.
     pub fn foot_among(&self, point: Vector, reach: f64, wanted: impl Fn(usize) -> bool) -> Option<Foot> {
-        let squared = |triangle: usize| match wanted(triangle) {
-            true => (nearest(self.corners[triangle], point).0 - point).norm_squared(),
-            false => f64::INFINITY,
-        };
+        let squared = |triangle: usize| if wanted(triangle) { self.squared(triangle, point) } else { f64::INFINITY };
         let (triangle, _) = self.bvh.nearest_squared(point, reach * reach, squared)?;
+        Some(self.foot_on(triangle, point))
+    }
+
+    fn squared(&self, triangle: usize, point: Vector) -> f64 {
+        (nearest(self.corners[triangle], point).0 - point).norm_squared()
+    }
+
+    fn foot_on(&self, triangle: usize, point: Vector) -> Foot {
         let (at, part) = nearest(self.corners[triangle], point);
         let (way, outward) = (point - at, self.normals[triangle][part]);
         let sign = if way.dot(&outward) < 0.0 { -1.0 } else { 1.0 };
         let normal = way.try_normalize(0.0).filter(|_| part > 0).map_or(self.normals[triangle][0], |way| way * sign);
         let rims = self.rims[triangle];
         let is_on_rim = part > 0 && (rims[(part - 1) % 3] || (part > 3 && rims[(part + 1) % 3]));
-        Some(Foot { at, triangle, distance: sign * way.norm(), normal, is_inner: part == 0, is_on_rim })
+        Foot { at, triangle, distance: sign * way.norm(), normal, is_inner: part == 0, is_on_rim }
     }
 
     /// What `each` makes of every point's row and foot, in parallel. A point that is not finite has no foot.
     pub fn map_feet<T: Send>(&self, points: &[Point], each: impl Fn(usize, Option<Foot>) -> T + Sync) -> Vec<T> {
-        let foot = |point: &Point| is_finite(point).then(|| self.foot(Vector::from(*point), f64::INFINITY)).flatten();
-        points.par_iter().enumerate().with_min_len(256).map(|(row, point)| each(row, foot(point))).collect()
+        // Along the curve a point is near the last, whose triangle then rules out most of the others at once.
+        let order = along_curve(points);
+        let found = order.par_chunks(RUN).flat_map_iter(|rows| {
+            rows.iter().scan(None, |last: &mut Option<usize>, &row| {
+                let point = Vector::from(points[row as usize]);
+                let limit = last.map_or(f64::INFINITY, |triangle| self.squared(triangle, point));
+                let nearer = self.bvh.nearest_squared(point, limit, |triangle| self.squared(triangle, point));
+                *last = nearer.map(|(triangle, _)| triangle).or(last.filter(|_| limit.is_finite()));
+                Some(last.map(|triangle| triangle as u32))
+            })
+        });
+        let mut triangles = vec![None; points.len()];
+        order.iter().zip(found.collect::<Vec<_>>()).for_each(|(&row, triangle)| triangles[row as usize] = triangle);
+        let foot = |row: usize| triangles[row].map(|triangle| self.foot_on(triangle as usize, points[row].into()));
+        (0..points.len()).into_par_iter().with_min_len(RUN).map(|row| each(row, foot(row))).collect()
     }
 
     /// A triangle's unit normal, or zeros.
     pub fn normal(&self, triangle: usize) -> Vector {
         self.normals[triangle][0]
     }
+}
+
+/// The finite rows, in the order of Morton's curve.
+fn along_curve(points: &[Point]) -> Vec<u32> {
+    /// Cells along a side, in bits.
+    const BITS: u32 = 10;
+    let Bounds { min, max } = Bounds::of(points).unwrap_or_default();
+    let cells = f64::from(1 << BITS) / (Vector::from(max) - Vector::from(min)).max();
+    let spread: [u64; 1 << BITS] = std::array::from_fn(|cell| (0..BITS).map(|bit| (cell as u64 >> bit & 1) << (3 * bit)).sum());
+    let key = |(row, point): (usize, &Point)| {
+        let part = |axis: usize| spread[(((point[axis] - min[axis]) * cells) as usize).min(spread.len() - 1)] << axis;
+        is_finite(point).then(|| (part(0) | part(1) | part(2)) << 32 | row as u64)
+    };
+    let mut keys: Vec<u64> = points.par_iter().enumerate().filter_map(key).collect();
+    keys.par_sort_unstable();
+    keys.into_iter().map(|key| key as u32).collect()
 }
 
 fn pseudonormals(mesh: &Mesh, corners: &[[Vector; 3]], units: &[Vector]) -> (Vec<[Vector; 7]>, Vec<[bool; 3]>) {
@@ -156,6 +193,18 @@ mod tests {
             inside += usize::from(foot.distance < 0.0);
         }
         assert!(inside > 30);
+    }
+
+    #[test]
+    fn many_feet_at_once_are_those_of_each_point() {
+        let mut random = sfd_cloud::seeded(0, "feet");
+        let mut point = || [(); 3].map(|()| random.random_range(-1.0..1.0));
+        let vertices = Vec::from_iter((0..600).map(|_| point()));
+        let distances = Distances::new(&Mesh { vertices, triangles: (0..200).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]).collect() });
+        let mut points = Vec::from_iter((0..3 * RUN).map(|_| point()));
+        points[..3].copy_from_slice(&[[f64::NAN; 3], [1e300; 3], [50.0, 0.0, 0.0]]);
+        let each = Vec::from_iter(points.iter().map(|&point| distances.foot(point.into(), f64::INFINITY)));
+        assert_eq!(distances.map_feet(&points, |_, foot| foot), each);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 import atexit
 
+from ._compare import Comparison, compare
 from ._detector import Detection, Detector, curves, detect, faces, lgd
 from ._faces import Curve, Face, Fillet, Hole, Segmentation, Wireframe
 from ._features import (
@@ -29,6 +30,7 @@ atexit.register(_discard_unfinished)
 __all__ = [
     "AmbiguousPoseError",
     "Cloud",
+    "Comparison",
     "Curve",
     "Dataset",
     "Detection",
@@ -43,6 +45,7 @@ __all__ = [
     "Segmentation",
     "Wireframe",
     "__version__",
+    "compare",
     "curves",
     "describe",
     "detect",

@@ -15,6 +15,19 @@ _Clouds: TypeAlias = tuple[_Pair, tuple[float, float]]
 
 VERSION: str
 
+class Inspection:
+    def __init__(
+        self,
+        inputs: tuple[object, object],
+        tolerance: _Length,
+        align: bool,
+        unit: str | None,
+        seed: int,
+        threads: _Threads,
+    ) -> None: ...
+    def contents(self) -> tuple[bytearray, bytearray, bytearray, str, list[str]]: ...
+    def write(self, path: Path, is_report: bool, camera: tuple[float, float, bool]) -> list[str]: ...
+
 class Source: ...
 
 class Model:

@@ -1,5 +1,6 @@
 //! The native half of the Python package. Arrays come in through the buffer protocol, and go out as their bytes.
 
+mod compare;
 mod detector;
 mod faces;
 mod features;
@@ -17,6 +18,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::compare::Inspection;
     #[pymodule_export]
     use crate::detector::{Model, lgd};
     #[pymodule_export]

@@ -1,32 +1,27 @@
 // The controls and the counts. All text goes in as text nodes, since the name comes from the user's file.
 
-const byId = (id) => document.getElementById(id);
 const cloud = JSON.parse(byId("cloud").textContent);
 const count = (number) => number.toLocaleString("en-GB");
 const percent = (part, whole) => (whole ? `${((100 * part) / whole).toFixed(1)}%` : "–");
 const thresholdAt = (stop) => String(Number(cloud.stops[stop].threshold.toPrecision(4)));
 
 const LEGENDS = {
-  Label: { sharp: "sharp", rim: "on an open rim" },
-  Score: { plain: "0", middling: "the threshold", sharp: "1" },
+  Deviation: cloud.scale && {},
+  Label: cloud.points.level && { sharp: "sharp", rim: "on an open rim" },
+  Score: cloud.points.level && { plain: "0", middling: "the threshold", sharp: "1" },
   LGD: cloud.points.lgd && { w0: "w0, fine", w1: "w1", w2: "w2, coarse" },
   Truth: cloud.points.truth && { sharp: "sharp in the file's labels" },
   Errors: cloud.points.truth && { hit: "hit", miss: "miss", alarm: "false alarm" },
   Face: cloud.points.face && { plain: "on no face" },
 };
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
 function describeCloud() {
   const { name, rows, finite, shown, sharp_shown, stops, start, wireframe } = cloud;
   document.title = byId("name").textContent = name;
   const sharp = stops[start].sharp, ofSharp = sharp_shown === sharp ? "all" : `${count(sharp_shown)} of the`;
-  const thinned = `${count(shown)} of ${count(rows)} points are shown, with ${ofSharp} ${count(sharp)} ` +
-    `that are sharp at ${thresholdAt(start)}. Counts are of the whole cloud.`;
+  const isScored = Boolean(cloud.points.level);
+  const withSharp = isScored ? `, with ${ofSharp} ${count(sharp)} that are sharp at ${thresholdAt(start)}` : "";
+  const thinned = `${count(shown)} of ${count(rows)} points are shown${withSharp}. Counts are of the whole cloud.`;
   const skipped = finite < rows ? ` Rows that are not finite, and not drawn: ${count(rows - finite)}.` : "";
   byId("shown").textContent = (shown < finite ? thinned : `All ${count(shown)} points are shown.`) + skipped;
 
@@ -35,7 +30,10 @@ function describeCloud() {
     row.querySelector("i").style.background = COLOURS[id];
     row.querySelector("output").textContent = count(number);
     byId(id).disabled = number === 0;
+    row.hidden = !isScored;
   }
+  byId("scored").hidden = byId("traced").hidden = !isScored;
+  byId("model").parentElement.hidden = !cloud.mesh;
   byId("traced").textContent = `Curves were traced at ${thresholdAt(start)}, and do not follow the slider.`;
 }
 
@@ -53,29 +51,30 @@ function showCounts(stop) {
     }),
   };
   byId("threshold-value").textContent = byId("threshold").ariaValueText = thresholdAt(stop);
-  byId("counts").replaceChildren(
-    ...Object.entries(figures).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
-  );
+  byId("counts").replaceChildren(...terms(Object.entries(figures)));
 }
 
 function showLegend(mode) {
   const swatch = (colour) => element("i", { style: `background: ${COLOURS[colour]}` });
   const entry = ([colour, text]) => element("span", {}, swatch(colour), text);
-  byId("legend").replaceChildren(...Object.entries(LEGENDS[mode]).map(entry));
+  const legend = mode === "Deviation" ? colourBar(cloud.scale) : Object.entries(LEGENDS[mode]).map(entry);
+  byId("legend").replaceChildren(...legend);
 }
 
 function setUpControls(drawing) {
-  const first = cloud.points.truth ? "Errors" : "Label";
+  const first = cloud.scale ? "Deviation" : cloud.points.truth ? "Errors" : "Label";
   const choice = (mode) =>
     element("label", {}, element("input", { type: "radio", name: "mode", value: mode, checked: mode === first }), mode);
   byId("modes").append(...MODES.filter((mode) => LEGENDS[mode]).map(choice));
   Object.assign(byId("threshold"), { max: cloud.stops.length - 1, value: cloud.start });
-  byId("cut").value = cloud.cut;
-  byId("walls").checked = cloud.cut > 0;
+  const resetView = () => {
+    [byId("size").value, byId("cut").value, byId("walls").checked] = [1, cloud.cut, cloud.cut > 0];
+  };
+  resetView();
 
   const update = () => {
     const mode = byId("modes").querySelector(":checked").value, stop = byId("threshold").valueAsNumber;
-    Object.assign(drawing.settings, { mode: MODES.indexOf(mode), stop });
+    Object.assign(drawing.settings, { mode: MODES.indexOf(mode), stop, model: byId("model").value });
     for (const id of ["size", "cut"]) drawing.settings[id] = byId(id).valueAsNumber;
     for (const id of ["points", "creases", "rims", "corners", "walls"]) drawing.settings[id] = byId(id).checked;
     showLegend(mode);
@@ -85,17 +84,54 @@ function setUpControls(drawing) {
   document.addEventListener("input", update);
   update();
 
-  byId("up").onchange = ({ target }) => drawing.stand(target.value.split(",").map(Number));
-  byId("reset").onclick = () => drawing.reset();
-  const hint = "Drag to orbit · scroll to zoom · right-drag to pan · double-click to centre on a point";
-  // Positions are good to about a ten-millionth of the frame.
-  const decimals = Math.min(Math.max(Math.floor(6.5 - Math.log10(cloud.unit)), 0), 20);
-  byId("status").textContent = hint;
-  drawing.renderer.domElement.ondblclick = ({ offsetX, offsetY }) => {
-    const point = drawing.focus(offsetX, offsetY);
-    byId("status").textContent = point?.map((value) => value.toFixed(decimals)).join(", ") ?? hint;
+  byId("up").append(...cloud.stands.map(({ name }, value) => element("option", { value }, name)));
+  byId("up").onchange = ({ target }) => drawing.stand(Number(target.value));
+  byId("model").onchange = () => drawing.reset();
+  byId("reset").onclick = () => {
+    resetView();
+    update();
+    drawing.reset();
+  };
+}
+
+const HINT = "Drag or arrow keys: turn · scroll, pinch or + −: zoom · right-drag, two fingers or Shift: pan · " +
+  "click, tap or Enter: measure · double-click: centre";
+const STEERING = {
+  ArrowLeft: [-1, 0, 0], ArrowRight: [1, 0, 0], ArrowUp: [0, 1, 0], ArrowDown: [0, -1, 0],
+  "+": [0, 0, 1], "=": [0, 0, 1], "-": [0, 0, -1],
+};
+
+function setUpCanvas(drawing, measuring) {
+  const canvas = drawing.renderer.domElement, { picker } = measuring;
+  byId("status").textContent = HINT;
+  let pressed, earlier;
+  canvas.addEventListener("pointerdown", (event) => (pressed = event));
+  canvas.onclick = ({ offsetX, offsetY, clientX, clientY, detail }) => {
+    // The end of a drag is no click, and nor is the second half of a double one.
+    if (detail > 1 || Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) > 4) return;
+    earlier = measuring.picks;
+    measuring.add(picker.pick(offsetX, offsetY));
+  };
+  canvas.ondblclick = ({ offsetX, offsetY }) => {
+    const pick = picker.place(offsetX, offsetY), axes = pick && measuring.coordinates(pick.feature.point);
+    measuring.picks = earlier ?? [];
+    measuring.add(pick);
+    if (pick) drawing.centreOn(pick.at);
+    byId("status").textContent = axes?.map((axis) => axis.join(" ")).join(", ") ?? HINT;
+  };
+  canvas.onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key in STEERING) drawing.steer(STEERING[event.key], event.shiftKey);
+    else if (event.key === "Enter") measuring.add(picker.pick(canvas.clientWidth / 2, canvas.clientHeight / 2));
+    else if (event.key === "Escape") measuring.add();
+    else return;
+    event.preventDefault();
   };
 }
 
 describeCloud();
-setUpControls(new Drawing(document.querySelector("canvas"), cloud));
+// The report takes its room before the first view is framed.
+showReport(cloud, (face) => measuring.add(measuring.picker.face(face)));
+const drawing = new Drawing(document.querySelector("canvas"), cloud), measuring = new Measuring(drawing);
+setUpControls(drawing);
+setUpCanvas(drawing, measuring);

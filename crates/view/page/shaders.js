@@ -5,9 +5,9 @@ const COLOURS = {
   plain: "#dfe6f0", sharp: "#e21a22", rim: "#3d8bf2", middling: "#fbd024",
   hit: "#009e73", miss: "#3340e8", alarm: "#ff7300",
   w0: "#00bfe6", w1: "#e633bf", w2: "#ffd91a",
-  creases: "#141a24", rims: "#0a3fa8", corners: "#ffc61a",
+  creases: "#141a24", rims: "#0a3fa8", corners: "#ffc61a", picked: "#b312c9", model: "#b9a98c",
 };
-const MODES = ["Label", "Score", "LGD", "Truth", "Errors", "Face"];
+const MODES = ["Deviation", "Label", "Score", "LGD", "Truth", "Errors", "Face"];
 
 const vec3 = (hex) => `vec3(${[1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16))}) / 255.0`;
 
@@ -26,18 +26,16 @@ const COMMON = /* glsl */ `
 
 const POINT = /* glsl */ `${COMMON}
   attribute float radius, level, rim, truth, face;
-  attribute vec3 lgd;
+  attribute vec3 lgd, deviation;
+  attribute vec2 wall; // The way out through the wall that the point is on, or zeros.
   uniform int mode;
   uniform float stop, lastStop, size, top;
   uniform bool openWalls;
-  uniform vec3 roomMin, roomMax;
   varying vec3 colour;
 
   bool isCutAway() {
-    vec3 at = mat3(modelMatrix) * position, facing = mat3(modelMatrix) * normal, room = roomMax - roomMin;
-    float outwards = dot(facing, at - (roomMin + roomMax) / 2.0);
-    bool isWall = abs(facing.z) < 0.7 && at.z > roomMin.z + 0.1 * room.z && abs(outwards) > 0.25 * min(room.x, room.y);
-    return at.z > top || (openWalls && isWall && outwards * dot(facing, cameraPosition - at) > 0.0);
+    vec3 at = mat3(modelMatrix) * position;
+    return at.z > top || (openWalls && dot(wall, (cameraPosition - at).xy) > 0.0);
   }
 
   vec3 scoreColour() {
@@ -55,6 +53,7 @@ const POINT = /* glsl */ `${COMMON}
 const DISC_VERTEX = /* glsl */ `${POINT}
   varying vec3 centre, tilt;
   varying float reach;
+  uniform vec2 picked; // Two faces.
 
   void main() {
     centre = (modelViewMatrix * vec4(position, 1.0)).xyz;
@@ -67,13 +66,14 @@ const DISC_VERTEX = /* glsl */ `${POINT}
     // A disc seen edge on keeps some width, or thin things would vanish.
     tilt = normalize(facing + toCamera * max(0.3 - dot(facing, toCamera), 0.0));
 
-    colour = mode == BY_SCORE ? scoreColour() : PLAIN;
+    colour = mode == BY_SCORE ? scoreColour() : mode == BY_DEVIATION ? deviation : PLAIN;
     // Hues a golden angle apart, so that faces of similar size differ most.
     if (mode == BY_FACE && face > 0.0) {
-      colour = 0.62 + 0.1 * mod(face, 3.0) + 0.32 * cos(2.39996 * face + vec3(0.0, 2.0944, 4.1888));
+      colour = 0.62 + 0.1 * mod(face, 3.0) + 0.32 * cos(2.39996 * mod(face, 255.0) + vec3(0.0, 2.0944, 4.1888));
     }
     // Three inks, each as strong as its share of the largest LGD, 2/3.
     if (mode == BY_LGD) colour *= mix(vec3(1), W0, lgd.x) * mix(vec3(1), W1, lgd.y) * mix(vec3(1), W2, lgd.z);
+    if (face == picked.x || face == picked.y) colour = mix(colour, PICKED, 0.3);
     colour *= 0.62 + 0.4 * max(dot(facing, vec3(-0.4, 0.56, 0.72)), 0.0);
   }
 `;
@@ -144,11 +144,40 @@ const DOT_VERTEX = /* glsl */ `${POINT}
 `;
 
 const CORNER_VERTEX = /* glsl */ `${POINT}
+  uniform float cornerSize; // Less than 1 where there are many, until the camera comes near.
+
   void main() {
     vec3 centre = (modelViewMatrix * vec4(position, 1.0)).xyz;
     colour = CORNERS;
     // Nearer by its own width, or the surfaces that meet there would cut into it.
-    place(centre * (1.0 - 10.0 * pixel / focal), 10.0 * pixel, (mat3(modelMatrix) * position).z <= top);
+    float pixels = clamp(0.04 * cornerSize * focal / -centre.z, max(10.0 * cornerSize, 3.0) * pixel, 10.0 * pixel);
+    place(centre * (1.0 - pixels / focal), pixels, !isCutAway());
+  }
+`;
+
+const MESH_VERTEX = /* glsl */ `
+  varying vec3 seen;
+  varying float height;
+
+  void main() {
+    seen = (modelViewMatrix * vec4(position, 1.0)).xyz;
+    height = (modelMatrix * vec4(position, 1.0)).z;
+    gl_Position = projectionMatrix * vec4(seen, 1.0);
+  }
+`;
+
+// It shows only where no points lie on it, or it would hide each dent.
+const MESH_FRAGMENT = /* glsl */ `${COMMON}
+  uniform float top;
+  varying vec3 seen;
+  varying float height;
+
+  void main() {
+    vec3 facing = normalize(cross(dFdx(seen), dFdy(seen)));
+    vec2 disc = texelFetch(nearest, ivec2(gl_FragCoord.xy), 0).xy;
+    if (height > top || (disc.x > 0.0 && disc.x + seen.z < 2.0 * disc.y + 0.04)) discard;
+    gl_FragColor = vec4(MODEL * (0.55 + 0.55 * max(dot(facing, vec3(-0.4, 0.56, 0.72)), 0.0)), 1.0);
+    gl_FragDepth = bufferDepth(-seen.z * (1.0 + 4.0 * pixel / focal));
   }
 `;
 
