@@ -90,19 +90,30 @@ def parts(folder: Path, models: str, *scans: str) -> None:
             continue
         rows = trimesh.load(folder / "out.ply", process=False).metadata["_ply_raw"]["vertex"]["data"][::5]
         moved, deviation = np.c_[rows["x"], rows["y"], rows["z"]], rows["scalar_deviation"]
-        size = np.linalg.norm(np.ptp(points, axis=0))
-        mesh, centre = made.meshed(made.read_step(model), 3e-5 * size), points.mean(0)
+        size, shape = np.linalg.norm(np.ptp(points, axis=0)), made.read_step(model)
+        mesh, centre = made.meshed(shape, 3e-5 * size), points.mean(0)
         scene = made.scene_of(mesh.apply_translation(-centre))
         theirs = scene.compute_signed_distance(np.float32(moved - centre), nsamples=3).numpy()
         before = scene.compute_distance(np.float32(points[::5] - centre)).numpy()
         lost = np.mean(abs(theirs) > before + 0.005 * size)
         is_right, gaps = lost < 0.001, 100 * abs(deviation - theirs) / mesh.scale
         aligned, silent = aligned + is_right, silent + (not is_right and not result.stderr)
-        errors.append(gaps.max())
-        print(path.stem, "right" if is_right else "WRONG", f"{lost:.2%} lost;", end=" ")
-        print(f"{gaps.max():.4f}% from Open3D, {np.sum(gaps > 0.02)} rows over 0.02%", result.stderr.strip(), flush=True)
-    print(f"{aligned} of {len(scans)} aligned, {silent} wrongly without a word;", end=" ")
-    print(f"{sum(error <= 0.02 for error in errors)} within 0.02% of Open3D at every fifth row")
+        # Open3D's single precision fails on slivers, so OpenCascade's own surface decides the worst rows.
+        worst = [row for row in np.argsort(-gaps)[:5] if gaps[row] > 0.02]
+        exact = [100 * abs(abs(deviation[row]) - made.distance(shape, moved[row])) / mesh.scale for row in worst]
+        errors.append([gaps.max(), np.mean(gaps > 0.02), max(exact, default=0)])
+        print(path.stem, "right" if is_right else "WRONG", f"{lost:.2%} lost; {gaps.max():.4f}% from Open3D;", end=" ")
+        print(
+            f"{np.sum(gaps > 0.02)} rows over 0.02%, the worst {errors[-1][2]:.4f}% off",
+            result.stderr.strip(),
+            flush=True,
+        )
+    greatest, over, arbitrated = np.transpose(errors)
+    print(f"{aligned} of {len(scans)} aligned, {silent} wrongly without a word. At every fifth row,", end=" ")
+    print(
+        f"{np.sum(greatest <= 0.02)} parts and {1 - over.mean():.3%} of the rows are within 0.02% of Open3D.", end=" "
+    )
+    print(f"The worst of the rest are within {arbitrated.max():.4f}% of OpenCascade's surface.")
 
 
 def measure_defects(folder: Path, seed: int) -> tuple[made.Array, list[object]]:
@@ -113,7 +124,9 @@ def measure_defects(folder: Path, seed: int) -> tuple[made.Array, list[object]]:
         report = json.loads(sfd("compare", *files, "--tolerance", 0.08, "--json", "--out", folder / "out.npy").stdout)
         rows = np.load(folder / "out.npy")
         rows = np.column_stack([rows[name] for name in rows.dtype.names]) if rows.dtype.names else rows
-        pad, top = (report["faces"][int(rows[at, -1])] for at in cKDTree(rows[:, :3]).query([[67, 25, 28], made.DENT])[1])
+        pad, top = (
+            report["faces"][int(rows[at, -1])] for at in cKDTree(rows[:, :3]).query([[67, 25, 28], made.DENT])[1]
+        )
         bores = {round(bore["nominal_diameter"]): bore for bore in report["bores"]}
         known = [top["face"]]
         if len(bores) == 3:

@@ -9,12 +9,14 @@ import trimesh
 from numpy.typing import NDArray
 from OCP.BRep import BRep_Tool
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
+from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeVertex
+from OCP.BRepExtrema import BRepExtrema_DistShapeShape
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
 from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox, BRepPrimAPI_MakeCylinder
 from OCP.gp import gp_Ax2, gp_Dir, gp_Pnt
 from OCP.Message import Message
 from OCP.STEPControl import STEPControl_AsIs, STEPControl_Reader, STEPControl_Writer
-from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED
+from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED, TopAbs_SHELL
 from OCP.TopExp import TopExp_Explorer
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS
@@ -79,6 +81,15 @@ def meshed(shape: Shape, deflection: float = 0.002) -> Any:
             vertices += [own.Node(at + 1).Transformed(place.Transformation()).Coord() for at in range(own.NbNodes())]
         faces.Next()
     return trimesh.Trimesh(vertices, np.vstack(triangles))
+
+
+def distance(shape: Shape, point: Array) -> float:
+    """From the exact surface."""
+    shells, vertex, distances = TopExp_Explorer(shape, TopAbs_SHELL), BRepBuilderAPI_MakeVertex(gp_Pnt(*point)), []
+    while shells.More():
+        distances.append(BRepExtrema_DistShapeShape(vertex.Vertex(), shells.Current()).Value())
+        shells.Next()
+    return min(distances)
 
 
 def scene_of(mesh: Any) -> Any:

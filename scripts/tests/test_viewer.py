@@ -55,9 +55,13 @@ def coloured(picture, colour):
     return (np.abs(picture - colour).max(axis=2) < 25).sum()
 
 
+def figures(block):
+    pairs = zip(block.locator("dt").all_inner_texts(), block.locator("dd").all_inner_texts())
+    return {name: float(text.split()[0].replace(",", "").rstrip("%°")) for name, text in pairs}
+
+
 def counts(page):
-    figures = zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts())
-    return {name: float(text.split()[0].replace(",", "").rstrip("%")) for name, text in figures}
+    return figures(page.locator("#counts"))
 
 
 def test_the_controls_change_the_drawing(view, box):
@@ -126,7 +130,7 @@ def test_a_survey_with_bad_rows_looks_the_same_and_keeps_its_coordinates(view, b
         pictures.append(drawing(page))
     assert changed(*pictures) < 0.1 * changed(pictures[0], 255)
     page.locator("canvas").dblclick()
-    picked = np.array(page.inner_text("#status").split(","), float)
+    picked = np.array([axis.split()[1] for axis in page.inner_text("#status").split(",")], float)
     assert np.abs(survey - picked).max(axis=1).min() < 2e-6
 
 

@@ -7,10 +7,10 @@ use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
 use sfdnet::{CompareOptions, CompareSettings, Inspection, Reference, Unit, compare};
 
+use crate::Context;
 use crate::batch::{pass_on_notes, read};
 use crate::table::aligned;
 use crate::view::Camera;
-use crate::Context;
 
 #[derive(Args)]
 pub struct Compare {
@@ -64,26 +64,35 @@ impl Compare {
             self.out.iter().try_for_each(|out| Inspection::check_output(input, out))?;
             for report in &self.report {
                 let extension = report.extension().unwrap_or_default().to_ascii_lowercase();
-                ensure!(extension == "csv" || extension == "json", "{}: the name must end in .csv or .json", report.display());
+                ensure!(
+                    extension == "csv" || extension == "json",
+                    "{}: the name must end in .csv or .json",
+                    report.display()
+                );
                 sfd_io::check_destination(input, report)?;
             }
         }
         let scan = read(context, &self.scan)?;
         let mut reference = Reference::read(&self.nominal, &context.read_options())?;
         pass_on_notes(context, &mut reference.document);
-        let settings = CompareSettings { tolerance: self.tolerance, align: self.align == Align::Best, seed: context.seed() };
+        let settings =
+            CompareSettings { tolerance: self.tolerance, align: self.align == Align::Best, seed: context.seed() };
         let inspection = compare(scan, &reference, &CompareOptions { settings, unit: self.unit })
             .with_context(|| format!("{} and {}", self.scan.display(), self.nominal.display()))?;
 
         let report = &inspection.comparison.report;
         report.warnings.iter().for_each(|warning| context.console.warn(warning));
         for out in &self.out {
-            inspection.write(out, view)?.iter().for_each(|note| context.console.warn(format!("{}: {note}", out.display())));
+            inspection
+                .write(out, view)?
+                .iter()
+                .for_each(|note| context.console.warn(format!("{}: {note}", out.display())));
         }
         self.report.iter().try_for_each(|path| inspection.write_report(path))?;
         let [whole, faces, bores] = report.tables();
         let tables = [faces, bores, whole].into_iter().filter(|table| !table.rows.is_empty());
-        let lines = Vec::from_iter(tables.map(|table| aligned(table.header, table.rows.into_iter()))).join(&String::new());
+        let lines =
+            Vec::from_iter(tables.map(|table| aligned(table.header, table.rows.into_iter()))).join(&String::new());
         context.console.result(report, lines)?;
         ensure!(report.passed != Some(false), OutOfTolerance);
         Ok(())

@@ -135,12 +135,22 @@ impl View {
     fn picture(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<Vec<u8>> {
         if self.curves {
             let wireframe = self.trace(context, scene, detection)?.wireframe;
-            return Ok(self.camera.picture()?.render_with(&scene.points, &vec![Mark::Plain; scene.points.len()], &wireframe));
+            return Ok(self.camera.picture()?.render_with(
+                &scene.points,
+                &vec![Mark::Plain; scene.points.len()],
+                &wireframe,
+            ));
         }
         Ok(self.camera.picture()?.render(&scene.points, &marks(detection)))
     }
 
-    fn page(&self, context: &Context, scene: &Scene, detection: &Detection, mesh: Option<&Mesh>) -> Result<(String, usize)> {
+    fn page(
+        &self,
+        context: &Context,
+        scene: &Scene,
+        detection: &Detection,
+        mesh: Option<&Mesh>,
+    ) -> Result<(String, usize)> {
         let document = &scene.documents[0];
         // A `label` may as well hold classes, and a cloud may be too small for LGD. Neither stops the page.
         let has_label = document.cloud.fields.iter().any(|field| field.name.eq_ignore_ascii_case("label"));
@@ -155,7 +165,11 @@ impl View {
             name: &self.input.file_name().unwrap_or_default().to_string_lossy(),
             points: &scene.points,
             height_scale: scene.system.height_scale(),
-            scores: Some(Scores { score: &detection.score, threshold: detection.threshold, boundary: &detection.boundary }),
+            scores: Some(Scores {
+                score: &detection.score,
+                threshold: detection.threshold,
+                boundary: &detection.boundary,
+            }),
             truth: truth.as_deref(),
             lgd: lgd.as_deref().ok(),
             faces: Some(&found.segmentation.labels),
@@ -181,7 +195,8 @@ impl View {
     fn model(&self, context: &Context, path: &Path, cloud: &Document) -> Result<Mesh> {
         let model = read(context, path)?;
         let mesh = model.mesh().with_context(|| format!("{}: --beside takes a mesh or a STEP file", path.display()))?;
-        let scale = model.coordinate_system().unit.zip(cloud.coordinate_system().unit).map_or(1.0, |(from, to)| from / to);
+        let scale =
+            model.coordinate_system().unit.zip(cloud.coordinate_system().unit).map_or(1.0, |(from, to)| from / to);
         Ok(Mesh { vertices: model.points()?.iter().map(|point| point.map(|value| value * scale)).collect(), ..mesh })
     }
 

@@ -99,7 +99,8 @@ impl Search<'_> {
     fn by_principal_axes(&self) -> Vec<Rigid> {
         let (from, to) = (Frame::of(self.probes.iter().map(|probe| probe.point)), self.nominal.frame());
         let ways = Vec::<Vector>::from_iter(to.axes.into_iter().flat_map(|axis| [axis, -axis]));
-        let pairs = ways.iter().flat_map(|a| ways.iter().filter(|b| a.dot(b).abs() < 0.5).map(move |b| [*a, *b, a.cross(b)]));
+        let pairs =
+            ways.iter().flat_map(|a| ways.iter().filter(|b| a.dot(b).abs() < 0.5).map(move |b| [*a, *b, a.cross(b)]));
         let motion = |axes: [Vector; 3]| {
             let turn = Matrix3::from_columns(&axes) * Matrix3::from_columns(&from.axes).transpose();
             Rigid::from_parts((to.centre - turn * from.centre).into(), Rotation3::from_matrix_unchecked(turn))
@@ -163,7 +164,9 @@ impl Search<'_> {
         let mut alike = poses[1..].iter().take_while(|pose| pose.score > poses[0].score - ALIKE);
         let is_on = |sample: &Probe| partner(self.nominal, sample, self.band).is_some();
         let samples = Vec::from_iter(samples.into_iter().filter(is_on));
-        alike.any(|pose| !keeps(self.nominal, &samples, &(pose.motion * poses[0].motion.inverse()), 2.0 * self.band, 0.02))
+        alike.any(|pose| {
+            !keeps(self.nominal, &samples, &(pose.motion * poses[0].motion.inverse()), 2.0 * self.band, 0.02)
+        })
     }
 
     /// The share of the scan that lies on the nominal.

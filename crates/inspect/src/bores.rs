@@ -42,7 +42,8 @@ pub(crate) fn find(mesh: &Mesh, sides: &[Side], labels: &[u32], faces: &[Face]) 
     let bore = |triangles: &Vec<usize>| {
         let (point, axis, radius) = cylinder(labels[*triangles.first()?] as usize)?;
         let corners = || triangles.iter().flat_map(|&triangle| mesh.corners(triangle)).map(Vector::from);
-        let outwards = |&triangle: &usize| area_vector(mesh, triangle).dot(&(Vector::from(mesh.corners(triangle)[0]) - point));
+        let outwards =
+            |&triangle: &usize| area_vector(mesh, triangle).dot(&(Vector::from(mesh.corners(triangle)[0]) - point));
         let is_hollow = triangles.iter().map(outwards).sum::<f64>() < 0.0;
         let [low, high] = range(corners().map(|corner| (corner - point).dot(&axis)));
         let mut faces = Vec::from_iter(triangles.iter().map(|&triangle| labels[triangle] as usize));

@@ -46,7 +46,8 @@ impl Form {
         // An average flattens the tip of a dent, and a paraboloid does not. It is noisier, so it is kept for tips.
         let usual = quantile(&mut averages.clone(), 0.5);
         let scatter = quantile(&mut Vec::from_iter(averages.iter().map(|average| (average - usual).abs())), 0.5);
-        for extreme in range(averages.iter().copied()).into_iter().filter(|it| (it - usual).abs() > DISTINCT * scatter) {
+        for extreme in range(averages.iter().copied()).into_iter().filter(|it| (it - usual).abs() > DISTINCT * scatter)
+        {
             let Some(at) = averages.iter().position(|&average| average == extreme) else { continue };
             let near = index.nearest_places(places[at], 2 * PATCH).into_iter().map(|place| points[place as usize]);
             averages[at] = tip(&centres[at], &near.collect::<Vec<_>>()).unwrap_or(extreme);

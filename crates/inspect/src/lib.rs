@@ -123,7 +123,11 @@ fn surfaces(inner: &[Vec<Measured>], nominal: &Nominal, report: &Report) -> Vec<
     let fitted = |(face, points): (&Face, &Vec<Measured>)| faces::fitted(face.surface?, points);
     let mut surfaces = Vec::from_iter(nominal.faces.iter().zip(inner).map(fitted));
     for BoreReport { faces, axis, centre, diameter, .. } in &report.bores {
-        let wall = |(centre, diameter): (Point, f64)| Surface::Cylinder { point: centre.into(), axis: (*axis).into(), radius: diameter / 2.0 };
+        let wall = |(centre, diameter): (Point, f64)| Surface::Cylinder {
+            point: centre.into(),
+            axis: (*axis).into(),
+            radius: diameter / 2.0,
+        };
         faces.iter().for_each(|&face| surfaces[face] = centre.zip(*diameter).map(wall));
     }
     surfaces

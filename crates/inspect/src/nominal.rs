@@ -37,9 +37,17 @@ pub struct Nominal {
 }
 
 enum Geometry {
-    Mesh { mesh: Mesh, distances: Distances, labels: Vec<u32>, creases: Segments },
+    Mesh {
+        mesh: Mesh,
+        distances: Distances,
+        labels: Vec<u32>,
+        creases: Segments,
+    },
     /// With outward normals.
-    Cloud { index: KdTree, probes: Vec<Probe> },
+    Cloud {
+        index: KdTree,
+        probes: Vec<Probe>,
+    },
 }
 
 #[derive(Default)]
@@ -106,7 +114,12 @@ impl Nominal {
         Ok(Self { geometry, faces, bores: Vec::new(), samples, size, diameter: size, is_closed: false })
     }
 
-    fn of_faces(mesh: Mesh, (sides, is_closed): (Vec<Side>, bool), labels: Vec<u32>, faces: Vec<Face>) -> Result<Self, Error> {
+    fn of_faces(
+        mesh: Mesh,
+        (sides, is_closed): (Vec<Side>, bool),
+        labels: Vec<u32>,
+        faces: Vec<Face>,
+    ) -> Result<Self, Error> {
         let distances = Distances::new(&mesh);
         let spacing = (mesh.area() / SAMPLES as f64).sqrt();
         let sample = |(point, on): (Point, usize)| Probe { point: point.into(), normal: distances.normal(on), spacing };
@@ -144,7 +157,13 @@ impl Nominal {
                 // Over a surface the nearest point is beside the foot by a spacing, and by what its normal is off.
                 let is_on_rim = (way - normal * height).norm() > 1.5 * near.spacing + 0.5 * height.abs();
                 let distance = if is_on_rim { way.norm().copysign(height) } else { height };
-                (distance.abs() < reach).then_some(Foot { at: point - normal * height, normal, distance, face: 0, is_on_rim })
+                (distance.abs() < reach).then_some(Foot {
+                    at: point - normal * height,
+                    normal,
+                    distance,
+                    face: 0,
+                    is_on_rim,
+                })
             }
         }
     }
@@ -152,7 +171,8 @@ impl Nominal {
     /// What `each` makes of every point's number and foot, in parallel.
     pub(crate) fn map_feet<T: Send>(&self, points: &[Point], each: impl Fn(usize, Option<Foot>) -> T + Sync) -> Vec<T> {
         if let Geometry::Mesh { distances, labels, .. } = &self.geometry {
-            return distances.map_feet(points, |at, foot| each(at, foot.map(|foot| self.exact(points[at].into(), foot, labels))));
+            return distances
+                .map_feet(points, |at, foot| each(at, foot.map(|foot| self.exact(points[at].into(), foot, labels))));
         }
         points.par_iter().enumerate().map(|(at, &point)| each(at, self.foot(point.into(), f64::INFINITY))).collect()
     }

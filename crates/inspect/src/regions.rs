@@ -44,7 +44,10 @@ pub(crate) fn sides(mesh: &Mesh) -> (Vec<Side>, bool) {
 pub(crate) fn labels(mesh: &Mesh, sides: &[Side]) -> Vec<u32> {
     let count = mesh.triangles.len();
     let mut groups = Groups::new(count);
-    sides.iter().filter(|side| side.turn < COPLANAR).for_each(|side| groups.unite(side.triangles[0], side.triangles[1]));
+    sides
+        .iter()
+        .filter(|side| side.turn < COPLANAR)
+        .for_each(|side| groups.unite(side.triangles[0], side.triangles[1]));
     let (facets, mut areas) = (Vec::from_iter((0..count).map(|triangle| groups.of(triangle))), vec![0.0; count]);
     (0..count).for_each(|triangle| areas[facets[triangle]] += area_vector(mesh, triangle).norm() / 2.0);
 

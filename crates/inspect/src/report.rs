@@ -130,7 +130,8 @@ impl Report {
         tolerance: Option<f64>,
         mut warnings: Vec<String>,
     ) -> Self {
-        let judge = |errors: Option<[f64; 2]>| Some(errors?.map(f64::abs).into_iter().fold(0.0, f64::max) <= tolerance?);
+        let judge =
+            |errors: Option<[f64; 2]>| Some(errors?.map(f64::abs).into_iter().fold(0.0, f64::max) <= tolerance?);
         let face = |(face, points): (usize, &Vec<Measured>)| {
             let (form, own) = (Form::of(points), &nominal.faces[face]);
             let figure = |of: fn(&Form) -> f64| form.as_ref().map(of);
@@ -165,9 +166,13 @@ impl Report {
         let verdicts = faces.iter().map(|face| face.passed).chain(bores.iter().map(|bore| bore.passed));
         // A part of which nothing could be judged has not passed.
         let passed = tolerance.map(|_| verdicts.flatten().reduce(|a, b| a && b).unwrap_or(false));
-        let lacking = [faces.iter().filter(|it| it.offset.is_none()).count(), bores.iter().filter(|it| it.shift.is_none()).count()];
+        let lacking = [
+            faces.iter().filter(|it| it.offset.is_none()).count(),
+            bores.iter().filter(|it| it.shift.is_none()).count(),
+        ];
         if tolerance.is_some() && lacking != [0, 0] {
-            let (faces, bores) = (format!("{} of {}", lacking[0], faces.len()), format!("{} of {}", lacking[1], bores.len()));
+            let (faces, bores) =
+                (format!("{} of {}", lacking[0], faces.len()), format!("{} of {}", lacking[1], bores.len()));
             warnings.push(format!("{faces} faces and {bores} bores have too few points, and are not judged"));
         }
         Self { transform, tolerance, passed, summary, faces, bores, warnings }
@@ -187,13 +192,20 @@ impl Report {
 
         let mut whole = vec![("points", Some(points.to_string())), ("on no face", Some(left_out.to_string()))];
         whole.extend([("mean", Some(length(mean))), ("rms", Some(length(rms)))]);
-        whole.extend(["1%", "5%", "median", "95%", "99%"].into_iter().zip(percentiles.values().map(|&it| maybe(Some(it)))));
-        whole.extend([("within", within.map(percent)), ("unseen", Some(percent(unseen))), ("verdict", verdict(self.passed))]);
+        whole.extend(
+            ["1%", "5%", "median", "95%", "99%"].into_iter().zip(percentiles.values().map(|&it| maybe(Some(it)))),
+        );
+        whole.extend([
+            ("within", within.map(percent)),
+            ("unseen", Some(percent(unseen))),
+            ("verdict", verdict(self.passed)),
+        ]);
         let (header, whole): (Vec<_>, Vec<_>) = whole.into_iter().unzip();
 
         let faces = self.faces.iter().filter(|face| face.offset.is_some()).map(|face| {
             let names = [Some(face.face.to_string()), Some(face.kind.into()), Some(face.points.to_string())];
-            [&names[..], &[face.offset, face.form_error, face.min, face.max].map(maybe), &[verdict(face.passed)]].concat()
+            [&names[..], &[face.offset, face.form_error, face.min, face.max].map(maybe), &[verdict(face.passed)]]
+                .concat()
         });
         let bores = self.bores.iter().map(|bore| {
             let [x, y, z] = bore.nominal_centre.map(Some);
@@ -215,7 +227,13 @@ impl Report {
             text += &format!("{item},{faces},{figure},{nominal},{measured},{}\n", verdict(passed).unwrap_or_default());
         };
         let Summary { points, left_out, mean, rms, ref percentiles, within, unseen } = self.summary;
-        let figures = [("points", points as f64), ("left_out", left_out as f64), ("mean", mean), ("rms", rms), ("unseen", unseen)];
+        let figures = [
+            ("points", points as f64),
+            ("left_out", left_out as f64),
+            ("mean", mean),
+            ("rms", rms),
+            ("unseen", unseen),
+        ];
         let figures = figures.map(|(name, value)| (name.to_owned(), Some(value))).into_iter();
         let figures = figures.chain(percentiles.iter().map(|(percent, &value)| (format!("p{percent}"), Some(value))));
         for (name, value) in figures.chain([("within".into(), within), ("tolerance".into(), self.tolerance)]) {
@@ -230,7 +248,13 @@ impl Report {
             let faces = list(&bore.faces, " ");
             add("bore", &faces, "diameter", [Some(bore.nominal_diameter), bore.diameter], bore.passed);
             for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-                add("bore", &faces, name, [Some(bore.nominal_centre[axis]), bore.centre.map(|it| it[axis])], bore.passed);
+                add(
+                    "bore",
+                    &faces,
+                    name,
+                    [Some(bore.nominal_centre[axis]), bore.centre.map(|it| it[axis])],
+                    bore.passed,
+                );
             }
             add("bore", &faces, "shift", [Some(0.0), bore.shift], bore.passed);
         }

@@ -56,7 +56,8 @@ impl Scan {
         let fitted = index.map_nearest(points, NEIGHBOURS, |place, near| {
             let at = |place: &u32| Vector::from(points[*place as usize]);
             let (frame, point) = (Frame::of(near.iter().map(at)), Vector::from(points[place]));
-            let spacing = (at(&near[NEIGHBOURS - 1]) - point).norm() * (std::f64::consts::PI / NEIGHBOURS as f64).sqrt();
+            let spacing =
+                (at(&near[NEIGHBOURS - 1]) - point).norm() * (std::f64::consts::PI / NEIGHBOURS as f64).sqrt();
             (Probe { point, normal: frame.axes[0], spacing }, frame.deviations[0])
         });
         let (mut probes, noises): (Vec<Probe>, Vec<f64>) = fitted.into_iter().unzip();

@@ -41,7 +41,11 @@ impl Frame {
         points.for_each(|point| moments.add((point - origin).into()));
         let [Eigen { values, axes }] = Eigen::of([moments.covariance()]);
         let [a, b, _] = axes.map(Vector::from);
-        Self { centre: origin + Vector::from(moments.centroid()), axes: [a, b, a.cross(&b)], deviations: values.map(f64::sqrt) }
+        Self {
+            centre: origin + Vector::from(moments.centroid()),
+            axes: [a, b, a.cross(&b)],
+            deviations: values.map(f64::sqrt),
+        }
     }
 }
 

@@ -30,7 +30,8 @@ pub(crate) fn near_symmetries(nominal: &Nominal) -> Vec<Rigid> {
         let about = (0..STEPS).map(move |step| Rotation3::new(axis * (TAU * f64::from(step) / f64::from(STEPS))));
         about.flat_map(move |turn| [turn, turn * Rotation3::new(across * PI)])
     });
-    let motions = Vec::from_iter(turns.map(|turn| Rigid::from_parts((frame.centre - turn * frame.centre).into(), turn)));
+    let motions =
+        Vec::from_iter(turns.map(|turn| Rigid::from_parts((frame.centre - turn * frame.centre).into(), turn)));
     let samples = Vec::from_iter(evenly(&nominal.samples, 40));
     motions.into_par_iter().filter(|motion| keeps(nominal, &samples, motion, NEARLY * nominal.size, 0.4)).collect()
 }

@@ -109,7 +109,8 @@ fn along_curve(points: &[Point]) -> Vec<u32> {
     const BITS: u32 = 10;
     let Bounds { min, max } = Bounds::of(points).unwrap_or_default();
     let cells = f64::from(1 << BITS) / (Vector::from(max) - Vector::from(min)).max();
-    let spread: [u64; 1 << BITS] = std::array::from_fn(|cell| (0..BITS).map(|bit| (cell as u64 >> bit & 1) << (3 * bit)).sum());
+    let spread: [u64; 1 << BITS] =
+        std::array::from_fn(|cell| (0..BITS).map(|bit| (cell as u64 >> bit & 1) << (3 * bit)).sum());
     let key = |(row, point): (usize, &Point)| {
         let part = |axis: usize| spread[(((point[axis] - min[axis]) * cells) as usize).min(spread.len() - 1)] << axis;
         is_finite(point).then(|| (part(0) | part(1) | part(2)) << 32 | row as u64)
@@ -200,7 +201,10 @@ mod tests {
         let mut random = sfd_cloud::seeded(0, "feet");
         let mut point = || [(); 3].map(|()| random.random_range(-1.0..1.0));
         let vertices = Vec::from_iter((0..600).map(|_| point()));
-        let distances = Distances::new(&Mesh { vertices, triangles: (0..200).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]).collect() });
+        let distances = Distances::new(&Mesh {
+            vertices,
+            triangles: (0..200).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]).collect(),
+        });
         let mut points = Vec::from_iter((0..3 * RUN).map(|_| point()));
         points[..3].copy_from_slice(&[[f64::NAN; 3], [1e300; 3], [50.0, 0.0, 0.0]]);
         let each = Vec::from_iter(points.iter().map(|&point| distances.foot(point.into(), f64::INFINITY)));

@@ -44,7 +44,8 @@ impl Inspection {
         threads: Option<usize>,
     ) -> PyResult<Self> {
         let (scan, nominal, unit) = (inputs.0.take()?, inputs.1.take()?, unit.map(str::parse).transpose());
-        let options = CompareOptions { settings: CompareSettings { tolerance, align, seed }, unit: unit.map_err(invalid)? };
+        let options =
+            CompareOptions { settings: CompareSettings { tolerance, align, seed }, unit: unit.map_err(invalid)? };
         let work = move || {
             let reading = ReadOptions::default();
             let reference = nominal.map_or_else(|path| Reference::read(&path, &reading), Reference::new)?;
@@ -70,7 +71,11 @@ impl Inspection {
         sfd_io::check_destination(inspection.document.path(), &path).map_err(invalid)?;
         run(py, None, move |_| {
             let view = Picture { azimuth_deg, elevation_deg, cutaway, ..Picture::default() };
-            let notes = if is_report { inspection.write_report(&path).map(|()| Vec::new()) } else { inspection.write(&path, view) };
+            let notes = if is_report {
+                inspection.write_report(&path).map(|()| Vec::new())
+            } else {
+                inspection.write(&path, view)
+            };
             notes.map_err(|error| PyOSError::new_err(error.to_string()))
         })
     }

@@ -143,7 +143,8 @@ impl Inspection {
     fn features(&self) -> Vec<Feature> {
         let Comparison { surfaces, report: Report { faces, bores, .. }, .. } = &self.comparison;
         let mut features = Vec::from_iter(faces.iter().zip(surfaces).map(|(face, &surface)| {
-            let figures = [("offset", face.offset), ("form error", face.form_error), ("min", face.min), ("max", face.max)];
+            let figures =
+                [("offset", face.offset), ("form error", face.form_error), ("min", face.min), ("max", face.max)];
             Feature { kind: face.kind, surface, sizes: known(&figures), same_as: None }
         }));
         for bore in bores {

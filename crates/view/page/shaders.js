@@ -73,7 +73,7 @@ const DISC_VERTEX = /* glsl */ `${POINT}
     }
     // Three inks, each as strong as its share of the largest LGD, 2/3.
     if (mode == BY_LGD) colour *= mix(vec3(1), W0, lgd.x) * mix(vec3(1), W1, lgd.y) * mix(vec3(1), W2, lgd.z);
-    if (face == picked.x || face == picked.y) colour = mix(colour, PICKED, 0.3);
+    if (face == picked.x || face == picked.y) colour = mix(colour, PICKED, 0.45);
     colour *= 0.62 + 0.4 * max(dot(facing, vec3(-0.4, 0.56, 0.72)), 0.0);
   }
 `;

@@ -50,7 +50,8 @@ impl Canvas {
                 if depth + splat.radius as f32 >= sample.depth {
                     let weight = closeness.powi(3) + 1e-6;
                     sample.weight += weight;
-                    sample.weighted_colour = [0, 1, 2].map(|at| sample.weighted_colour[at] + weight * light * f32::from(splat.colour[at]));
+                    sample.weighted_colour =
+                        [0, 1, 2].map(|at| sample.weighted_colour[at] + weight * light * f32::from(splat.colour[at]));
                     sample.weighted_depth += weight * depth;
                 }
             });

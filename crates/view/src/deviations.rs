@@ -35,7 +35,9 @@ impl Scale {
         let [most] = quantiles(values.iter().filter(|it| it.is_finite()).map(|it| f64::from(it.abs())), [0.99]);
         // A multiple of the tolerance puts that between two steps.
         let limit = match tolerance {
-            Some(tolerance) => tolerance * [4.0, 10.0, 20.0].into_iter().find(|it| it * tolerance >= most).unwrap_or(40.0),
+            Some(tolerance) => {
+                tolerance * [4.0, 10.0, 20.0].into_iter().find(|it| it * tolerance >= most).unwrap_or(40.0)
+            }
             None => round_up(if most > 0.0 { most } else { 1.0 }),
         };
         let within = tolerance.map_or(0.0, |tolerance| tolerance / limit);
@@ -62,7 +64,8 @@ impl Scale {
     /// Five labels from the least to the greatest, evenly spaced.
     pub fn labels(&self) -> [String; 5] {
         let rounded = |value: f64| format!("{value:.2e}").parse::<f64>().unwrap_or(value);
-        [-1.0, -0.5, 0.0, 0.5, 1.0].map(|share| if share == 0.0 { "0".into() } else { format!("{:+}", rounded(share * self.limit)) })
+        [-1.0, -0.5, 0.0, 0.5, 1.0]
+            .map(|share| if share == 0.0 { "0".into() } else { format!("{:+}", rounded(share * self.limit)) })
     }
 }
 

@@ -113,7 +113,10 @@ impl Picture {
         });
         let corners = [&wireframe.corners[..], &wireframe.boundary_corners].concat();
         let strokes = steps.chain(corners.iter().map(|&corner| (corner, Mark::Corner)));
-        for splat in strokes.map(|(centre, mark)| Splat { mark, ..Splat::plain(centre, [0.0, 0.0, 1.0], radius) }).filter(is_shown) {
+        for splat in strokes
+            .map(|(centre, mark)| Splat { mark, ..Splat::plain(centre, [0.0, 0.0, 1.0], radius) })
+            .filter(is_shown)
+        {
             let width = if splat.mark == Mark::Corner { (3.2 * corner_size(corners.len())).max(1.6) } else { 1.2 };
             canvas.stroke(&camera.project(&splat), width);
         }

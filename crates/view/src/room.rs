@@ -30,21 +30,29 @@ impl Room {
     pub fn of(splats: &[Splat]) -> Self {
         let bounds = frame::trimmed(splats.iter().map(|splat| splat.centre), 0.02);
         let (sides, middle) = (sub(bounds.max, bounds.min), frame::middle(bounds));
-        let ([radius], width) = (frame::quantiles(splats.iter().map(|it| it.radius), [0.5]), 1.5 * sides[0].max(sides[1]));
+        let ([radius], width) =
+            (frame::quantiles(splats.iter().map(|it| it.radius), [0.5]), 1.5 * sides[0].max(sides[1]));
         let side = ((width / radius) as usize).clamp(1, MOST_CELLS);
         let corner = [0, 1].map(|axis| middle[axis] - width / 2.0);
         let mut room = Self { bounds, corner, cell: width / side as f64, side, walls: Vec::new() };
 
         let (mut sums, high) = (vec![[0.0; 2]; side * side], room.height(HIGH[0])..room.height(HIGH[1]));
-        for Splat { centre, normal, .. } in splats.iter().filter(|it| it.normal[2].abs() < 0.3 && high.contains(&it.centre[2])) {
+        for Splat { centre, normal, .. } in
+            splats.iter().filter(|it| it.normal[2].abs() < 0.3 && high.contains(&it.centre[2]))
+        {
             let outwards = dot(*normal, sub(*centre, middle));
             // Cells beside it too, for what hangs on a wall and for the gaps between its points.
-            let around = (0..9).map(|at| [centre[0] + f64::from(at % 3 - 1) * room.cell, centre[1] + f64::from(at / 3 - 1) * room.cell]);
-            for cell in around.filter(|_| outwards.abs() > 0.25 * sides[0].min(sides[1])).filter_map(|at| room.cell_at(at)) {
+            let around = (0..9).map(|at| {
+                [centre[0] + f64::from(at % 3 - 1) * room.cell, centre[1] + f64::from(at / 3 - 1) * room.cell]
+            });
+            for cell in
+                around.filter(|_| outwards.abs() > 0.25 * sides[0].min(sides[1])).filter_map(|at| room.cell_at(at))
+            {
                 sums[cell] = [0, 1].map(|axis| sums[cell][axis] + normal[axis] * outwards.signum());
             }
         }
-        let bearing = |[x, y]: [f64; 2]| 1 + (y.atan2(x) / std::f64::consts::TAU * 255.0).rem_euclid(255.0).min(254.0) as u8;
+        let bearing =
+            |[x, y]: [f64; 2]| 1 + (y.atan2(x) / std::f64::consts::TAU * 255.0).rem_euclid(255.0).min(254.0) as u8;
         room.walls = sums.into_iter().map(|sum| if sum == [0.0; 2] { 0 } else { bearing(sum) }).collect();
         room
     }
@@ -68,7 +76,10 @@ impl Room {
 
     fn cell_at(&self, place: [f64; 2]) -> Option<usize> {
         let [column, row] = [0, 1].map(|axis| (place[axis] - self.corner[axis]) / self.cell);
-        [column, row].iter().all(|at| (0.0..self.side as f64).contains(at)).then(|| row as usize * self.side + column as usize)
+        [column, row]
+            .iter()
+            .all(|at| (0.0..self.side as f64).contains(at))
+            .then(|| row as usize * self.side + column as usize)
     }
 
     fn height(&self, share: f64) -> f64 {

@@ -18,7 +18,9 @@ impl Hyperbolas {
             let (mut ellipse, id) = (file.entities[&curve].clone(), unused.find(|id| !file.entities.contains_key(id)));
             ellipse.records[0].name = "ELLIPSE".into();
             file.entities.extend(id.map(|id| (id, ellipse)));
-            file.entities.entry(edge).and_modify(|edge| edge.records[0].params[3] = id.map_or(Value::Unset, Value::Ref));
+            file.entities
+                .entry(edge)
+                .and_modify(|edge| edge.records[0].params[3] = id.map_or(Value::Unset, Value::Ref));
         }
         Self(found.into_iter().map(|(edge, _)| edge).collect())
     }
@@ -44,8 +46,10 @@ impl Hyperbolas {
 /// The hyperbola of an entity that is an edge along one.
 fn curve_of(file: &Exchange, edge: u64) -> Option<u64> {
     let record = |id: u64| file.entities.get(&id)?.records.first();
-    let reference = |record: &Record, at: usize| if let Value::Ref(id) = record.params.get(at)? { Some(*id) } else { None };
+    let reference =
+        |record: &Record, at: usize| if let Value::Ref(id) = record.params.get(at)? { Some(*id) } else { None };
     let curve = reference(record(edge).filter(|record| record.name == "EDGE_CURVE")?, 3)?;
-    let curve = record(curve).filter(|record| record.name == "SURFACE_CURVE").map_or(Some(curve), |it| reference(it, 1))?;
+    let curve =
+        record(curve).filter(|record| record.name == "SURFACE_CURVE").map_or(Some(curve), |it| reference(it, 1))?;
     (record(curve)?.name == "HYPERBOLA").then_some(curve)
 }

@@ -213,7 +213,10 @@ fn mesh_faces(solid: &Brep, faces: &[&Face]) -> Outcome<(HashMap<u64, Vec<Point>
 }
 
 fn edges_of(face: &Face) -> impl Iterator<Item = u64> {
-    face.loops.iter().flat_map(|(bound, _)| if let Loop::Edges(edges) = bound { &edges[..] } else { &[] }).map(|it| it.0)
+    face.loops
+        .iter()
+        .flat_map(|(bound, _)| if let Loop::Edges(edges) = bound { &edges[..] } else { &[] })
+        .map(|it| it.0)
 }
 
 /// About a solid's diagonal, from a rough mesh.

@@ -22,7 +22,10 @@ impl Feature {
     /// One for each face.
     pub fn of(found: &Segmentation) -> Vec<Self> {
         let mut features = Vec::from_iter(found.faces.iter().map(|face| {
-            let sizes = vec![(if face.surface.is_some_and(|it| it.is_plane()) { "flatness" } else { "form error" }, face.form_error)];
+            let sizes = vec![(
+                if face.surface.is_some_and(|it| it.is_plane()) { "flatness" } else { "form error" },
+                face.form_error,
+            )];
             Self { kind: face.kind(), surface: face.surface, sizes, same_as: None }
         }));
         found.fillets.iter().for_each(|fillet| features[fillet.face].kind = "fillet");
@@ -40,7 +43,9 @@ impl Feature {
         let (point, own) = match self.surface {
             Some(Surface::Plane { point, .. }) => (Some(point), vec![]),
             Some(Surface::Cylinder { point, radius, .. }) => (Some(point), vec![across(radius)]),
-            Some(Surface::Cone { point, half_angle, .. }) => (Some(point), vec![("half angle", half_angle.to_degrees())]),
+            Some(Surface::Cone { point, half_angle, .. }) => {
+                (Some(point), vec![("half angle", half_angle.to_degrees())])
+            }
             Some(Surface::Sphere { centre, radius }) => (Some(centre), vec![across(radius)]),
             Some(Surface::Torus { centre, major_radius, radius, .. }) => {
                 (Some(centre), vec![("radius", radius), ("major radius", major_radius)])

@@ -152,9 +152,11 @@ impl<'a> Page<'a> {
         let local = Local::of(frame);
         let points: Vec<Point> = self.points.iter().map(|&point| local.place(point)).collect();
 
-        let Scores { score, threshold, boundary } = self.scores.unwrap_or(Scores { score: &[], threshold: 0.5, boundary: &[] });
+        let Scores { score, threshold, boundary } =
+            self.scores.unwrap_or(Scores { score: &[], threshold: 0.5, boundary: &[] });
         let is_sharp = |row: usize| score.get(row).is_some_and(|&score| score > threshold);
-        let is_marked = |row| is_sharp(row) || boundary.get(row) == Some(&true) || self.truth.is_some_and(|truth| truth[row]);
+        let is_marked =
+            |row| is_sharp(row) || boundary.get(row) == Some(&true) || self.truth.is_some_and(|truth| truth[row]);
         let thinning::Thinned { even, shown } = thinning::thin(&points, is_marked, self.max_points);
         let places = |rows: &[usize]| rows.iter().map(|&row| points[row]).collect::<Vec<_>>();
         // Neighbours are found, and discs drawn, fastest in an index's order.
@@ -168,7 +170,9 @@ impl<'a> Page<'a> {
         let flags = |flags: &[bool]| bytes(shown.iter().map(|&row| flags[row].into()));
         let inks = |lgd: &[[f32; 3]]| bytes(shown.iter().flat_map(|&row| lgd[row]).map(|w| (1.5 * 255.0 * w) as u8));
         // The numbers count from 1, and 0 is for none. Faces beyond 16 bits are the smallest, and get none too.
-        let numbers = |faces: &[i32]| bytes(shown.iter().flat_map(|&row| u16::try_from(faces[row] + 1).unwrap_or(0).to_le_bytes()));
+        let numbers = |faces: &[i32]| {
+            bytes(shown.iter().flat_map(|&row| u16::try_from(faces[row] + 1).unwrap_or(0).to_le_bytes()))
+        };
         let cloud = json!({
             "name": self.name,
             "rows": points.len(),
@@ -227,7 +231,8 @@ impl<'a> Page<'a> {
 /// One way up, with the walls that the cloud then has.
 fn stand(name: &str, turn: [Point; 3], splats: &[Splat]) -> Value {
     let turned = |vector: Point| turn.map(|row| dot(row, vector));
-    let stood = splats.iter().map(|splat| Splat { centre: turned(splat.centre), normal: turned(splat.normal), ..*splat });
+    let stood =
+        splats.iter().map(|splat| Splat { centre: turned(splat.centre), normal: turned(splat.normal), ..*splat });
     let room = Room::of(&Vec::from_iter(stood));
     let (floor, Room { corner, cell, side, walls, .. }) = (room.floor(), room);
     let walls = bytes(walls.into_iter());
