@@ -6,11 +6,14 @@ use sfd_faces::Surface;
 
 use crate::borders::{Region, regions};
 use crate::labelling::{FEWEST, Labelling, Patch, Plan};
+use crate::samples::Sample;
 use crate::spline::Sheet;
 use crate::{Geometry, SplineSurface, Vector};
 
 /// The cosine of the steepest slope of a spline over its plane.
-const STEEPEST: f64 = 0.5;
+const STEEPEST: f64 = 0.45;
+/// This share of the samples must be no steeper. The others are on its rounded edges.
+const GENTLE: f64 = 0.9;
 /// A surface must fit this share of its samples.
 const MOST: f64 = 0.97;
 /// A spline has so many poles at most.
@@ -55,27 +58,29 @@ impl Labelling {
     }
 
     fn fitted(&self, region: &Region) -> Option<Patch> {
-        let (patch, sheet) = (self.patches[region.label].clone(), self.sheet(&region.samples, Vec::new()));
-        let fits = |geometry: &Geometry, limit: f64| {
-            let is_near = |&&(at, normal): &&(Vector, Vector)| {
-                geometry.measure(at).is_some_and(|own| own.0.abs() < limit && own.1.dot(&normal) > 0.0)
-            };
-            sheet.samples.iter().filter(is_near).count() as f64 >= MOST * sheet.samples.len() as f64
-        };
-        let limit = patch.scatter.max(self.slack / 4.0);
-        if patch.plan == Plan::AnySurface {
-            let (surface, (at, normal)) = (Surface::fit(&sheet.samples, limit / 3.0), sheet.samples[0]);
-            let geometry = Geometry::Analytic(surface, surface.normal(at).dot(&normal) > 0.0);
-            if fits(&geometry, limit) {
-                return Some(Patch { geometry, uncertainty: limit / 3.0, ..patch.on(surface) });
-            }
-        }
-        let gentle = sheet.samples.iter().filter(|sample| sample.1.dot(&sheet.up) > STEEPEST).count();
-        if (gentle as f64) < MOST * sheet.samples.len() as f64 {
-            return None;
-        }
-        let geometry = sheet.ever_finer(4.0 * sheet.spacing).map(Geometry::Spline).find(|own| fits(own, limit))?;
-        Some(Patch { geometry, ..patch })
+        let patch = self.patches[region.label].clone();
+        let limit = patch.scatter.max(self.slack / 2.0);
+        let analytic = (patch.plan == Plan::AnySurface).then(|| self.analytic(&region.samples, limit)).flatten();
+        analytic.or_else(|| {
+            let sheet = self.sheet(&region.samples, Vec::new());
+            let gentle = sheet.samples.iter().filter(|sample| sample.1.dot(&sheet.up) > STEEPEST).count();
+            let mut splines = sheet.ever_finer(2.0 * sheet.spacing).map(Geometry::Spline);
+            let fits = |geometry: &Geometry| self.fits(geometry, &region.samples, limit);
+            (gentle as f64 >= GENTLE * sheet.samples.len() as f64).then(|| Some(Patch { geometry: splines.find(fits)?, ..patch }))?
+        })
+    }
+
+    /// A patch on the simplest surface that some samples lie within `limit` of, if there is one.
+    pub fn analytic(&self, samples: &[u32], limit: f64) -> Option<Patch> {
+        let points: Vec<_> = samples.iter().map(|&own| (self.sample(own).at, self.sample(own).normal)).collect();
+        let surface = Surface::fit(&points, limit / 4.0);
+        let geometry = Geometry::Analytic(surface, points.iter().map(|own| surface.normal(own.0).dot(&own.1)).sum::<f64>() > 0.0);
+        self.fits(&geometry, samples, limit).then(|| Patch { geometry, ..Patch::planned(Plan::AnySurface, limit).on(surface) })
+    }
+
+    fn fits(&self, geometry: &Geometry, samples: &[u32], limit: f64) -> bool {
+        let is_near = |sample: &&Sample| geometry.measure(sample.at).is_some_and(|own| own.0.abs() < limit && own.1.dot(&sample.normal) > -0.3);
+        samples.iter().map(|&sample| self.sample(sample)).filter(is_near).count() as f64 >= MOST * samples.len() as f64
     }
 
     pub fn sheet(&self, samples: &[u32], pins: Vec<Vector>) -> Sheet {

@@ -46,8 +46,11 @@ impl Model {
             let loose = ends.into_iter().find(is_loose).map(|end| Fault::Vertex(end.0));
             loose.or_else(|| places.clone().find(is_off).or((!is_whole).then_some(path[0])).map(|at| Fault::Edge(number, at)))
         };
-        let of_faces = (0..self.faces.len()).into_par_iter().flat_map_iter(|face| self.crossings(face, &paths).into_iter().chain(self.misshapen(face, &paths)));
-        (0..self.edges.len()).into_par_iter().filter_map(of_edge).chain(of_faces).collect()
+        let of_edges: Vec<Option<Fault>> = (0..self.edges.len()).into_par_iter().map(of_edge).collect();
+        // What an edge crosses says nothing new if it has left its faces.
+        let is_sound = |&face: &usize| self.faces[face].loops.iter().flatten().all(|own| of_edges[own.0].is_none());
+        let of_faces = (0..self.faces.len()).into_par_iter().filter(is_sound).flat_map_iter(|face| self.crossings(face, &paths).into_iter().chain(self.misshapen(face, &paths)));
+        of_edges.par_iter().filter_map(|&fault| fault).chain(of_faces).collect()
     }
 
     /// A face that is a height field has one loop that runs anticlockwise.

@@ -7,7 +7,7 @@ use sfd_cloud::vector::perpendiculars;
 use sfd_faces::{Kind, Surface};
 
 use crate::labelling::Labelling;
-use crate::meeting::Meeting;
+use crate::meeting::{Meeting, firm_inverse};
 use crate::relations::{self, Extent, Relation, direction};
 use crate::squares::LeastSquares;
 use crate::{Geometry, Vector};
@@ -15,9 +15,13 @@ use crate::{Geometry, Vector};
 /// So many of its points hold a surface in place.
 const FEET: usize = 24;
 /// The constraints' weight in each step. While it is low, those that repeat each other cannot yet disagree.
-const WEIGHTS: [f64; 6] = [1e2, 1e3, 1e4, 1e5, 1e6, 1e6];
-/// The fit is made so many times at most, each without the constraints that the points rejected.
-const TRIES: usize = 4;
+const WEIGHTS: [f64; 9] = [1e2, 1e3, 1e4, 1e4, 1e4, 1e4, 1e5, 1e6, 1e6];
+/// In so many of the steps, a constraint pulls with a limited force. One that is still open then, the points reject.
+const LIMITED: usize = 6;
+/// That force moves the least of its surfaces by so many uncertainties for a relation, and slacks for a contact.
+const PULL: [f64; 2] = [6.0, 2.5];
+/// The fit is made so many times at most, each without the constraints that have stayed open.
+const TRIES: usize = 3;
 
 /// A place that must lie on more surfaces than it is free to.
 #[derive(Clone)]
@@ -25,9 +29,17 @@ pub(crate) struct Contact {
     /// In rising order.
     pub patches: Vec<usize>,
     pub tangents: Vec<[usize; 2]>,
-    /// A vertex, or some places on a tangent edge, each with that edge's direction.
-    pub places: Vec<(Vector, Vector)>,
+    /// A vertex, or some places on a tangent edge.
+    pub places: Vec<Vector>,
     pub spacing: f64,
+    /// Whether the surfaces are to come to the place where they cross too gently to show one.
+    pub is_pinned: bool,
+}
+
+impl Contact {
+    fn place(&self, meeting: &Meeting, start: Vector) -> Vector {
+        if self.is_pinned { meeting.crossing(start) } else { meeting.place(start) }
+    }
 }
 
 /// The relations and the contacts that the points have rejected, by their patches.
@@ -48,7 +60,8 @@ struct Member {
 impl Labelling {
     pub fn meeting(&self, patches: &[usize], tangents: &[[usize; 2]], spacing: f64) -> Meeting<'_> {
         let geometry = |patch: usize| &self.patches[patch].geometry;
-        let tangents = tangents.iter().map(|pair| pair.map(geometry)).collect();
+        let place = |patch: usize| patches.iter().position(|&own| own == patch);
+        let tangents = tangents.iter().filter_map(|&[a, b]| Some([place(a)?, place(b)?])).collect();
         Meeting { geometries: patches.iter().copied().map(geometry).collect(), tangents, spacing }
     }
 
@@ -58,33 +71,26 @@ impl Labelling {
         let labels = |pair: [usize; 2]| pair.map(|member| members[member].label);
         let mut relations = relations::find(&Vec::from_iter(members.iter().map(|member| member.extent)));
         let mut contacts = contacts.to_vec();
-        for attempt in 1.. {
+        for _ in 0..TRIES {
             relations.retain(|&(relation, pair)| !rejected.relations.contains(&(relation, labels(pair))));
             contacts.retain(|contact| !rejected.contacts.contains(&contact.patches));
             members.iter().for_each(|member| self.set_surface(member.label, member.extent.surface));
-            let gaps: Vec<f64> = contacts.iter().map(|contact| self.gap(contact)).collect();
-            let mut moving = contacts.clone();
-            WEIGHTS.into_iter().for_each(|weight| self.step(&members, &relations, &mut moving, weight));
-
-            // A surface that has left its points, or a contact that stays open, shows a constraint that is not true.
-            let open = moving.iter().filter(|contact| self.gap(contact) > 0.5 * self.tolerance);
-            let slightest = |contact: &Contact| members.iter().rposition(|own| contact.patches.contains(&own.label));
-            let open: HashSet<usize> = open.filter_map(slightest).collect();
-            let mut is_sound = true;
-            for (number, member) in members.iter().enumerate() {
-                let own = contacts.iter().zip(&gaps).filter(|(contact, _)| contact.patches.contains(&member.label));
-                let widest = own.max_by(|a, b| a.1.total_cmp(b.1)).map(|own| own.0);
-                let squares = member.feet.iter().map(|&foot| self.patches[member.label].geometry.miss(foot).powi(2));
-                let allowed = 3.0 * member.extent.uncertainty + if widest.is_some() { self.slack / 2.0 } else { 0.0 };
-                if (squares.sum::<f64>() / member.feet.len() as f64).sqrt() <= allowed && !open.contains(&number) {
-                    continue;
+            let (mut moving, mut is_sound) = (contacts.clone(), true);
+            for (step, weight) in (1..).zip(WEIGHTS) {
+                self.step(&members, &relations, &mut moving, weight, step <= LIMITED);
+                if step == LIMITED || step == WEIGHTS.len() {
+                    let allowed = self.tolerance * if step == LIMITED { 2.0 } else { 0.5 };
+                    let is_open = |&mut (relation, [first, second]): &mut (Relation, [usize; 2])| {
+                        let [a, b] = [first, second].map(|own| self.extent(&members[own]));
+                        relation.miss(&a.surface, &b).is_none_or(|miss| miss.norm() > allowed)
+                    };
+                    let before = relations.len() + moving.len();
+                    rejected.relations.extend(relations.extract_if(.., is_open).map(|own| (own.0, labels(own.1))));
+                    rejected.contacts.extend(moving.extract_if(.., |own| self.gap(own) > allowed).map(|own| own.patches));
+                    is_sound = relations.len() + moving.len() == before;
                 }
-                let own: Vec<_> = relations.iter().filter(|own| own.1[1] == number).map(|own| (own.0, labels(own.1))).collect();
-                is_sound &= own.is_empty() && widest.is_none();
-                rejected.contacts.extend(widest.filter(|_| own.is_empty() || attempt > 1).map(|own| own.patches.clone()));
-                rejected.relations.extend(own);
             }
-            if is_sound || attempt == TRIES {
+            if is_sound {
                 break;
             }
         }
@@ -115,6 +121,11 @@ impl Labelling {
         members
     }
 
+    /// With its surface as it is now.
+    fn extent(&self, member: &Member) -> Extent {
+        Extent { surface: self.patches[member.label].geometry.surface().unwrap_or(member.extent.surface), ..member.extent }
+    }
+
     fn set_surface(&mut self, label: usize, new: Surface) {
         if let Geometry::Analytic(surface, _) = &mut self.patches[label].geometry {
             *surface = new;
@@ -123,14 +134,15 @@ impl Labelling {
 
     fn gap(&self, contact: &Contact) -> f64 {
         let meeting = self.meeting(&contact.patches, &contact.tangents, contact.spacing);
-        contact.places.iter().map(|&(at, along)| meeting.miss(meeting.place(at, along))).fold(0.0, f64::max)
+        contact.places.iter().map(|&at| meeting.miss(contact.place(&meeting, at))).fold(0.0, f64::max)
     }
 
     /// One of Gauss and Newton's, with derivatives by differences.
-    fn step(&mut self, members: &[Member], relations: &[(Relation, [usize; 2])], contacts: &mut [Contact], weight: f64) {
+    fn step(&mut self, members: &[Member], relations: &[(Relation, [usize; 2])], contacts: &mut [Contact], weight: f64, is_limited: bool) {
+        let limited = |force: f64, miss: f64| if is_limited { weight.min(force / miss.abs()) } else { weight };
         let (mut unknowns, mut count) = (vec![None; self.patches.len()], 0);
         for member in members.iter().rev() {
-            let own = Unknowns::new(Extent { surface: self.patches[member.label].geometry.surface().unwrap_or(member.extent.surface), ..member.extent }, count);
+            let own = Unknowns::new(self.extent(member), count);
             count += own.nudged.len();
             unknowns[member.label] = Some(own);
         }
@@ -141,28 +153,37 @@ impl Labelling {
                 let terms: Vec<_> = own.slopes(|surface| surface.distance(foot)).collect();
                 equations.add(&terms, -own.extent.surface.distance(foot), member.weight / member.feet.len() as f64);
             }
-            (0..own.nudged.len()).for_each(|unknown| equations.add(&[(own.first + unknown, 1.0)], 0.0, 1e-4 * member.weight));
+            (0..own.nudged.len()).for_each(|unknown| equations.add(&[(own.first + unknown, 1.0)], 0.0, 1e-3 * member.weight));
         }
         for (&(relation, pair), axis) in relations.iter().flat_map(|own| [0, 1, 2].map(|axis| (own, axis))) {
             let [first, second] = pair.map(|member| of(members[member].label));
             let miss = |a: &Surface, b: &Surface| relation.miss(a, &Extent { surface: *b, ..second.extent }).map_or(0.0, |own| own[axis]);
             let [a, b] = [first, second].map(|own| &own.extent.surface);
             let terms: Vec<_> = first.slopes(|a| miss(a, b)).chain(second.slopes(|b| miss(a, b))).filter(|own| own.1 != 0.0).collect();
-            equations.add(&terms, -miss(a, b), weight);
+            let force = PULL[0] * members[pair[1]].weight * second.extent.uncertainty.max(first.extent.uncertainty);
+            equations.add(&terms, -miss(a, b), limited(force, miss(a, b)));
         }
-        for Contact { patches, tangents, places, spacing } in contacts {
-            let meeting = self.meeting(patches, tangents, *spacing);
-            for (at, along) in places {
-                *at = meeting.place(*at, *along);
-                let measures: Vec<_> = patches.iter().map(|&patch| of(patch).extent.surface.measure(*at)).collect();
-                let stiffness = measures.iter().fold(Matrix3::identity() * 1e-4, |sum, own| sum + own.1 * own.1.transpose());
-                let give = stiffness.try_inverse().unwrap_or_default();
+        for contact in contacts {
+            let meeting = self.meeting(&contact.patches, &contact.tangents, contact.spacing);
+            contact.places = contact.places.iter().map(|&at| contact.place(&meeting, at)).collect();
+            let Contact { patches, places, is_pinned, .. } = &*contact;
+            let least = members.iter().rfind(|own| patches.contains(&own.label)).map_or(0.0, |own| own.weight);
+            let force = PULL[1] * least * self.slack / (places.len() as f64).sqrt();
+            for at in places {
+                let measure = |(number, &patch): (usize, &usize)| {
+                    let ((distance, own), shared) = (of(patch).extent.surface.measure(*at), meeting.normal(number, *at).unwrap_or_default());
+                    (distance, shared * shared.dot(&own).signum())
+                };
+                let measures: Vec<_> = patches.iter().enumerate().map(measure).collect();
+                let stiffness = measures.iter().fold(Matrix3::identity() * 1e-6, |sum, own| sum + own.1 * own.1.transpose());
+                let give = if *is_pinned { firm_inverse(measures.iter().map(|own| own.1)) } else { stiffness.try_inverse().unwrap_or_default() };
                 // Only the part of the distances counts that moving the place cannot undo.
-                for row in 0..patches.len() - 1 {
+                for row in 0..patches.len() - usize::from(!is_pinned) {
                     let share = |own: usize| f64::from(own == row) - measures[row].1.dot(&(give * measures[own].1));
                     let slopes = |(own, &patch)| of(patch).slopes(|surface| surface.distance(*at)).map(move |term| (term.0, term.1 * share(own)));
                     let terms: Vec<_> = patches.iter().enumerate().flat_map(slopes).collect();
-                    equations.add(&terms, -(0..patches.len()).map(|own| share(own) * measures[own].0).sum::<f64>(), weight);
+                    let miss: f64 = (0..patches.len()).map(|own| share(own) * measures[own].0).sum();
+                    equations.add(&terms, -miss, limited(force, miss));
                 }
             }
         }

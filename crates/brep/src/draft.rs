@@ -10,15 +10,21 @@ use crate::constraints::{Contact, Rejected};
 use crate::labelling::Labelling;
 use crate::relations::Relation;
 use crate::samples::index;
-use crate::tracing::{direction, length, places, smoothed};
+use crate::tracing::{length, places, smoothed};
 use crate::{Edge, Face, FaceMesh, Fault, Geometry, Loop, Model, Vector};
 
 /// An edge or a vertex lies within this many spacings of where the labels put it.
 const REACH: f64 = 14.0;
+/// Surfaces that meet more spacings away from their junction are brought to it.
+const PINNED: f64 = 3.0;
+/// An opening with no wall is none if it is fewer spacings round.
+const PINHOLE: f64 = 12.0;
 /// The sine of the angle within which two normals count as one.
 const TANGENT: f64 = 0.1;
 /// Vertices that are nearer than this many spacings may be one.
 const SHORT: f64 = 0.7;
+/// The points of its edges that a spline passes through are this many spacings apart.
+const PINS: f64 = 0.2;
 /// A border is judged at so many places.
 const PROBES: usize = 7;
 
@@ -32,6 +38,9 @@ pub(crate) struct Draft {
     pub sources: Vec<usize>,
     /// The vertices at each border's ends.
     pub ends: Vec<[usize; 2]>,
+    /// How far each border's edge is from it, in spacings, and whether that edge has left its surfaces.
+    pub shifts: Vec<f64>,
+    pub is_open: Vec<bool>,
     pub model: Model,
     /// The split mesh, laid on the model.
     pub mesh: FaceMesh,
@@ -78,6 +87,7 @@ impl Draft {
             let meeting = labelling.meeting(&path.patches, path.tangents(), path.spacing);
             let points = meeting.follow(&path.points, (!borders[border].is_closed).then(|| own.map(|end| vertices[end])));
             let curve = meeting.curve(&points, labelling.tolerance);
+            if std::env::var("PATHS").is_ok() { eprintln!("P {{\"faces\":{:?},\"seed\":{:?},\"points\":{:?},\"curve\":{:?},\"t\":{}}}", borders[border].faces, path.points.iter().map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), points.iter().map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), (0..=60).map(|i| curve.at(i as f64/60.0)).map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), path.is_tangent); } // TRACE
             Edge { vertices: own, faces: borders[border].faces, curve, is_tangent: path.is_tangent }
         };
         let edges: Vec<Edge> = sources.par_iter().map(edge).collect();
@@ -87,7 +97,8 @@ impl Draft {
         let faces = faces_of(&regions, loops, &sources, &edges, labelling);
         let model = Model { vertices, edges, faces, bodies: Vec::new(), tolerance: labelling.tolerance };
         let (mesh, faults) = (split.mesh.clone(), model.faults());
-        let mut draft = Self { regions, split, borders, sources, ends, model, mesh, relations, faults, failed_facets: Vec::new() };
+        let (shifts, is_open) = (vec![0.0; borders.len()], vec![false; borders.len()]);
+        let mut draft = Self { shifts, is_open, regions, split, borders, sources, ends, model, mesh, relations, faults, failed_facets: Vec::new() };
         draft.lay_mesh(&paths, labelling);
         draft
     }
@@ -104,6 +115,9 @@ impl Draft {
                 let is_bare = |&(row, away): &(u32, f64)| away > samples[row as usize].radius + 1.5 * spacing + labelling.slack;
                 moved.is_nan() || moved > REACH * spacing || (moved > 2.0 * spacing && cloud.nearest(laid[step].into(), 1).iter().all(is_bare))
             };
+            let misses = laid.iter().filter(|&&at| edge.faces.iter().any(|&face| faces[face].geometry.miss(at) > labelling.tolerance));
+            self.is_open[border] = 2 * misses.count() > laid.len();
+            self.shifts[border] = laid.iter().zip(points).map(|(a, b)| (a - b).norm() / spacing).fold(0.0, f64::max);
             let last = if self.borders[border].is_closed { usize::MAX } else { laid.len() - 1 };
             let ends = [0, last].into_iter().zip(edge.vertices).filter(|own| last != usize::MAX && is_astray(&own.0));
             let fault = ends.map(|own| Fault::Vertex(own.1)).next();
@@ -113,6 +127,7 @@ impl Draft {
         // A border that is no edge keeps a trace of its length, so that the mesh stays a manifold in a file.
         for border in (0..self.borders.len()).filter(|border| self.sources.binary_search(border).is_err()) {
             let (at, path) = (vertices[self.ends[border][0]], self.borders[border].path.iter().map(|&own| own as usize));
+            let at = if self.borders[border].is_closed { paths[border].points[0] } else { at };
             path.for_each(|own| self.mesh.vertices[own] = at.lerp(&self.split.mesh.vertices[own], 0.003));
         }
         for (region, face) in self.regions.iter().zip(faces) {
@@ -135,9 +150,9 @@ fn faces_of(regions: &[Region], loops: Vec<Vec<Loop>>, sources: &[usize], edges:
         let mut geometry = patch.geometry.clone();
         if let Geometry::Spline(spline) = &mut geometry {
             let mut sheet = labelling.sheet(&region.samples, Vec::new());
-            let points = |&(edge, _): &(usize, bool)| edges[edge].curve.points(0.5 * sheet.spacing, labelling.tolerance);
+            let points = |&(edge, _): &(usize, bool)| edges[edge].curve.points(PINS * sheet.spacing, labelling.tolerance);
             (sheet.pins, sheet.up) = (loops.iter().flatten().flat_map(points).collect(), spline.up());
-            let mut tries = patch.bent.clone().into_iter().chain(sheet.ever_finer(0.7 * sheet.spacing));
+            let mut tries = patch.bent.clone().into_iter().chain(sheet.ever_finer(PINS * sheet.spacing * 1.5));
             let meets = |own: &crate::SplineSurface| sheet.pins.iter().all(|&pin| own.holds(pin) && own.measure(pin).0.abs() < 0.8 * labelling.tolerance);
             let mut last = None;
             let found = tries.find(|own| meets(last.insert(own.clone())));
@@ -182,6 +197,12 @@ fn corners(
     let mut short: Vec<usize> = (0..borders.len()).filter(is_short).collect();
     short.sort_by(|&a, &b| apart(a).total_cmp(&apart(b)));
     let (mut groups, mut is_edge) = (Groups::new(corners.len()), vec![true; borders.len()]);
+    for (border, path) in paths.iter().enumerate().filter(|own| borders[own.0].is_closed) {
+        // A thin wall may have a pinhole where its samples are sparse.
+        let [a, b] = path.patches.map(|patch| labelling.patches[patch].geometry.measure(path.points[0]).unwrap_or_default().1);
+        let is_elsewhere = |face: &usize| borders.iter().any(|other| !other.is_closed && other.faces.contains(face));
+        is_edge[border] = a.dot(&b) > -0.9 || length(&path.points) > PINHOLE * path.spacing || !borders[border].faces.iter().all(is_elsewhere);
+    }
     for border in short {
         let [a, b] = ends[border].map(|end| groups.of(end));
         let mut both = corners[a].with(&corners[b]);
@@ -225,11 +246,16 @@ impl Corner {
         labelling.meeting(&self.patches, &self.tangents, self.spacing).vertex(self.seed)
     }
 
-    /// Three surfaces meet by themselves, and more must be made to.
+    /// Three surfaces meet by themselves, unless they cross so gently that they do so far away. More must be made to.
     fn contact(&self, labelling: &Labelling) -> Option<Contact> {
         let patches: Vec<usize> = self.patches.iter().copied().filter(|&own| labelling.patches[own].measured.is_some()).collect();
-        let (tangents, places) = (self.tangents.clone(), vec![(self.seed, Vector::zeros())]);
-        (patches.len() > 3).then_some(Contact { patches, tangents, places, spacing: self.spacing })
+        let meeting = labelling.meeting(&patches, &self.tangents, self.spacing);
+        let (near, exact) = (meeting.crossing(self.seed), meeting.place(self.seed));
+        let is_apart = self.tangents.is_empty() && patches.len() < 4 && meeting.miss(exact) > labelling.tolerance;
+        let is_far = (exact - near).norm() > self.spacing * if self.tangents.is_empty() { PINNED } else { 0.5 * REACH };
+        let is_pinned = (is_apart || is_far) && self.patches.len() > 2 && meeting.miss(near) < 0.4 * labelling.slack;
+        let (tangents, places) = (if is_pinned { Vec::new() } else { self.tangents.clone() }, vec![near]);
+        (patches.len() > 3 || is_pinned).then_some(Contact { patches, tangents, places, spacing: self.spacing, is_pinned })
     }
 }
 
@@ -251,10 +277,8 @@ impl Path {
     fn contact(&self) -> Contact {
         let count = PROBES.min(self.points.len().div_ceil(4));
         let steps = (0..count).map(|probe| (2 * probe + 1) * self.points.len() / (2 * count));
-        // The ends of a short path say more of its direction than its zigzag does.
-        let along = |step: usize| (step.saturating_sub(2)..(step + 3).min(self.points.len())).map(|own| direction(&self.points, own)).sum::<Vector>();
-        let places = steps.map(|step| (self.points[step], along(step).try_normalize(0.0).unwrap_or_default())).collect();
-        Contact { patches: self.patches.to_vec(), tangents: vec![self.patches], places, spacing: self.spacing }
+        let places = steps.map(|step| self.points[step]).collect();
+        Contact { patches: self.patches.to_vec(), tangents: vec![self.patches], places, spacing: self.spacing, is_pinned: false }
     }
 
     /// Whether two analytic surfaces have one normal along it, and so small a gap there that it may be none.
@@ -264,8 +288,8 @@ impl Path {
             return false;
         }
         let [touching, crossing] = [&[self.patches][..], &[]].map(|tangents| labelling.meeting(&self.patches, tangents, self.spacing));
-        let is_tangent = |&&(seed, along): &&(Vector, Vector)| {
-            let (at, cut) = (touching.place(seed, along), crossing.place(seed, along));
+        let is_tangent = |&&seed: &&Vector| {
+            let (at, cut) = (touching.place(seed), crossing.place(seed));
             let [first, second] = [a, b].map(|patch| patch.geometry.measure(at).unwrap_or_default());
             let crosses = crossing.miss(cut) < labelling.tolerance && (cut - seed).norm() < (at - seed).norm() + self.spacing;
             let allowed = if crosses { a.scatter.max(b.scatter).min(labelling.slack) } else { labelling.slack };

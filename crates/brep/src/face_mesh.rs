@@ -37,20 +37,14 @@ pub fn open_mesh(found: &Segmentation) -> FaceMesh {
 
 /// A watertight mesh of `points` that have these faces. Each row may come with a direction out of the material.
 pub fn closed_mesh(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Result<FaceMesh, Error> {
-    let all = samples::on_faces(found).chain(samples::off_faces(points, outward, found)).collect();
-    let mesh = SampleMesh::new(samples::thinned(all), true).without_crumbs(CRUMB);
+    let mesh = SampleMesh::new(samples::thinned(samples::of_cloud(points, outward, found)), true).without_crumbs(CRUMB);
     if mesh.triangles.is_empty() { Err(Error::NoVolume) } else { Ok(sharpened(&mesh, found)) }
 }
 
 fn sharpened(source: &SampleMesh, found: &Segmentation) -> FaceMesh {
     let labels: Vec<u32> = source.samples.iter().map(|sample| sample.label).collect();
-    let surfaces = found.faces.iter().map(|face| face.surface).chain([None]);
-    let mut geometries: Vec<_> = surfaces.map(|own| own.map_or(Geometry::Mesh, |own| Geometry::Analytic(own, true))).collect();
-    for sample in &source.samples {
-        if let Geometry::Analytic(surface, is_outward) = &mut geometries[sample.label as usize] {
-            *is_outward = surface.normal(sample.at).dot(&sample.normal) > 0.0;
-        }
-    }
+    let surfaces = Vec::from_iter(found.faces.iter().map(|face| face.surface).chain([None]));
+    let geometries = source.facing_out(&surfaces);
     let Split { mut mesh, between, .. } = Split::new(source, &labels);
     mesh.vertices[labels.len()..].par_iter_mut().zip(between).for_each(|(at, between)| {
         let near: Vec<_> = between.into_iter().map(|sample| source.samples[sample as usize]).collect();

@@ -79,17 +79,14 @@ pub(crate) struct Labelling {
 }
 
 impl Labelling {
-    pub fn new(mesh: SampleMesh, patches: Vec<Patch>) -> Self {
+    pub fn new(mesh: SampleMesh, mut patches: Vec<Patch>) -> Self {
+        let geometries = mesh.facing_out(&Vec::from_iter(patches.iter().map(|patch| patch.measured)));
+        patches.iter_mut().zip(geometries).for_each(|(patch, geometry)| patch.geometry = geometry);
         let (low, high) = span(mesh.samples.iter().map(|sample| sample.at));
-        let scatter = median(mesh.samples.iter().map(|sample| patches[sample.label as usize].scatter)).unwrap_or(0.0);
+        let scatter = median(mesh.samples.iter().map(|own| patches[own.label as usize].scatter.max(0.6 * own.spacing))).unwrap_or(0.0);
         let (tolerance, slack) = (TOLERANCE * (high - low).norm(), scatter.max(SLACK * (high - low).norm()));
         let mut own = Self { mesh, patches, neighbours: Vec::new(), tolerance, slack };
         own.link();
-        for Sample { at, normal, label, .. } in &own.mesh.samples {
-            if let Geometry::Analytic(surface, is_outward) = &mut own.patches[*label as usize].geometry {
-                *is_outward = surface.normal(*at).dot(normal) > 0.0;
-            }
-        }
         own
     }
 
@@ -120,7 +117,7 @@ impl Labelling {
         for Region { label, samples } in regions {
             let patch = &self.patches[label];
             let is_shown = samples.len() >= FEWEST && patch.measured.is_some();
-            let limit = if is_shown { patch.scatter.min(self.slack) } else { self.slack };
+            let limit = if is_shown { patch.scatter.min(self.slack) } else if samples.len() < FEWEST { 2.0 * self.slack } else { self.slack };
             if !has_grown[label] || !is_shown {
                 let taken = self.dissolve(&samples, limit);
                 taken.into_iter().flatten().for_each(|label| has_grown[label as usize] |= is_shown);
@@ -131,6 +128,11 @@ impl Labelling {
     /// Lets the patches around some samples of one label spread over them, if nearly all lie within `limit` of those and
     /// most face their way. Returns the new labels.
     pub fn dissolve(&mut self, samples: &[u32], limit: f64) -> Option<Vec<u32>> {
+        self.spread_over(samples, limit, if samples.len() < FEWEST { samples.len() } else { samples.len() / 2 })
+    }
+
+    /// The same if no more than `most_turned` face another way.
+    pub fn spread_over(&mut self, samples: &[u32], limit: f64, most_turned: usize) -> Option<Vec<u32>> {
         let old = self.sample(samples[0]).label;
         let offer = |sample: u32, label: u32| {
             let own = self.sample(sample);
@@ -150,7 +152,7 @@ impl Labelling {
             if labels[&sample].is_none() {
                 labels.insert(sample, Some(label));
                 (far, turned) = (far + usize::from(is_far), turned + usize::from(is_turned));
-                if 20 * far > samples.len() || (2 * turned > samples.len() && samples.len() >= FEWEST) {
+                if 20 * far > samples.len() || turned > most_turned {
                     return None;
                 }
                 let open = self.neighbours[sample as usize].iter().filter(|other| labels.get(other) == Some(&None));

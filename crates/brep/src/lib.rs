@@ -22,10 +22,12 @@ mod relations;
 mod repair;
 mod samples;
 mod simplify;
+mod site;
 mod solid;
 mod spline;
 mod squares;
 mod tracing;
+mod walls;
 
 pub use check::Fault;
 pub use face_mesh::{FaceMesh, closed_mesh, open_mesh};

@@ -3,11 +3,12 @@
 use rand::RngExt;
 use rayon::prelude::*;
 use sfd_cloud::{Groups, median, seeded};
+use sfd_faces::Surface;
 
 use crate::delaunay::{Cell, Delaunay, FACETS};
 use crate::orient::{facing, orient};
 use crate::samples::Sample;
-use crate::{Vector, cut};
+use crate::{Geometry, Vector, cut};
 
 /// Samples are moved by this many spacings at most, since exact predicates are slow on points of one plane.
 const JITTER: f64 = 1e-3;
@@ -56,6 +57,16 @@ impl SampleMesh {
         triangle.map(|vertex| self.samples[vertex as usize].at)
     }
 
+    /// The surface of each label, with the side that most of its samples face.
+    pub fn facing_out(&self, surfaces: &[Option<Surface>]) -> Vec<Geometry> {
+        let mut votes = vec![0.0; surfaces.len()];
+        for &Sample { at, normal, label, .. } in &self.samples {
+            votes[label as usize] += surfaces[label as usize].map_or(0.0, |surface| surface.normal(at).dot(&normal));
+        }
+        let geometry = |(surface, vote): (&Option<Surface>, f64)| surface.map_or(Geometry::Mesh, |own| Geometry::Analytic(own, vote > 0.0));
+        surfaces.iter().zip(votes).map(geometry).collect()
+    }
+
     /// For each sample, the first of its connected piece.
     pub fn pieces(&self) -> Vec<usize> {
         let mut groups = Groups::new(self.samples.len());
@@ -98,14 +109,18 @@ impl Terms<'_> {
         (cosines.into_iter().zip(&cell.corners).filter_map(evidence).sum::<f64>() / self.unit) as i64
     }
 
-    /// A facet costs its area, but no more than a usual one where an open surface has ended.
+    /// A facet costs its area, but no more than a usual one where an open surface has ended. Long ones cost up to twice
+    /// as much, since on a plane or a cylinder they span the same area as short ones, and pass samples by.
     fn costs(&self, cell: &Cell) -> [i64; 4] {
         FACETS.map(|facet| {
             let mut corners = facet.map(|corner| cell.corners[corner]);
             corners.sort_unstable();
-            let area = crate::area_vector(corners.map(|corner| self.delaunay.points[corner as usize])).norm();
-            let usual = self.samples.get(corners[0] as usize).map_or(0.0, |sample| sample.radius.powi(2));
-            1 + (if self.is_closed { area } else { area.min(usual) } / self.unit).min(1e11) as i64
+            let Some(&Sample { radius, .. }) = self.samples.get(corners[0] as usize) else { return 0 };
+            let points @ [a, b, c] = corners.map(|corner| self.delaunay.points[corner as usize]);
+            let longest = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared()).sqrt();
+            let area = crate::area_vector(points).norm() + 0.2 * radius * longest;
+            let area = if self.is_closed { area } else { area.min(radius * radius) };
+            1 + (area * (0.6 + 0.6 * (longest / (8.0 * radius)).min(1.0)) / self.unit).min(1e11) as i64
         })
     }
 

@@ -6,6 +6,9 @@ use sfd_faces::{Kind, Surface};
 
 use crate::{SplineCurve, SplineSurface, Vector};
 
+/// A curve is drawn with so many points at most, however it winds.
+const MOST_POINTS: usize = 2000;
+
 /// The boundary of one or more solids.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -149,10 +152,10 @@ impl Curve {
                 (chord.norm() / step).max((aside / sag).sqrt())
             };
             let worst = points.windows(2).enumerate().map(excess).fold(0.0, f64::max);
-            if worst <= 1.0 || count > 1 << 12 {
+            if worst <= 1.0 || count >= MOST_POINTS {
                 return points;
             }
-            count = (count as f64 * (1.1 * worst).min(64.0)).ceil() as usize;
+            count = (count as f64 * (1.1 * worst).min(64.0)).ceil().min(MOST_POINTS as f64) as usize;
         }
     }
 }

@@ -1,7 +1,10 @@
 //! The points that a mesh is made of: all near the borders of faces, and few inside them.
 
+use std::f64::consts::PI;
+
+use rayon::prelude::*;
 use sfd_cloud::{Eigen, KdTree, Moments, Point, median};
-use sfd_faces::Segmentation;
+use sfd_faces::{Errors, Node, Segmentation};
 
 use crate::Vector;
 
@@ -61,25 +64,33 @@ pub(crate) fn on_faces(found: &Segmentation) -> impl Iterator<Item = Sample> {
     })
 }
 
-/// The points that are on no face, but for strays.
-pub(crate) fn off_faces(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Vec<Sample> {
-    let rows: Vec<usize> = (0..points.len()).filter(|&row| found.labels[row] < 0).collect();
-    let ((free, _), (cloud, _)) = (KdTree::distinct(&Vec::from_iter(rows.iter().map(|&row| points[row]))), KdTree::distinct(points));
+/// The nodes of the faces, and the points that are on none but for strays. Each row may come with a way outwards.
+///
+/// Where a scanner has smoothed the surface, the points show it better than the faces do: laid on those, the ones on a
+/// rounded edge or in a dent would pass through each other. So they stay as they are.
+pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Vec<Sample> {
+    let (cloud, _) = KdTree::distinct(points);
     let usual = median(found.nodes.iter().map(|node| node.spacing)).or_else(|| sfd_cloud::spacing(points));
     let Some(usual) = usual else { return Vec::new() };
-    let sample = |number: usize, near: &[u32]| {
-        let (at, mut moments) = (Vector::from(free.points()[number]), Moments::default());
+    let local = |at: Vector, label: u32| {
+        let (near, mut moments) = (cloud.nearest_places(at.into(), NEIGHBOURS * 2 / 3), Moments::default());
         let way = |place: u32| Vector::from(cloud.points()[place as usize]) - at;
         near.iter().for_each(|&place| moments.add(way(place).into()));
-        let own = way(near[near.len() - 1]).norm() * (std::f64::consts::PI / near.len() as f64).sqrt();
-        let (normal, spacing): (Vector, _) = (Eigen::of([moments.covariance()])[0].axes[0].into(), own.max(usual));
-        let given = outward.map_or(0.0, |all| Vector::from(all[rows[free.rows()[number] as usize]]).dot(&normal));
+        let normal = Vector::from(Eigen::of([moments.covariance()])[0].axes[0]);
+        let given = outward.map_or(0.0, |all| normal.dot(&Vector::from(all[cloud.rows()[near[0] as usize] as usize])));
+        let spacing = usual.max(way(near[near.len() - 1]).norm() * (PI / near.len() as f64).sqrt());
         let side = f64::from(given > 0.0) - f64::from(given < 0.0);
-        let (label, radius) = (found.faces.len() as u32, FREE_FORM * spacing);
-        (own < RADII[1] * usual)
-            .then_some(Sample { at, normal, label, is_fitted: false, side, spacing, radius, is_seen: true })
+        Sample { at, normal, label, is_fitted: false, side, spacing, radius: FREE_FORM * spacing, is_seen: true }
     };
-    cloud.map_nearest(free.points(), NEIGHBOURS, sample).into_iter().flatten().collect()
+    let of_node = |(sample, node): (Sample, &Node)| {
+        let own = (found.faces[node.face].errors == Errors::Shared).then(|| local(node.at, sample.label));
+        let own = own.filter(|own| own.normal.dot(&sample.normal).abs() < 0.95 || (own.at - sample.at).norm() > 0.1 * node.spacing);
+        own.map_or(sample, |own| Sample { spacing: sample.spacing, radius: sample.radius.min(FREE_FORM * sample.spacing), ..own })
+    };
+    let nodes = Vec::from_iter(on_faces(found)).into_par_iter().zip(&found.nodes).map(of_node);
+    let free = cloud.points().par_iter().zip(cloud.rows()).filter(|own| found.labels[*own.1 as usize] < 0);
+    let free = free.map(|own| local(Vector::from(*own.0), found.faces.len() as u32));
+    nodes.chain(free.filter(|own| own.spacing < RADII[1] * usual)).collect()
 }
 
 /// Poisson-disc downsampling within each label. Samples keep their order, and the first have their way.

@@ -109,7 +109,7 @@ impl Simplifier<'_> {
     /// The nearest neighbour that a vertex may be moved onto.
     fn target(&self, vertex: u32, fan: &[Spoke], errors: &[f64]) -> Option<u32> {
         let (borders, quadric) = (fan.iter().filter(|spoke| spoke.is_border()).count(), self.quadrics[vertex as usize]);
-        let allowed = self.star(vertex).map(|own| errors[own.0 as usize]).fold(f64::INFINITY, f64::min);
+        let allowed = self.star(vertex).map(|own| errors[own.0 as usize]).fold(0.0, f64::max);
         let limit = allowed * allowed * quadric.fixed_view::<3, 3>(0, 0).trace();
         let way = |spoke: &Spoke| self.at(spoke.vertex) - self.at(vertex);
         let is_cheap = |spoke: &&Spoke| way(spoke).push(1.0).dot(&(quadric * way(spoke).push(1.0))) <= limit;

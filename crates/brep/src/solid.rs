@@ -17,7 +17,7 @@ use crate::simplify::simplify;
 use crate::{Error, FaceMesh, Fault, Geometry, Model, Relation, Vector, area_vector};
 
 /// The rounds of repair with every remedy, and those with facets alone. After them the whole solid is facets.
-const ROUNDS: [usize; 2] = [14, 8];
+const ROUNDS: [usize; 2] = [12, 10];
 /// How far a face's mesh may stray, in tolerances, and how far facets may, in slacks.
 const SIMPLER: [f64; 2] = [2.0, 0.25];
 /// So many of the scan's points are measured against the solid.
@@ -42,7 +42,7 @@ pub struct Solid {
 
 /// The solid that `points` with these faces bound. Each row may come with a direction out of the material.
 pub fn solid(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Result<Solid, Error> {
-    let mut seen: Vec<Sample> = samples::on_faces(found).chain(samples::off_faces(points, outward, found)).collect();
+    let mut seen = samples::of_cloud(points, outward, found);
     let table = Table::find(&seen, found);
     seen.retain(|sample| table.is_none_or(|table| table.is_under(sample.at)));
 
@@ -90,6 +90,7 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
         labelling.fit_charts();
         let mut draft = Draft::new(labelling, &mut rejected);
         if std::env::var("TRACE").is_ok() { eprintln!("round {round}: samples {} faces {} faults {} rejected {} slack {:.3} sp {:.3} {:?}", labelling.mesh.samples.len(), draft.regions.len(), draft.faults.len(), rejected.contacts.len(), labelling.slack, labelling.sample(0).spacing, draft.faults.iter().take(5).map(|f| match *f { Fault::Edge(e, at) => {let e=&draft.model.edges[e]; format!("E{:?} {} {:.1?}", e.faces, e.curve.kind(), e.faces.map(|f| draft.model.faces[f].geometry.miss(at)/labelling.tolerance))}, Fault::Vertex(v) => format!("V{v}"), Fault::Face(v) => format!("F{v}"), Fault::Crossing{face,edges,..} => format!("X{face}{edges:?}")}).collect::<Vec<_>>().join(" ")); } // TRACE
+        if std::env::var("STOP").is_ok_and(|s| s == round.to_string()) { let mut model = draft.model.clone(); model.bodies = Vec::new(); return Ok((model, if std::env::var("RAW").is_ok() { draft.split.mesh } else { draft.mesh }, Vec::new())); } // TRACE
         if draft.faults.is_empty() {
             let geometries: Vec<&Geometry> = draft.model.faces.iter().map(|face| &face.geometry).collect();
             let error = |own: &&Geometry| if **own == Geometry::Mesh { SIMPLER[1] * labelling.slack } else { SIMPLER[0] * labelling.tolerance };
@@ -116,7 +117,7 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
             };
             draft.failed_facets = faults.into_iter().map(source).collect();
         }
-        history.repair(labelling, &draft, round >= ROUNDS[0]);
+        history.repair(labelling, &draft, (round + 1).saturating_sub(ROUNDS[0]));
     }
     Err(Error::Invalid)
 }

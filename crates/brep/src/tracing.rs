@@ -9,6 +9,8 @@ use crate::{Curve, SplineCurve, Vector};
 
 /// A path's end is looked for among so many of its points.
 const OVERSHOOT: usize = 40;
+/// A path that turns by more radians at one point turns back.
+const SPUR: f64 = 1.9;
 /// A spline starts with knots this many spacings apart.
 const KNOTS: f64 = 10.0;
 
@@ -30,9 +32,18 @@ pub(crate) fn length(path: &[Vector]) -> f64 {
     path.windows(2).map(|pair| (pair[1] - pair[0]).norm()).sum()
 }
 
-/// The direction of a path at one of its points.
-pub(crate) fn direction(path: &[Vector], at: usize) -> Vector {
-    (path[(at + 1).min(path.len() - 1)] - path[at.saturating_sub(1)]).try_normalize(0.0).unwrap_or_default()
+/// Without the points at which it turns back, and those that are far nearer to the last than a `spacing`.
+fn without_spurs(path: Vec<Vector>, spacing: f64) -> Vec<Vector> {
+    let (mut kept, last, least) = (vec![path[0]], path.len() - 1, (0.3 * spacing).min(length(&path) / 20.0));
+    for (number, &point) in path.iter().enumerate().skip(1) {
+        while let [.., before, own] = kept[..]
+            && ((own - before).angle(&(point - own)) > SPUR || (number == last && (point - own).norm() < least))
+        {
+            kept.pop();
+        }
+        kept.extend((number == last || (point - kept[kept.len() - 1]).norm() >= least).then_some(point));
+    }
+    kept
 }
 
 /// With `count` even steps.
@@ -53,7 +64,7 @@ fn resampled(path: &[Vector], count: usize) -> Vec<Vector> {
 impl Meeting<'_> {
     /// Evenly spaced points on the surfaces along a rough `path`, between two `ends` or once round.
     pub fn follow(&self, path: &[Vector], ends: Option<[Vector; 2]>) -> Vec<Vector> {
-        let mut path = path.to_vec();
+        let mut path = self.settled(path.to_vec(), true);
         if let Some([from, to]) = ends {
             let nearest = |end: Vector, range: std::ops::Range<usize>| {
                 range.min_by(|&a, &b| (path[a] - end).norm().total_cmp(&(path[b] - end).norm())).unwrap_or(0)
@@ -67,19 +78,15 @@ impl Meeting<'_> {
         for round in 0..3 {
             let count = ((length(&path) / self.spacing) as usize).clamp(if ends.is_some() { 4 } else { 12 }, 2000);
             let times = if is_free { (count * count / 100).min(6) } else { usize::from(round < 2) };
-            path = self.settled(smoothed(resampled(&path, count), ends.is_none(), times), ends.is_none());
+            let even = resampled(&without_spurs(path, self.spacing), count);
+            path = self.settled(smoothed(even, ends.is_none(), times), ends.is_none());
         }
         path
     }
 
     fn settled(&self, path: Vec<Vector>, is_closed: bool) -> Vec<Vector> {
         let last = path.len() - 1;
-        let point = |at: usize| match at % last {
-            0 if is_closed => self.place(path[0], direction(&path, 0)),
-            0 => path[at],
-            _ => self.place(path[at], direction(&path, at)),
-        };
-        (0..=last).map(point).collect()
+        (0..=last).map(|at| if at % last == 0 && !is_closed { path[at] } else { self.place(path[at]) }).collect()
     }
 
     /// The simplest curve along evenly spaced `points` that keeps within `tolerance` of the analytic surfaces, or else
@@ -108,7 +115,7 @@ impl Meeting<'_> {
             let curve = Curve::Spline(SplineCurve::fit(&points, spans));
             let count = points.len() - 1;
             let aside = (0..=count).map(|at| (curve.at(at as f64 / count as f64) - points[at]).norm());
-            if (miss(&curve, 5 * spans) < 0.7 * tolerance && aside.fold(0.0, f64::max) < 0.2 * self.spacing) || spans > 2 * last {
+            if (miss(&curve, 8 * spans) < 0.7 * tolerance && aside.fold(0.0, f64::max) < 0.2 * self.spacing) || spans > 4 * last {
                 return curve;
             }
             spans *= 2;
