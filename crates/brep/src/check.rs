@@ -1,12 +1,17 @@
 //! Whether a model is valid.
 
+use std::f64::consts::TAU;
+
 use rayon::prelude::*;
+use sfd_faces::Surface;
 
 use crate::samples::index;
-use crate::{Model, Vector};
+use crate::{Curve, Geometry, Loop, Model, Vector};
 
 /// Loops are compared in pieces of so many tolerances at most.
-const PIECE: f64 = 200.0;
+const PIECE: f64 = 125.0;
+/// So many of a face's openings are checked to lie in it, since each is held against all its edges.
+const NESTED: usize = 200;
 
 /// A reason why a model bounds no solid.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,23 +58,38 @@ impl Model {
         of_edges.par_iter().filter_map(|&fault| fault).chain(of_faces).collect()
     }
 
-    /// A face that is a height field has one loop that runs anticlockwise.
+    /// A face that is a height field has one loop that runs anticlockwise, and openings within that.
     fn misshapen(&self, number: usize, paths: &[Vec<Vector>]) -> Option<Fault> {
         let face = &self.faces[number];
         let end = |&(edge, forward): &(usize, bool), last: bool| self.edges[edge].vertices[usize::from(forward == last)];
-        let is_closed = |own: &crate::Loop| own.iter().zip(own.iter().cycle().skip(1)).all(|(a, b)| end(a, true) == end(b, false));
+        let is_closed = |own: &Loop| own.iter().zip(own.iter().cycle().skip(1)).all(|(a, b)| end(a, true) == end(b, false));
         let up = match &face.geometry {
-            crate::Geometry::Spline(spline) => Some(spline.up()),
+            Geometry::Spline(spline) => Some(spline.up()),
             own => own.surface().filter(|surface| surface.is_plane()).and(own.measure(Vector::zeros())).map(|own| own.1),
         };
-        let is_outer = |own: &&crate::Loop| {
-            let origin = paths[own[0].0][0];
-            let swept = |&(edge, forward): &(usize, bool)| {
-                paths[edge].windows(2).map(|pair| (pair[0] - origin).cross(&(pair[1] - origin))).sum::<Vector>() * if forward { 1.0 } else { -1.0 }
+        // How often a loop winds round a point, and twice its area.
+        let around = |own: &Loop, point: Vector, up: Vector| {
+            let flat = |at: Vector| (at - point) - up * up.dot(&(at - point));
+            let piece = |&(edge, forward): &(usize, bool)| {
+                let sign = if forward { 1.0 } else { -1.0 };
+                paths[edge].windows(2).map(move |pair| (flat(pair[0]).cross(&flat(pair[1])).dot(&up) * sign, flat(pair[0]).dot(&flat(pair[1]))))
             };
-            up.is_some_and(|up| own.iter().map(swept).sum::<Vector>().dot(&up) > 0.0)
+            own.iter().flat_map(piece).fold((0.0, 0.0), |sum, (sin, cos): (f64, f64)| (sum.0 + sin.atan2(cos) / TAU, sum.1 + sin))
         };
-        let is_sound = face.loops.iter().all(is_closed) && (up.is_none() || face.loops.iter().filter(is_outer).count() == 1);
+        let start = |own: &Loop| paths[own[0].0][0];
+        let is_nested = |up: Vector| {
+            let (outer, inner): (Vec<&Loop>, Vec<_>) = face.loops.iter().partition(|own| around(own, start(own), up).1 > 0.0);
+            let others = |own: &Loop| face.loops.iter().filter(|other| *other != own).map(|other| around(other, start(own), up).0).sum::<f64>();
+            outer.len() == 1 && inner.iter().take(NESTED).all(|own| others(own) > 0.5)
+        };
+        // CAD has no place for a loop through the point where a thick torus meets itself.
+        let is_on_axis = |at: &Vector| match face.geometry.surface() {
+            Some(Surface::Torus { centre, axis, .. }) => (at - centre).cross(&axis).norm() < 0.2 * PIECE * self.tolerance,
+            _ => false,
+        };
+        let is_sound = face.loops.iter().all(is_closed)
+            && up.is_none_or(is_nested)
+            && !face.loops.iter().flatten().any(|own| paths[own.0].iter().any(is_on_axis));
         (!is_sound).then_some(Fault::Face(number))
     }
 
@@ -91,10 +111,13 @@ impl Model {
                 let parts = |a: [Vector; 2], [c, d]: [Vector; 2]| side(a, c) * side(a, d) < 0.0;
                 let is_deep = ends.iter().all(|&end| side([from, to], end).abs() > 1e-6 * self.tolerance * length);
                 let touches = ends.iter().any(|&end| is_near(from.lerp(&to, ((end - from).dot(&(to - from)) / length.powi(2)).clamp(0.0, 1.0)), end));
+                let are_lines = [edge, other].iter().all(|&own| matches!(self.edges[own].curve, Curve::Line(_)));
+                let is_within = |&end: &Vector| !is_near(end, from) && !is_near(end, to) && (end - from).norm() + (to - end).norm() < length + 1e-3 * self.tolerance;
+                let folds_back = are_lines && edge != other && ends.iter().any(is_within);
                 let is_same_sheet = || own.geometry.measure(ends[0]).is_some_and(|own| own.1.dot(&normal) > 0.0);
                 let edges = [edge.min(other), edge.max(other)];
                 let is_known = |fault: &Fault| matches!(fault, Fault::Crossing { edges: known, .. } if *known == edges);
-                if ((!is_next && is_deep && parts([from, to], ends) && parts(ends, [from, to])) || (touches && !is_joined))
+                if ((!is_next && is_deep && parts([from, to], ends) && parts(ends, [from, to])) || (touches && !is_joined) || folds_back)
                     && is_same_sheet()
                     && !faults.iter().any(is_known)
                 {

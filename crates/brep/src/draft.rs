@@ -24,7 +24,7 @@ const TANGENT: f64 = 0.1;
 /// Vertices that are nearer than this many spacings may be one.
 const SHORT: f64 = 0.7;
 /// The points of its edges that a spline passes through are this many spacings apart.
-const PINS: f64 = 0.2;
+const PINS: f64 = 0.12;
 /// A border is judged at so many places.
 const PROBES: usize = 7;
 
@@ -148,15 +148,18 @@ fn faces_of(regions: &[Region], loops: Vec<Vec<Loop>>, sources: &[usize], edges:
         let loops = loops.into_iter().map(|own| own.into_iter().filter_map(edge).collect::<Loop>());
         let (loops, patch): (Vec<Loop>, _) = (loops.filter(|own| !own.is_empty()).collect(), &labelling.patches[region.label]);
         let mut geometry = patch.geometry.clone();
-        if let Geometry::Spline(spline) = &mut geometry {
+        if let Geometry::Spline(spline) = &patch.geometry {
             let mut sheet = labelling.sheet(&region.samples, Vec::new());
             let points = |&(edge, _): &(usize, bool)| edges[edge].curve.points(PINS * sheet.spacing, labelling.tolerance);
             (sheet.pins, sheet.up) = (loops.iter().flatten().flat_map(points).collect(), spline.up());
-            let mut tries = patch.bent.clone().into_iter().chain(sheet.ever_finer(PINS * sheet.spacing * 1.5));
-            let meets = |own: &crate::SplineSurface| sheet.pins.iter().all(|&pin| own.holds(pin) && own.measure(pin).0.abs() < 0.8 * labelling.tolerance);
-            let mut last = None;
-            let found = tries.find(|own| meets(last.insert(own.clone())));
-            *spline = found.or(last).unwrap_or(spline.clone());
+            let tries = patch.bent.clone().into_iter().chain(sheet.ever_finer(PINS * sheet.spacing * 1.5));
+            for own in tries {
+                let is_wide = sheet.pins.iter().all(|&pin| own.holds(pin));
+                geometry = Geometry::Spline(own);
+                if is_wide && sheet.pins.iter().all(|&pin| geometry.miss(pin) < 0.7 * labelling.tolerance) {
+                    break;
+                }
+            }
         }
         Face { geometry, loops, is_seen: region.samples.iter().any(|&sample| labelling.sample(sample).is_seen), is_facet: false }
     };

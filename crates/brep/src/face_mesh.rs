@@ -7,6 +7,7 @@ use sfd_cloud::{Mesh, Point, median};
 use sfd_faces::Segmentation;
 
 use crate::borders::{Split, sides};
+use crate::gaps::BARE;
 use crate::meeting::Meeting;
 use crate::meshing::SampleMesh;
 use crate::simplify::simplify;
@@ -32,7 +33,16 @@ pub struct FaceMesh {
 
 /// The mesh of all faces of a scene. It ends where their points do.
 pub fn open_mesh(found: &Segmentation) -> FaceMesh {
-    sharpened(&SampleMesh::new(samples::thinned(samples::on_faces(found).collect()), false), found)
+    let all: Vec<_> = samples::on_faces(found).collect();
+    let (seen, mut mesh) = (samples::index(all.iter().map(|sample| sample.at)), SampleMesh::new(samples::thinned(all), false));
+    let is_covered = |side: [u32; 2]| {
+        let [from, to] = side.map(|end| mesh.samples[end as usize]);
+        let (reach, length) = (BARE * from.spacing.max(to.spacing), (to.at - from.at).norm());
+        let steps = (length / reach) as u32;
+        (1..=steps).all(|step| seen.nearest(from.at.lerp(&to.at, f64::from(step) / f64::from(steps + 1)).into(), 1)[0].1 < reach)
+    };
+    mesh.triangles = mesh.triangles.par_iter().copied().filter(|&corners| sides(corners).into_iter().all(is_covered)).collect();
+    sharpened(&mesh.without_unused(), found)
 }
 
 /// A watertight mesh of `points` that have these faces. Each row may come with a direction out of the material.

@@ -1,6 +1,7 @@
 //! What was not seen: the table under a part, and the gaps in its surface.
 
 use std::collections::{BTreeMap, HashMap};
+use std::f64::consts::TAU;
 
 use sfd_cloud::{Groups, Mesh, median, seeded};
 use sfd_faces::{Segmentation, Surface};
@@ -12,7 +13,7 @@ use crate::samples::{Sample, index, thinned};
 use crate::{Vector, area_vector};
 
 /// A place this many spacings from every sample is in a gap. Random points leave none so wide by chance.
-const BARE: f64 = 2.6;
+pub(crate) const BARE: f64 = 2.6;
 /// Samples in a gap are this many spacings apart.
 const APART: f64 = 2.0;
 /// So many samples decide whether a plane is a table.
@@ -28,7 +29,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// A plane that has all the rest on one side, and mostly lies beside that, where a part's own underside is covered.
+    /// A plane that has all the rest on one side, and reaches out beyond that. A part's own face ends at its sides.
     pub fn find(samples: &[Sample], found: &Segmentation) -> Option<Self> {
         let few = || samples.iter().step_by(samples.len().div_ceil(PROBES).max(1));
         found.faces.iter().take(8).find_map(|face| {
@@ -40,14 +41,19 @@ impl Table {
                 return None;
             }
             let above = samples.iter().filter(|sample| plane.distance(sample.at).abs() > thickness);
-            let shadow = index(above.map(|sample| plane.project(sample.at)));
-            let is_beside = |own: &&&Sample| shadow.nearest(own.at.into(), 1)[0].1 > BARE * own.spacing;
+            let [x, y] = sfd_cloud::vector::perpendiculars(normal.into()).map(Vector::from);
+            let side = |step: u8| {
+                let way = x * (f64::from(step) * TAU / 24.0).cos() + y * (f64::from(step) * TAU / 24.0).sin();
+                (way, above.clone().map(|sample| way.dot(&sample.at)).fold(f64::MIN, f64::max))
+            };
+            let hull: Vec<(Vector, f64)> = (0..24).map(side).collect();
+            let is_beside = |own: &&&Sample| hull.iter().any(|(way, most)| way.dot(&own.at) > most + 2.0 * BARE * own.spacing);
             let plane = Surface::Plane { point, normal: normal * lead.signum() };
-            (2 * own.iter().filter(is_beside).count() > own.len()).then_some(Self { plane, thickness })
+            (4 * own.iter().filter(is_beside).count() > own.len()).then_some(Self { plane, thickness })
         })
     }
 
-    /// Whether a point is not a part of the table, or beneath it.
+    /// Whether it lies under a point, and not around or above it.
     pub fn is_under(&self, at: Vector) -> bool {
         self.plane.distance(at) > self.thickness
     }

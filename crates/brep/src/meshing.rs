@@ -14,8 +14,6 @@ use crate::{Geometry, Vector, cut};
 const JITTER: f64 = 1e-3;
 /// The cut counts in this many parts of a square radius.
 const UNITS: f64 = 1000.0;
-/// In an open surface, a triangle with a side of so many radii spans a gap.
-const LONGEST: f64 = 4.5;
 /// After so many rounds, a vertex at which the surface touches itself is cut out.
 const ROUNDS: usize = 12;
 
@@ -28,7 +26,7 @@ pub(crate) struct SampleMesh {
 }
 
 impl SampleMesh {
-    /// A closed surface spans each gap with the least area, and an open one leaves it.
+    /// A closed surface spans each gap with the least area. An open one may end at a gap, or span it in any way.
     pub fn new(mut samples: Vec<Sample>, is_closed: bool) -> Self {
         let Some(radius) = median(samples.iter().map(|sample| sample.radius)).filter(|_| samples.len() > 3) else {
             return Self { samples: Vec::new(), triangles: Vec::new() };
@@ -48,7 +46,7 @@ impl SampleMesh {
         for (cell, _) in delaunay.cells.iter().zip(&inside).filter(|own| *own.1) {
             let outer = (0..4).filter(|&facet| inside.get(cell.neighbours[facet] as usize) == Some(&false));
             let outer = outer.map(|facet| FACETS[facet].map(|corner| cell.corners[corner]));
-            triangles.extend(outer.filter(|&corners| is_closed || !terms.spans_gap(corners)));
+            triangles.extend(outer.filter(|corners| !corners.iter().any(|&corner| delaunay.is_far(corner))));
         }
         Self { samples, triangles }.without_unused()
     }
@@ -85,7 +83,7 @@ impl SampleMesh {
     }
 
     /// Samples come in the order of the triangles, so that neighbours are near in memory too.
-    fn without_unused(mut self) -> Self {
+    pub fn without_unused(mut self) -> Self {
         Self { samples: crate::used(&self.samples, &mut self.triangles), ..self }
     }
 }
@@ -126,15 +124,6 @@ impl Terms<'_> {
 
     fn radius(&self, corner: u32) -> f64 {
         self.samples[corner as usize].radius
-    }
-
-    fn spans_gap(&self, [a, b, c]: [u32; 3]) -> bool {
-        let is_long = |[from, to]: [u32; 2]| {
-            let [start, end] = [from, to].map(|corner| self.samples[corner as usize]);
-            let longest = (LONGEST * start.spacing.max(end.spacing)).max(0.7 * LONGEST * start.radius.max(end.radius));
-            (start.at - end.at).norm() > longest
-        };
-        self.delaunay.is_far(a.max(b).max(c)) || [[a, b], [b, c], [c, a]].into_iter().any(is_long)
     }
 }
 

@@ -111,9 +111,11 @@ impl Geometry {
         self.surface().map_or(Kind::Freeform, |surface| surface.kind())
     }
 
-    /// A point's distance, and 0 if it has no surface.
+    /// A point's distance, and 0 if it has no surface. From a spline it is the height, as CAD takes it.
     pub(crate) fn miss(&self, at: Vector) -> f64 {
-        self.measure(at).map_or(0.0, |(distance, _)| if distance.is_nan() { f64::INFINITY } else { distance.abs() })
+        let Some((distance, normal)) = self.measure(at) else { return 0.0 };
+        let miss = if let Self::Spline(spline) = self { distance / normal.dot(&spline.up()) } else { distance };
+        if miss.is_nan() { f64::INFINITY } else { miss.abs() }
     }
 }
 

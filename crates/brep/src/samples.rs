@@ -2,9 +2,8 @@
 
 use std::f64::consts::PI;
 
-use rayon::prelude::*;
 use sfd_cloud::{Eigen, KdTree, Moments, Point, median};
-use sfd_faces::{Errors, Node, Segmentation};
+use sfd_faces::{Errors, Segmentation};
 
 use crate::Vector;
 
@@ -72,8 +71,8 @@ pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segm
     let (cloud, _) = KdTree::distinct(points);
     let usual = median(found.nodes.iter().map(|node| node.spacing)).or_else(|| sfd_cloud::spacing(points));
     let Some(usual) = usual else { return Vec::new() };
-    let local = |at: Vector, label: u32| {
-        let (near, mut moments) = (cloud.nearest_places(at.into(), NEIGHBOURS * 2 / 3), Moments::default());
+    let local = |at: Vector, label: u32, near: &[u32]| {
+        let mut moments = Moments::default();
         let way = |place: u32| Vector::from(cloud.points()[place as usize]) - at;
         near.iter().for_each(|&place| moments.add(way(place).into()));
         let normal = Vector::from(Eigen::of([moments.covariance()])[0].axes[0]);
@@ -82,15 +81,21 @@ pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segm
         let side = f64::from(given > 0.0) - f64::from(given < 0.0);
         Sample { at, normal, label, is_fitted: false, side, spacing, radius: FREE_FORM * spacing, is_seen: true }
     };
-    let of_node = |(sample, node): (Sample, &Node)| {
-        let own = (found.faces[node.face].errors == Errors::Shared).then(|| local(node.at, sample.label));
-        let own = own.filter(|own| own.normal.dot(&sample.normal).abs() < 0.95 || (own.at - sample.at).norm() > 0.1 * node.spacing);
-        own.map_or(sample, |own| Sample { spacing: sample.spacing, radius: sample.radius.min(FREE_FORM * sample.spacing), ..own })
-    };
-    let nodes = Vec::from_iter(on_faces(found)).into_par_iter().zip(&found.nodes).map(of_node);
-    let free = cloud.points().par_iter().zip(cloud.rows()).filter(|own| found.labels[*own.1 as usize] < 0);
-    let free = free.map(|own| local(Vector::from(*own.0), found.faces.len() as u32));
-    nodes.chain(free.filter(|own| own.spacing < RADII[1] * usual)).collect()
+    let mut all: Vec<Sample> = on_faces(found).collect();
+    let smoothed: Vec<usize> = (0..all.len()).filter(|&node| found.faces[found.nodes[node].face].errors == Errors::Shared).collect();
+    let free = cloud.points().iter().zip(cloud.rows()).filter(|own| found.labels[*own.1 as usize] < 0).map(|own| Vector::from(*own.0));
+    let asked = index(smoothed.iter().map(|&node| found.nodes[node].at).chain(free));
+    let locals = cloud.map_nearest(asked.points(), NEIGHBOURS * 2 / 3, |place, near| local(asked.points()[place].into(), found.faces.len() as u32, near));
+    for (own, &row) in locals.into_iter().zip(asked.rows()) {
+        match smoothed.get(row as usize).map(|&node| &mut all[node]) {
+            Some(node) if own.normal.dot(&node.normal).abs() < 0.95 || (own.at - node.at).norm() > 0.1 * node.spacing => {
+                *node = Sample { label: node.label, spacing: node.spacing, radius: node.radius.min(FREE_FORM * node.spacing), ..own };
+            }
+            Some(_) => {}
+            None => all.extend((own.spacing < RADII[1] * usual).then_some(own)),
+        }
+    }
+    all
 }
 
 /// Poisson-disc downsampling within each label. Samples keep their order, and the first have their way.

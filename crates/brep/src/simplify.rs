@@ -10,7 +10,7 @@ const THINNEST: f64 = 0.004;
 /// The cosine of the most that a triangle may be turned from its surface.
 const TURNED: f64 = 0.6;
 
-/// Each face's mesh may stray by its `errors`, as a root mean square. Vertices keep their numbers.
+/// Each face's mesh may stray by its `errors`, at a triangle's middle and as a root mean square. Vertices keep their numbers.
 pub(crate) fn simplify(mesh: &mut FaceMesh, geometries: &[&Geometry], errors: &[f64]) {
     let mut stars = vec![Vec::with_capacity(8); mesh.vertices.len()];
     for (corners, number) in mesh.triangles.iter().zip(0..) {
@@ -122,10 +122,10 @@ impl Simplifier<'_> {
             (borders > 0 || fan.len() > 3 || self.stars[spoke.vertex as usize].len() > 3)
                 && fan.iter().filter(is_shared).all(is_apex)
         };
-        spokes.into_iter().find(|spoke| self.keeps_shape(vertex, spoke.vertex) && keeps_topology(spoke)).map(|own| own.vertex)
+        spokes.into_iter().find(|spoke| self.keeps_shape(vertex, spoke.vertex, allowed) && keeps_topology(spoke)).map(|own| own.vertex)
     }
 
-    fn keeps_shape(&self, vertex: u32, target: u32) -> bool {
+    fn keeps_shape(&self, vertex: u32, target: u32, allowed: f64) -> bool {
         self.star(vertex).filter(|own| !own.1.contains(&target)).all(|(face, [b, c])| {
             let [old, new] = [vertex, target].map(|own| [own, b, c].map(|corner| self.at(corner)));
             let fullness = |corners @ [a, b, c]: [Vector; 3], normal: Vector| {
@@ -134,7 +134,8 @@ impl Simplifier<'_> {
             let own = self.geometries[face as usize].measure(new.iter().sum::<Vector>() / 3.0);
             let (normal, area) = (own.map_or_else(|| area_vector(old).normalize(), |own| own.1), area_vector(new));
             let (before, after) = (fullness(old, normal), fullness(new, normal));
-            (after >= THINNEST && area.dot(&normal) > TURNED * area.norm()) || (before < THINNEST && after >= before)
+            let is_near = own.is_none_or(|own| own.0.abs() < allowed);
+            (after >= THINNEST && area.dot(&normal) > TURNED * area.norm() && is_near) || (before < THINNEST.min(after) && (is_near || before < 0.0))
         })
     }
 

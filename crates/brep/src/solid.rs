@@ -40,6 +40,14 @@ pub struct Solid {
     pub had_table: bool,
 }
 
+impl Solid {
+    /// That of its mesh.
+    pub fn volume(&self) -> f64 {
+        let (mesh, origin) = (&self.mesh, self.mesh.vertices[0]);
+        mesh.triangles.iter().map(|&own| area_vector(mesh.corners(own)).dot(&(mesh.corners(own)[0] - origin))).sum::<f64>() / 3.0
+    }
+}
+
 /// The solid that `points` with these faces bound. Each row may come with a direction out of the material.
 pub fn solid(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Result<Solid, Error> {
     let mut seen = samples::of_cloud(points, outward, found);

@@ -168,6 +168,11 @@ impl SplineSurface {
         ((height - own[0]) * normal.dot(&self.axes[2]), normal)
     }
 
+    /// The two parameters of the point under another, counted in knots.
+    pub fn parameters(&self, at: Vector) -> [f64; 2] {
+        [0, 1].map(|axis| self.axes[axis].dot(&(at - self.origin)) / self.size[axis] * (self.counts[axis] - 3) as f64)
+    }
+
     /// Whether a point lies over its rectangle.
     pub(crate) fn holds(&self, at: Vector) -> bool {
         (0..2).all(|axis| (0.0..self.size[axis]).contains(&self.axes[axis].dot(&(at - self.origin))))

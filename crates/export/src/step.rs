@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use sfd_brep::{Curve, Edge, Face, Geometry, Model};
+use sfd_brep::{Curve, Edge, Face, Geometry, Model, SplineCurve};
 use sfd_cloud::vector::perpendiculars;
 use sfd_faces::Surface;
 
@@ -28,11 +28,13 @@ DATA;
 #9=(LENGTH_UNIT()NAMED_UNIT(*)SI_UNIT(.MILLI.,.METRE.));
 #10=(NAMED_UNIT(*)PLANE_ANGLE_UNIT()SI_UNIT($,.RADIAN.));
 #11=(NAMED_UNIT(*)SI_UNIT($,.STERADIAN.)SOLID_ANGLE_UNIT());
+#12=(GEOMETRIC_REPRESENTATION_CONTEXT(2)PARAMETRIC_REPRESENTATION_CONTEXT()REPRESENTATION_CONTEXT('',''));
 ";
 
 /// Writes a valid model, whose unit is so many `millimetres`.
 pub fn write_step(model: &Model, millimetres: f64, mut out: impl Write) -> io::Result<()> {
-    let mut step = Step { model, millimetres, entities: Vec::new() };
+    let mut step = Step { model, millimetres, entities: Vec::new(), surfaces: Vec::new() };
+    step.surfaces = model.faces.iter().map(|face| step.surface(face)).collect();
     let vertex = |step: &mut Step, at: Vector| {
         let point = step.point(at);
         step.add(format!("VERTEX_POINT('',{point})"))
@@ -62,6 +64,8 @@ struct Step<'a> {
     model: &'a Model,
     millimetres: f64,
     entities: Vec<String>,
+    /// Each face's, and a point of it if it is a sphere or a torus.
+    surfaces: Vec<(String, Vector)>,
 }
 
 /// With all its digits, and the decimal point that STEP needs.
@@ -84,10 +88,15 @@ fn knots(poles: usize) -> [String; 2] {
     [list(knots().map(|knot| if knot % (poles - 3) == 0 { 4 } else { 1 })), list(knots().map(|knot| real(knot as f64)))]
 }
 
+fn spline_curve(poles: &[String]) -> String {
+    let [counts, values] = knots(poles.len());
+    format!("B_SPLINE_CURVE_WITH_KNOTS('',3,{},.UNSPECIFIED.,.F.,.F.,{counts},{values},.UNSPECIFIED.)", list(poles))
+}
+
 impl Step<'_> {
     /// Returns its name.
     fn add(&mut self, entity: String) -> String {
-        let name = format!("#{}", 12 + self.entities.len());
+        let name = format!("#{}", 13 + self.entities.len());
         self.entities.push(format!("{name}={entity};"));
         name
     }
@@ -120,17 +129,33 @@ impl Step<'_> {
                 if edge.curve.kind() == "ellipse" { format!("ELLIPSE('',{frame},{long},{short})") } else { format!("CIRCLE('',{frame},{long})") }
             }
             Curve::Spline(ref spline) => {
-                let ([counts, values], poles) = (knots(spline.poles().len()), list(spline.poles().into_iter().map(|pole| self.point(pole))));
-                format!("B_SPLINE_CURVE_WITH_KNOTS('',3,{poles},.UNSPECIFIED.,.F.,.F.,{counts},{values},.UNSPECIFIED.)")
+                let poles = Vec::from_iter(spline.poles().into_iter().map(|pole| self.point(pole)));
+                let curve = self.add(spline_curve(&poles));
+                // A reader's own projection onto a spline can go astray, and here it is known exactly.
+                let on_faces = Vec::from_iter(edge.faces.into_iter().filter_map(|face| self.on_face(spline, face)));
+                if on_faces.is_empty() {
+                    return curve;
+                }
+                format!("SURFACE_CURVE('',{curve},{},.CURVE_3D.)", list(on_faces))
             }
         };
         self.add(entity)
     }
 
+    /// A curve in the parameters of a face, if that is a spline.
+    fn on_face(&mut self, curve: &SplineCurve, face: usize) -> Option<String> {
+        let Geometry::Spline(surface) = &self.model.faces[face].geometry else { return None };
+        let pole = |pole: Vector| format!("CARTESIAN_POINT('',{})", list(surface.parameters(pole).map(real)));
+        let poles = Vec::from_iter(curve.poles().into_iter().map(|at| self.add(pole(at))));
+        let flat = self.add(spline_curve(&poles));
+        let flat = self.add(format!("DEFINITIONAL_REPRESENTATION('',({flat}),#12)"));
+        Some(self.add(format!("PCURVE('',{},{flat})", self.surfaces[face].0)))
+    }
+
     fn body(&mut self, shells: &[Vec<usize>], edges: &[String]) -> String {
         // A void is written as a body of its own, and then turned inside out.
         let mut shell = |(number, faces): (usize, &Vec<usize>)| {
-            let faces = list(faces.iter().map(|&face| self.face(&self.model.faces[face], edges, number == 0)));
+            let faces = list(faces.iter().map(|&face| self.face(face, edges, number == 0)));
             let shell = self.add(format!("CLOSED_SHELL('',{faces})"));
             if number == 0 { shell } else { self.add(format!("ORIENTED_CLOSED_SHELL('',*,{shell},.F.)")) }
         };
@@ -141,10 +166,8 @@ impl Step<'_> {
         })
     }
 
-    fn face(&mut self, face: &Face, edges: &[String], is_outer: bool) -> String {
-        let curves = face.loops.iter().flatten().map(|&(edge, _)| &self.model.edges[edge].curve);
-        let border: Vec<Vector> = curves.flat_map(|curve| (0..24).map(|step| curve.at(f64::from(step) / 24.0))).collect();
-        let (surface, pole) = self.surface(&face.geometry, &border);
+    fn face(&mut self, number: usize, edges: &[String], is_outer: bool) -> String {
+        let (face, (surface, pole)) = (&self.model.faces[number], self.surfaces[number].clone());
         let mut loops = Vec::new();
         for own in &face.loops {
             let uses = list(own.iter().map(|&(edge, forward)| self.add(format!("ORIENTED_EDGE('',*,*,{},{})", edges[edge], logical(forward)))));
@@ -160,8 +183,10 @@ impl Step<'_> {
         self.add(format!("ADVANCED_FACE('',{bounds},{surface},{})", logical(is_outward == is_outer)))
     }
 
-    /// Its seam and its poles keep away from the points of its `border`. Also gives a point of a sphere or a torus.
-    fn surface(&mut self, geometry: &Geometry, border: &[Vector]) -> (String, Vector) {
+    /// Its seam and its poles keep away from the face's edges.
+    fn surface(&mut self, Face { geometry, loops, .. }: &Face) -> (String, Vector) {
+        let curves = loops.iter().flatten().map(|&(edge, _)| &self.model.edges[edge].curve);
+        let border = &Vec::from_iter(curves.flat_map(|curve| (0..24).map(|step| curve.at(f64::from(step) / 24.0))));
         let mut pole = Vector::zeros();
         let entity = match *geometry {
             Geometry::Analytic(Surface::Plane { point, normal }, _) => {
