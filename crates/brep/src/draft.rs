@@ -87,7 +87,6 @@ impl Draft {
             let meeting = labelling.meeting(&path.patches, path.tangents(), path.spacing);
             let points = meeting.follow(&path.points, (!borders[border].is_closed).then(|| own.map(|end| vertices[end])));
             let curve = meeting.curve(&points, labelling.tolerance);
-            if std::env::var("PATHS").is_ok() { eprintln!("P {{\"faces\":{:?},\"seed\":{:?},\"points\":{:?},\"curve\":{:?},\"t\":{}}}", borders[border].faces, path.points.iter().map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), points.iter().map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), (0..=60).map(|i| curve.at(i as f64/60.0)).map(|p| [p.x,p.y,p.z]).collect::<Vec<_>>(), path.is_tangent); } // TRACE
             Edge { vertices: own, faces: borders[border].faces, curve, is_tangent: path.is_tangent }
         };
         let edges: Vec<Edge> = sources.par_iter().map(edge).collect();

@@ -170,7 +170,6 @@ impl Round<'_> {
                 self.labelling.relabel(&samples.concat(), facets);
             }
         }
-        if std::env::var("TRACE").is_ok() { eprintln!("  {:?} at {:.3?} pinched {:?} faces {:?}", remedy, site.at.as_slice(), site.pinched, site.faces.iter().map(|&f| (f, draft.model.faces[f].geometry.kind(), draft.regions[f].samples.len())).collect::<Vec<_>>()); } // TRACE
         self.changed.push(site.at);
         match remedy {
             Remedy::Extend(border, _) | Remedy::Bridge(border) | Remedy::Blend(_, border) => self.changed.extend(path(border)),

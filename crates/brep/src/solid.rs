@@ -97,8 +97,6 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
         }
         labelling.fit_charts();
         let mut draft = Draft::new(labelling, &mut rejected);
-        if std::env::var("TRACE").is_ok() { eprintln!("round {round}: samples {} faces {} faults {} rejected {} slack {:.3} sp {:.3} {:?}", labelling.mesh.samples.len(), draft.regions.len(), draft.faults.len(), rejected.contacts.len(), labelling.slack, labelling.sample(0).spacing, draft.faults.iter().take(5).map(|f| match *f { Fault::Edge(e, at) => {let e=&draft.model.edges[e]; format!("E{:?} {} {:.1?}", e.faces, e.curve.kind(), e.faces.map(|f| draft.model.faces[f].geometry.miss(at)/labelling.tolerance))}, Fault::Vertex(v) => format!("V{v}"), Fault::Face(v) => format!("F{v}"), Fault::Crossing{face,edges,..} => format!("X{face}{edges:?}")}).collect::<Vec<_>>().join(" ")); } // TRACE
-        if std::env::var("STOP").is_ok_and(|s| s == round.to_string()) { let mut model = draft.model.clone(); model.bodies = Vec::new(); return Ok((model, if std::env::var("RAW").is_ok() { draft.split.mesh } else { draft.mesh }, Vec::new())); } // TRACE
         if draft.faults.is_empty() {
             let geometries: Vec<&Geometry> = draft.model.faces.iter().map(|face| &face.geometry).collect();
             let error = |own: &&Geometry| if **own == Geometry::Mesh { SIMPLER[1] * labelling.slack } else { SIMPLER[0] * labelling.tolerance };

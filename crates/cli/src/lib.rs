@@ -23,6 +23,7 @@ mod reconstruct;
 mod register;
 #[cfg(unix)]
 mod signals;
+mod solid;
 mod subset;
 mod surface;
 mod table;
@@ -60,6 +61,8 @@ enum Command {
     Curves(curves::Curves),
     /// Fit planes, cylinders, cones, spheres and tori, and measure bores and fillets
     Faces(faces::Faces),
+    /// Turn a scan of one object into a closed solid, as STEP for CAD or as a watertight mesh
+    Solid(solid::Solid),
     /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
     View(view::View),
     /// Measure how a scan deviates from its CAD model, a mesh or another scan
@@ -162,6 +165,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Detect(command) => command.run(context),
         Command::Curves(command) => command.run(context),
         Command::Faces(command) => command.run(context),
+        Command::Solid(command) => command.run(context),
         Command::View(command) => command.run(context),
         Command::Compare(command) => command.run(context),
         Command::Info(command) => command.run(context),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
 use sfd_curves::{Outline, area};
-use sfd_faces::{Face, Fillet, Hole, Surface};
+use sfd_faces::{Face, Fillet, Hole, Surface, Uncertainty};
 
 use crate::Drawing;
 use crate::Vector;
@@ -54,35 +54,42 @@ pub(crate) fn curve(curve: &Curve) -> Value {
     }
 }
 
+/// The parameters of its kind.
+pub(crate) fn surface(surface: &Surface) -> Value {
+    let xyz = |vector: Vector| Point::from(vector);
+    let parameters = match *surface {
+        Surface::Plane { point, normal } => return json!({ "point": xyz(point), "normal": xyz(normal) }),
+        Surface::Cylinder { point, axis, .. } => json!({ "point": xyz(point), "axis": xyz(axis) }),
+        Surface::Cone { point, axis, half_angle, .. } => {
+            json!({ "point": xyz(point), "axis": xyz(axis), "half_angle_deg": half_angle.to_degrees() })
+        }
+        Surface::Sphere { centre, .. } => json!({ "centre": xyz(centre) }),
+        Surface::Torus { centre, axis, major_radius, .. } => {
+            json!({ "centre": xyz(centre), "axis": xyz(axis), "major_radius": major_radius })
+        }
+    };
+    merged(parameters, json!({ "radius": surface.radius() }))
+}
+
 /// All but its outline.
 pub(crate) fn face(face: &Face, outline: &Outline) -> Value {
-    let (xyz, uncertainty) = (|vector: Vector| Point::from(vector), face.uncertainty);
-    let parameters = match face.surface {
-        None => json!({}),
-        Some(Surface::Plane { point, normal }) => {
+    let Uncertainty { radius, major_radius, half_angle } = face.uncertainty;
+    let measures = match face.surface {
+        None => Value::Null,
+        Some(Surface::Plane { normal, .. }) => {
             let area: f64 = outline.iter().map(|ring| area(ring, normal)).sum();
-            json!({ "point": xyz(point), "normal": xyz(normal), "area": area + 0.0, "flatness": face.form_error })
+            json!({ "area": area + 0.0, "flatness": face.form_error })
         }
-        Some(Surface::Cylinder { point, axis, .. }) => json!({ "point": xyz(point), "axis": xyz(axis) }),
-        Some(Surface::Cone { point, axis, half_angle, .. }) => json!({
-            "point": xyz(point),
-            "axis": xyz(axis),
-            "half_angle_deg": half_angle.to_degrees(),
-            "half_angle_uncertainty_deg": uncertainty.half_angle.to_degrees(),
-        }),
-        Some(Surface::Sphere { centre, .. }) => json!({ "centre": xyz(centre) }),
-        Some(Surface::Torus { centre, axis, major_radius, .. }) => json!({
-            "centre": xyz(centre),
-            "axis": xyz(axis),
-            "major_radius": major_radius,
-            "major_radius_uncertainty": uncertainty.major_radius,
-        }),
+        Some(Surface::Cone { .. }) => {
+            json!({ "radius_uncertainty": radius, "half_angle_uncertainty_deg": half_angle.to_degrees() })
+        }
+        Some(Surface::Torus { .. }) => json!({ "radius_uncertainty": radius, "major_radius_uncertainty": major_radius }),
+        Some(_) => json!({ "radius_uncertainty": radius }),
     };
-    let radius = |round: Surface| json!({ "radius": round.radius(), "radius_uncertainty": uncertainty.radius });
-    let Face { count, residual, tolerance, convex, surface, .. } = face;
+    let Face { count, residual, tolerance, convex, .. } = face;
     let fields =
         json!({ "kind": face.kind(), "count": count, "residual": residual, "tolerance": tolerance, "convex": convex });
-    merged(merged(fields, parameters), surface.filter(|own| !own.is_plane()).map_or(Value::Null, radius))
+    merged(merged(fields, measures), face.surface.as_ref().map_or(Value::Null, surface))
 }
 
 pub(crate) fn hole(hole: &Hole) -> Value {

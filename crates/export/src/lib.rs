@@ -11,12 +11,14 @@ mod json;
 mod lines;
 mod meshes;
 mod polygons;
+mod solid;
 mod step;
 
 pub use drawing::{Content, Drawing, Format};
 pub use error::Error;
 pub use json::to_json;
 pub use meshes::MeshFormat;
+pub use solid::solid_to_json;
 pub use step::write_step;
 
 type Vector = nalgebra::Vector3<f64>;

@@ -38,6 +38,10 @@ pub enum Error {
     MeshExtension(PathBuf),
     #[error("{}: STL's single precision would spoil a mesh so far from the origin; write .ply or .obj", .0.display())]
     TooFarForStl(PathBuf),
+    #[error(transparent)]
+    Solid(#[from] sfd_brep::Error),
+    #[error("{}: a solid is written as .step, .stl, .obj, .ply, .glb or .json", .0.display())]
+    SolidExtension(PathBuf),
     #[error("the mesh has no area")]
     NoArea,
     #[error("no point lies in the box of --crop")]

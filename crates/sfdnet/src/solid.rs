@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use sfd_export::{MeshFormat, solid_to_json, write_step};
-use sfd_faces::{Labelled, Outside};
+use sfd_faces::{Outside, Settings};
 use sfd_io::Document;
 
 use crate::{Detection, Detector, Error, FaceOptions, Options, Scene, Unit, write_mesh_in};
@@ -22,11 +22,10 @@ pub struct Solid {
 impl Scene {
     /// The solid that its points bound, which got this `detection`. A `unit` overrules the file's.
     pub fn solid(&self, detection: &Detection, options: &FaceOptions, unit: Option<Unit>) -> Result<Solid, Error> {
-        let (outward, (viewpoint, settings)) = (self.outward(), options.checked(self.system.height_scale())?);
-        let evidence = detection.evidence(&self.points);
-        evidence.check(&Outside::default())?;
-        let labelled = Labelled { points: &self.points, sharp: evidence.sharp, boundary: evidence.boundary, spacing: evidence.spacing };
-        let faces = sfd_faces::segment(&labelled, &Outside { normals: Some(&outward), viewpoint }, &settings);
+        let (outward, height_scale) = (self.outward(), self.system.height_scale());
+        let outside = Outside { normals: Some(&outward), viewpoint: options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]) };
+        let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
+        let faces = sfd_curves::reconstruct_with(&detection.evidence(&self.points), &outside, &settings)?.segmentation;
         let metres = unit.map(Unit::metres).or(self.system.unit).unwrap_or(Unit::MILLIMETRE.metres());
         Ok(Solid { found: sfd_brep::solid(&self.points, Some(&outward), &faces)?, metres })
     }
