@@ -38,6 +38,25 @@ pub(crate) fn sides([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
     [[a, b], [b, c], [c, a]]
 }
 
+/// Cuts the sides that have `middles`, by their ends in rising order. `each` is told of every triangle that is halved:
+/// its number, the middle and its corners. The second half goes last.
+pub(crate) fn split_sides(triangles: &mut Vec<[u32; 3]>, middles: &HashMap<[u32; 2], u32>, mut each: impl FnMut(usize, u32, [u32; 3])) {
+    let mut next = 0;
+    while let Some(&corners) = triangles.get(next).filter(|_| !middles.is_empty()) {
+        let middle = |turn: usize| {
+            let [a, b, c] = [0, 1, 2].map(|step| corners[(turn + step) % 3]);
+            Some((*middles.get(&[a.min(b), a.max(b)])?, [a, b, c]))
+        };
+        let Some((middle, [a, b, c])) = (0..3).find_map(middle) else {
+            next += 1;
+            continue;
+        };
+        each(next, middle, corners);
+        triangles[next] = [a, middle, c];
+        triangles.push([middle, b, c]);
+    }
+}
+
 /// A mesh that is cut along the borders, so that each triangle has one face.
 pub(crate) struct Split {
     /// Its first vertices are the samples.

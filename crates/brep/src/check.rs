@@ -3,10 +3,10 @@
 use std::f64::consts::TAU;
 
 use rayon::prelude::*;
-use sfd_faces::Surface;
+use sfd_faces::{Kind, Surface};
 
 use crate::samples::index;
-use crate::{Curve, Geometry, Loop, Model, Vector};
+use crate::{Curve, Face, Geometry, Loop, Model, Vector};
 
 /// Loops are compared in pieces of so many tolerances at most.
 const PIECE: f64 = 125.0;
@@ -88,9 +88,36 @@ impl Model {
             _ => false,
         };
         let is_sound = face.loops.iter().all(is_closed)
+            && self.is_bounded(face, paths)
             && up.is_none_or(is_nested)
             && !face.loops.iter().flatten().any(|own| paths[own.0].iter().any(is_on_axis));
         (!is_sound).then_some(Fault::Face(number))
+    }
+
+    /// A face of a cylinder has an area between its loops: one outer one, or two that go round in opposite ways.
+    /// On a cone, the apex may stand for one of those.
+    fn is_bounded(&self, face: &Face, paths: &[Vec<Vector>]) -> bool {
+        let (Geometry::Analytic(Surface::Cylinder { point, axis, .. }, is_outward)
+        | Geometry::Analytic(Surface::Cone { point, axis, .. }, is_outward)) = face.geometry
+        else {
+            return true;
+        };
+        let unrolled = |own: &Loop| {
+            let pieces = own.iter().flat_map(|&(edge, forward)| paths[edge].windows(2).map(move |pair| (pair, forward == is_outward)));
+            pieces.fold((0.0, 0.0), |(turns, area), (pair, is_forward)| {
+                let [from, to] = [pair[0], pair[1]].map(|at| (at - point).cross(&axis));
+                let turn = from.cross(&to).dot(&axis).atan2(from.dot(&to)) / if is_forward { TAU } else { -TAU };
+                (turns + turn, area - turn * axis.dot(&(pair[0].lerp(&pair[1], 0.5) - point)))
+            })
+        };
+        let (round, flat): (Vec<(f64, f64)>, Vec<_>) = face.loops.iter().map(unrolled).partition(|own| own.0.abs() > 0.5);
+        let (outer, is_cone) = (flat.iter().filter(|own| own.1 > 0.0).count(), face.geometry.kind() == Kind::Cone);
+        match round[..] {
+            [] => outer == 1,
+            [own] => is_cone && outer == 0 && own.0.abs() < 1.5,
+            [a, b] => outer == 0 && (a.0 + b.0).abs() < 0.5 && a.0.abs() < 1.5 && a.1 + b.1 > 0.0,
+            _ => false,
+        }
     }
 
     /// Each pair of pieces is looked at along the face's normal there, so a face that goes round needs no seam.

@@ -111,10 +111,10 @@ impl Labelling {
                 feet.push(surface.project(rest.iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0));
             }
             let middle = feet.iter().sum::<Vector>() / feet.len() as f64;
-            let size = (feet.iter().map(|foot| (foot - middle).norm_squared()).sum::<f64>() / feet.len() as f64).sqrt();
+            let spread = feet.iter().map(|foot| (foot - middle) * (foot - middle).transpose()).sum::<Matrix3<f64>>() / feet.len() as f64;
             let uncertainty = self.patches[label].uncertainty.max(0.2 * self.tolerance);
             let weight = samples.iter().map(|own| (own.radius / self.slack).powi(2)).sum::<f64>().sqrt();
-            Some(Member { label, extent: Extent { surface, middle, size: size.max(samples[0].spacing), uncertainty }, feet, weight })
+            Some(Member { label, extent: Extent { surface, middle, size: spread.trace().sqrt().max(samples[0].spacing), spread, uncertainty }, feet, weight })
         };
         let mut members: Vec<Member> = samples.iter().enumerate().filter_map(member).collect();
         members.sort_by(|a, b| b.weight.total_cmp(&a.weight));

@@ -1,12 +1,13 @@
 //! A welded mesh of all faces, with sharp edges.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use sfd_cloud::{Mesh, Point, median};
 use sfd_faces::Segmentation;
 
-use crate::borders::{Split, sides};
+use crate::borders::{Split, sides, split_sides};
 use crate::gaps::BARE;
 use crate::meeting::Meeting;
 use crate::meshing::SampleMesh;
@@ -70,6 +71,7 @@ fn sharpened(source: &SampleMesh, found: &Segmentation) -> FaceMesh {
     let geometries: Vec<&Geometry> = geometries.iter().collect();
     mesh.unfold(labels.len(), &geometries);
     let error = SIMPLER * median(source.samples.iter().map(|sample| sample.spacing)).unwrap_or(0.0);
+    mesh.refine(labels.len() as u32..mesh.vertices.len() as u32, &geometries, 2.0 * error);
     simplify(&mut mesh, &geometries, &vec![error; geometries.len()]);
     mesh.without_unused()
 }
@@ -139,6 +141,23 @@ impl FaceMesh {
                 self.vertices[vertex] = geometries[self.faces[star[0]] as usize].project(sum / (3 * star.len()) as f64);
             }
             doubtful = moved.iter().flat_map(|&vertex| &stars[vertex]).copied().collect();
+        }
+    }
+
+    /// Halves the sides that stray from their surface by over `error`, since samples are sparse inside a face. The
+    /// vertices of `borders` are near enough to each other, and must stay on two surfaces.
+    pub(crate) fn refine(&mut self, borders: Range<u32>, geometries: &[&Geometry], error: f64) {
+        for _ in 0..3 {
+            let stray = |(&corners, &face): (&[u32; 3], &u32)| {
+                let (geometry, vertices) = (geometries[face as usize], &self.vertices);
+                let inner = sides(corners).into_iter().filter(|side| side[0] < side[1] && !side.iter().all(|end| borders.contains(end)));
+                let middles = inner.map(move |side| (side, vertices[side[0] as usize].lerp(&vertices[side[1] as usize], 0.5)));
+                middles.filter(move |own| geometry.miss(own.1) > error).map(move |(side, at)| (side, geometry.project(at)))
+            };
+            let (halved, places): (Vec<_>, Vec<Vector>) = self.triangles.par_iter().zip(&self.faces).flat_map_iter(stray).unzip();
+            let middles = halved.into_iter().zip(self.vertices.len() as u32..).collect();
+            self.vertices.extend(places);
+            split_sides(&mut self.triangles, &middles, |triangle, _, _| self.faces.push(self.faces[triangle]));
         }
     }
 

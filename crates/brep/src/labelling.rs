@@ -7,7 +7,7 @@ use sfd_cloud::median;
 use sfd_faces::{Errors, Segmentation, Surface};
 use sfd_mesh::span;
 
-use crate::borders::{Region, regions, sides};
+use crate::borders::{Region, regions, sides, split_sides};
 use crate::meshing::SampleMesh;
 use crate::samples::Sample;
 use crate::{Geometry, SplineSurface, Vector, area_vector};
@@ -174,21 +174,11 @@ impl Labelling {
                 samples.len() as u32 - 1
             });
         }
-        let (first, mut next) = (samples.len() - numbers.len(), 0);
-        while let Some(&corners) = triangles.get(next) {
-            let middle = |turn: usize| {
-                let [a, b, c] = [0, 1, 2].map(|step| corners[(turn + step) % 3]);
-                Some((*numbers.get(&[a.min(b), a.max(b)])?, [a, b, c]))
-            };
-            let Some((middle, [a, b, c])) = (0..3).find_map(middle) else {
-                next += 1;
-                continue;
-            };
+        let first = samples.len() - numbers.len();
+        split_sides(triangles, &numbers, |_, middle, corners| {
             let area = area_vector(corners.map(|own| samples[own as usize].at));
             samples[middle as usize].normal += area;
-            triangles[next] = [a, middle, c];
-            triangles.push([middle, b, c]);
-        }
+        });
         samples[first..].iter_mut().for_each(|own| own.normal = own.normal.try_normalize(0.0).unwrap_or(Vector::z()));
         self.link();
     }

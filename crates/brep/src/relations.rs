@@ -1,5 +1,6 @@
 //! What a designer meant: faces that are parallel, square, coaxial, in one plane, or of one radius.
 
+use nalgebra::Matrix3;
 use sfd_faces::{Kind, Surface};
 
 use crate::Vector;
@@ -31,6 +32,8 @@ pub(crate) struct Extent {
     /// The middle of its points, and their root mean square distance from that.
     pub middle: Vector,
     pub size: f64,
+    /// Their covariance.
+    pub spread: Matrix3<f64>,
     pub uncertainty: f64,
 }
 
@@ -69,7 +72,13 @@ pub(crate) fn find(extents: &[Extent]) -> Vec<(Relation, [usize; 2])> {
     let holds = |relation: Relation, first: usize, second: usize| {
         let (Extent { surface, uncertainty, .. }, own) = (extents[first], &extents[second]);
         let is_angle = matches!(relation, Relation::Parallel | Relation::Square);
-        let allowed = (uncertainty + own.uncertainty).min(if is_angle { WIDEST * own.size } else { f64::INFINITY });
+        let mut allowed = uncertainty + own.uncertainty;
+        if is_angle {
+            // A narrow plane tilts more easily about its length than about its width.
+            let across = direction(&surface).zip(direction(&own.surface)).and_then(|(a, b)| (a - b * a.dot(&b)).try_normalize(0.0));
+            let lever = across.filter(|_| own.surface.is_plane()).map_or(own.size, |way| way.dot(&(own.spread * way)).sqrt());
+            allowed = (allowed / lever).min(WIDEST) * own.size;
+        }
         relation.miss(&surface, own).is_some_and(|miss| miss.norm() <= allowed)
     };
     // Each surface follows the first of its class. That leaves no cycles to contradict each other.

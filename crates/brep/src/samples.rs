@@ -15,6 +15,8 @@ const RADII: [f64; 2] = [0.6, 3.0];
 const FREE_FORM: f64 = 1.3;
 /// Samples of a round face are this many radians apart at most.
 const TURN: f64 = 0.3;
+/// How sure a face's side is. A closed surface is taken for a solid there, also if it is a void.
+const GUESSED: f64 = 0.1;
 
 /// A point of the surface.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +29,7 @@ pub(crate) struct Sample {
     pub label: u32,
     /// Whether it lies on a fitted surface, so that its normal agrees with those of the same label.
     pub is_fitted: bool,
-    /// 1 if the normal is known to point outwards, -1 if inwards, and else 0.
+    /// From 1 if the normal is known to point outwards, to -1 if inwards.
     pub side: f64,
     /// Of the cloud around it.
     pub spacing: f64,
@@ -55,7 +57,7 @@ pub(crate) fn on_faces(found: &Segmentation) -> impl Iterator<Item = Sample> {
             normal,
             label: node.face as u32,
             is_fitted: surface.is_some(),
-            side: if node.is_oriented { normal.dot(&node.normal).signum() } else { 0.0 },
+            side: if node.is_oriented { GUESSED * normal.dot(&node.normal).signum() } else { 0.0 },
             spacing: node.spacing,
             radius: widest.clamp(RADII[0] * node.spacing, RADII[1] * node.spacing),
             is_seen: true,

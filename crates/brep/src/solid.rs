@@ -101,6 +101,7 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
             let geometries: Vec<&Geometry> = draft.model.faces.iter().map(|face| &face.geometry).collect();
             let error = |own: &&Geometry| if **own == Geometry::Mesh { SIMPLER[1] * labelling.slack } else { SIMPLER[0] * labelling.tolerance };
             let mut mesh = draft.mesh.clone();
+            mesh.refine(labelling.mesh.samples.len() as u32..mesh.vertices.len() as u32, &geometries, 2.0 * SIMPLER[0] * labelling.tolerance);
             simplify(&mut mesh, &geometries, &Vec::from_iter(geometries.iter().map(error)));
             let (mut model, sources) = with_facets(&draft, &mesh);
             let faults = if model.faces.iter().any(|face| face.is_facet) { model.faults() } else { Vec::new() };

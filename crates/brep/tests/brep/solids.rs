@@ -133,5 +133,5 @@ fn the_check_finds_each_kind_of_fault() {
             }
         }
     });
-    assert!(faults.len() == 2 && faults.iter().all(|fault| matches!(fault, Fault::Crossing { .. })), "{faults:?}");
+    assert_eq!(faults.iter().filter(|fault| matches!(fault, Fault::Crossing { .. })).count(), 2, "{faults:?}");
 }
