@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 use sfd_cloud::{Eigen, Moments, median};
-use sfd_faces::Surface;
+use sfd_faces::{Kind, Surface};
 
 use crate::borders::{Region, regions};
-use crate::labelling::{FEWEST, Labelling, Patch, Plan};
+use crate::labelling::{FEWEST, Labelling, Patch, Plan, TOLERANCE};
 use crate::samples::Sample;
 use crate::spline::Sheet;
 use crate::{Geometry, SplineSurface, Vector};
@@ -16,12 +16,29 @@ const STEEPEST: f64 = 0.45;
 const GENTLE: f64 = 0.9;
 /// A surface must fit this share of its samples.
 const MOST: f64 = 0.97;
+/// A torus whose ring is under this share of its tube is nearly a sphere, or a spindle.
+const SPINDLE: f64 = 0.3;
 /// A spline has so many poles at most.
 const POLES: usize = 3000;
 /// A region with fewer samples that no surface fits is not halved again.
 const SMALLEST: usize = 4 * FEWEST;
 
 impl Labelling {
+    /// A torus fits nearly anything. It gives way to a simpler kind that is as near as an edge must be, and to a spline
+    /// if it passes through itself so far that CAD cannot tell which part is meant.
+    pub fn simplify_tori(&mut self) {
+        for Region { label, samples } in regions(&self.mesh).0 {
+            let Patch { measured: Some(torus @ Surface::Torus { .. }), scatter, uncertainty, .. } = self.patches[label] else { continue };
+            let is_odd = self.is_odd(&torus);
+            let simpler = self.analytic(&samples, if is_odd { scatter.max(self.slack / 2.0) } else { 2.0 * self.tolerance });
+            let simpler = simpler.filter(|patch| patch.geometry.kind() != Kind::Torus).map(|patch| Patch { uncertainty, scatter, ..patch });
+            if let Some(patch) = simpler.or(is_odd.then(|| Patch::planned(Plan::Spline, scatter))) {
+                let label = self.add_patch(patch);
+                self.relabel(&samples, label);
+            }
+        }
+    }
+
     /// Leaves no region without a surface, but for those that are to be facets.
     pub fn fit_charts(&mut self) {
         let is_open = |own: &Self, region: &Region| {
@@ -75,7 +92,12 @@ impl Labelling {
         let points: Vec<_> = samples.iter().map(|&own| (self.sample(own).at, self.sample(own).normal)).collect();
         let surface = Surface::fit(&points, limit / 4.0);
         let geometry = Geometry::Analytic(surface, points.iter().map(|own| surface.normal(own.0).dot(&own.1)).sum::<f64>() > 0.0);
-        self.fits(&geometry, samples, limit).then(|| Patch { geometry, ..Patch::planned(Plan::AnySurface, limit).on(surface) })
+        (!self.is_odd(&surface) && self.fits(&geometry, samples, limit)).then(|| Patch { geometry, ..Patch::planned(Plan::AnySurface, limit).on(surface) })
+    }
+
+    /// Whether it is a torus that is a spindle, or thicker than the whole part.
+    fn is_odd(&self, surface: &Surface) -> bool {
+        matches!(*surface, Surface::Torus { major_radius, radius, .. } if major_radius < SPINDLE * radius || radius > self.tolerance / TOLERANCE)
     }
 
     fn fits(&self, geometry: &Geometry, samples: &[u32], limit: f64) -> bool {

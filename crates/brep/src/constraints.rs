@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use nalgebra::{Isometry3, Matrix3, Translation3, UnitQuaternion};
+use nalgebra::{DVector, Isometry3, Matrix3, Translation3, UnitQuaternion};
 use sfd_cloud::vector::perpendiculars;
 use sfd_faces::{Kind, Surface};
 
@@ -190,7 +190,10 @@ impl Labelling {
         let changes = equations.solve();
         for member in members {
             let own = of(member.label);
-            let surface = changed(&own.extent, &changes[own.first..own.first + own.nudged.len()]);
+            // Beyond a surface's own size, its derivatives say nothing.
+            let mut changes = DVector::from_column_slice(&changes[own.first..own.first + own.nudged.len()]);
+            changes = changes.cap_magnitude(0.3 * own.extent.size);
+            let surface = changed(&own.extent, changes.as_slice());
             self.set_surface(member.label, surface);
         }
     }

@@ -13,7 +13,7 @@ use crate::samples::Sample;
 use crate::{Geometry, SplineSurface, Vector, area_vector};
 
 /// How far an edge may lie from its faces, as a share of the diagonal.
-const TOLERANCE: f64 = 8e-5;
+pub(crate) const TOLERANCE: f64 = 8e-5;
 /// How far the solid may leave its points for the sake of a simpler shape, as a share of the diagonal.
 const SLACK: f64 = 2e-3;
 /// A region of fewer samples shows no surface of its own.

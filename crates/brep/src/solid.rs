@@ -64,6 +64,7 @@ pub fn solid(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) 
 
     let mut labelling = Labelling::new(mesh, patches);
     labelling.dissolve_needless();
+    labelling.simplify_tori();
     let (model, mesh, relations) = valid_model(&mut labelling)?;
 
     let of_part = points.iter().filter(|&point| is_finite(point) && table.is_none_or(|table| table.is_under(Vector::from(*point))));

@@ -12,8 +12,11 @@ impl LeastSquares {
         Self { rows: vec![vec![0.0]; unknowns], right: vec![0.0; unknowns] }
     }
 
-    /// Asks that the sum of some unknowns, each times a factor, be `value`.
+    /// Asks that the sum of some unknowns, each times a factor, be `value`. What is not finite asks nothing.
     pub fn add(&mut self, terms: &[(usize, f64)], value: f64, weight: f64) {
+        if !terms.iter().fold(value + weight, |sum, term| sum + term.1).is_finite() {
+            return;
+        }
         let first = terms.iter().map(|term| term.0).min().unwrap_or(0);
         for &(unknown, factor) in terms {
             let row = &mut self.rows[unknown];

@@ -207,10 +207,10 @@ impl Step<'_> {
             Geometry::Analytic(Surface::Torus { centre, axis, major_radius, radius }, _) => {
                 let x = seam(centre, axis, border);
                 pole = centre + x * (major_radius + radius);
-                let sizes = format!("'',{},{},{}", self.frame(centre, axis, x), self.length(major_radius.abs()), self.length(radius));
+                let sizes = format!("'',{},{},{}", self.frame(centre, axis, x), self.length(major_radius), self.length(radius));
                 match major_radius > radius {
                     true => format!("TOROIDAL_SURFACE({sizes})"),
-                    false => format!("DEGENERATE_TOROIDAL_SURFACE({sizes},{})", logical(major_radius > 0.0)),
+                    false => format!("DEGENERATE_TOROIDAL_SURFACE({sizes},.T.)"),
                 }
             }
             Geometry::Spline(ref spline) => {
