@@ -16,14 +16,14 @@ from pathlib import Path
 import numpy as np
 import open3d
 import trimesh
+from OCP.Bnd import Bnd_Box
 from OCP.BRep import BRep_Tool
 from OCP.BRepAdaptor import BRepAdaptor_Surface
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut
-from OCP.BRepPrimAPI import BRepPrimAPI_MakeCylinder
+from OCP.BRepBndLib import BRepBndLib
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
-from OCP.Bnd import Bnd_Box
-from OCP.BRepBndLib import BRepBndLib
+from OCP.BRepPrimAPI import BRepPrimAPI_MakeCylinder
 from OCP.GeomAPI import GeomAPI_ProjectPointOnSurf
 from OCP.gp import gp_Ax2, gp_Dir, gp_Pnt
 from OCP.ShapeAnalysis import ShapeAnalysis_ShapeTolerance
@@ -105,7 +105,9 @@ class Part:
                 other = first.setdefault(hash(edge), number)
                 if other != number and self.kinds[other] == self.kinds[number] and self.lies_on(number, other):
                     joins.append((other, number))
-        groups = connected_components(coo_matrix((np.ones(len(joins)), np.transpose(joins)), (len(self.faces),) * 2), directed=False)[1]
+        groups = connected_components(
+            coo_matrix((np.ones(len(joins)), np.transpose(joins)), (len(self.faces),) * 2), directed=False
+        )[1]
         return Counter(self.kinds[number] for number in np.unique(groups, return_index=True)[1])
 
 

@@ -40,7 +40,11 @@ pub(crate) fn sides([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
 
 /// Cuts the sides that have `middles`, by their ends in rising order. `each` is told of every triangle that is halved:
 /// its number, the middle and its corners. The second half goes last.
-pub(crate) fn split_sides(triangles: &mut Vec<[u32; 3]>, middles: &HashMap<[u32; 2], u32>, mut each: impl FnMut(usize, u32, [u32; 3])) {
+pub(crate) fn split_sides(
+    triangles: &mut Vec<[u32; 3]>,
+    middles: &HashMap<[u32; 2], u32>,
+    mut each: impl FnMut(usize, u32, [u32; 3]),
+) {
     let mut next = 0;
     while let Some(&corners) = triangles.get(next).filter(|_| !middles.is_empty()) {
         let middle = |turn: usize| {
@@ -127,7 +131,8 @@ impl Split {
         let (mut owners, mut unwalked) = (HashMap::new(), self.next.clone());
         let is_junction = |vertex: &u32| self.samples(*vertex).len() == 3;
         let vertices = (self.mesh.vertices.len() - self.between.len()) as u32..self.mesh.vertices.len() as u32;
-        let starts = vertices.flat_map(|vertex| self.samples(vertex).iter().map(move |&own| (vertex, faces[own as usize])));
+        let starts =
+            vertices.flat_map(|vertex| self.samples(vertex).iter().map(move |&own| (vertex, faces[own as usize])));
         for (mut vertex, face) in starts {
             let mut cycle = Vec::new();
             while let Some(next) = unwalked.remove(&(vertex, face)) {
@@ -139,7 +144,8 @@ impl Split {
             let first = cycle.iter().position(is_junction);
             cycle.rotate_left(first.unwrap_or(0));
             cycle.push(cycle[0]);
-            let stops: Vec<usize> = (0..cycle.len()).filter(|&at| at % (cycle.len() - 1) == 0 || is_junction(&cycle[at])).collect();
+            let stops: Vec<usize> =
+                (0..cycle.len()).filter(|&at| at % (cycle.len() - 1) == 0 || is_junction(&cycle[at])).collect();
             let mut border = |stops: &[usize]| {
                 let path = &cycle[stops[0]..=stops[1]];
                 owners.get(&path[1]).map(|&known| (known, false)).unwrap_or_else(|| {

@@ -17,7 +17,7 @@ const GENTLE: f64 = 0.9;
 /// A surface must fit this share of its samples.
 const MOST: f64 = 0.97;
 /// A torus whose ring is under this share of its tube is nearly a sphere, or a spindle.
-const SPINDLE: f64 = 0.3;
+pub(crate) const SPINDLE: f64 = 0.3;
 /// A spline has so many poles at most.
 const POLES: usize = 3000;
 /// A region with fewer samples that no surface fits is not halved again.
@@ -28,10 +28,18 @@ impl Labelling {
     /// if it passes through itself so far that CAD cannot tell which part is meant.
     pub fn simplify_tori(&mut self) {
         for Region { label, samples } in regions(&self.mesh).0 {
-            let Patch { measured: Some(torus @ Surface::Torus { .. }), scatter, uncertainty, .. } = self.patches[label] else { continue };
+            let Patch { measured: Some(torus @ Surface::Torus { .. }), scatter, uncertainty, .. } = self.patches[label]
+            else {
+                continue;
+            };
             let is_odd = self.is_odd(&torus);
-            let simpler = self.analytic(&samples, if is_odd { scatter.max(self.slack / 2.0) } else { 2.0 * self.tolerance });
-            let simpler = simpler.filter(|patch| patch.geometry.kind() != Kind::Torus).map(|patch| Patch { uncertainty, scatter, ..patch });
+            let simpler =
+                self.analytic(&samples, if is_odd { scatter.max(self.slack / 2.0) } else { 2.0 * self.tolerance });
+            let simpler = simpler.filter(|patch| patch.geometry.kind() != Kind::Torus).map(|patch| Patch {
+                uncertainty,
+                scatter,
+                ..patch
+            });
             if let Some(patch) = simpler.or(is_odd.then(|| Patch::planned(Plan::Spline, scatter))) {
                 let label = self.add_patch(patch);
                 self.relabel(&samples, label);
@@ -49,12 +57,15 @@ impl Labelling {
         loop {
             // All facets have one label, so that those which touch are one region.
             let facets = self.patches.iter().position(|patch| patch.plan == Plan::Facets).unwrap_or(0) as u32;
-            let faceted = self.mesh.samples.iter_mut().filter(|own| self.patches[own.label as usize].plan == Plan::Facets);
+            let faceted =
+                self.mesh.samples.iter_mut().filter(|own| self.patches[own.label as usize].plan == Plan::Facets);
             faceted.for_each(|sample| sample.label = facets);
             let mut open = regions(&self.mesh).0;
             open.retain(|region| is_open(self, region));
             let count = open.len();
-            open.retain(|region| region.samples.len() >= FEWEST || has_dissolved || self.dissolve(&region.samples, self.slack).is_none());
+            open.retain(|region| {
+                region.samples.len() >= FEWEST || has_dissolved || self.dissolve(&region.samples, self.slack).is_none()
+            });
             has_dissolved = open.len() < count;
             if count == 0 {
                 return;
@@ -83,7 +94,8 @@ impl Labelling {
             let gentle = sheet.samples.iter().filter(|sample| sample.1.dot(&sheet.up) > STEEPEST).count();
             let mut splines = sheet.ever_finer(2.0 * sheet.spacing).map(Geometry::Spline);
             let fits = |geometry: &Geometry| self.fits(geometry, &region.samples, limit);
-            (gentle as f64 >= GENTLE * sheet.samples.len() as f64).then(|| Some(Patch { geometry: splines.find(fits)?, ..patch }))?
+            (gentle as f64 >= GENTLE * sheet.samples.len() as f64)
+                .then(|| Some(Patch { geometry: splines.find(fits)?, ..patch }))?
         })
     }
 
@@ -91,8 +103,10 @@ impl Labelling {
     pub fn analytic(&self, samples: &[u32], limit: f64) -> Option<Patch> {
         let points: Vec<_> = samples.iter().map(|&own| (self.sample(own).at, self.sample(own).normal)).collect();
         let surface = Surface::fit(&points, limit / 4.0);
-        let geometry = Geometry::Analytic(surface, points.iter().map(|own| surface.normal(own.0).dot(&own.1)).sum::<f64>() > 0.0);
-        (!self.is_odd(&surface) && self.fits(&geometry, samples, limit)).then(|| Patch { geometry, ..Patch::planned(Plan::AnySurface, limit).on(surface) })
+        let geometry =
+            Geometry::Analytic(surface, points.iter().map(|own| surface.normal(own.0).dot(&own.1)).sum::<f64>() > 0.0);
+        (!self.is_odd(&surface) && self.fits(&geometry, samples, limit))
+            .then(|| Patch { geometry, ..Patch::planned(Plan::AnySurface, limit).on(surface) })
     }
 
     /// Whether it is a torus that is a spindle, or thicker than the whole part.
@@ -101,7 +115,9 @@ impl Labelling {
     }
 
     fn fits(&self, geometry: &Geometry, samples: &[u32], limit: f64) -> bool {
-        let is_near = |sample: &&Sample| geometry.measure(sample.at).is_some_and(|own| own.0.abs() < limit && own.1.dot(&sample.normal) > -0.3);
+        let is_near = |sample: &&Sample| {
+            geometry.measure(sample.at).is_some_and(|own| own.0.abs() < limit && own.1.dot(&sample.normal) > -0.3)
+        };
         samples.iter().map(|&sample| self.sample(sample)).filter(is_near).count() as f64 >= MOST * samples.len() as f64
     }
 
@@ -129,7 +145,8 @@ impl Labelling {
         // Smooth normals give a smooth border.
         for _ in 0..12 {
             let around = |(sample, own): (&u32, &Vector)| {
-                let near = self.neighbours[*sample as usize].iter().flat_map(|other| region.samples.binary_search(other));
+                let near =
+                    self.neighbours[*sample as usize].iter().flat_map(|other| region.samples.binary_search(other));
                 near.fold(*own, |sum, other| sum + normals[other]).try_normalize(0.0).unwrap_or(*own)
             };
             normals = region.samples.iter().zip(&normals).map(around).collect();

@@ -86,7 +86,9 @@ impl Labelling {
                     };
                     let before = relations.len() + moving.len();
                     rejected.relations.extend(relations.extract_if(.., is_open).map(|own| (own.0, labels(own.1))));
-                    rejected.contacts.extend(moving.extract_if(.., |own| self.gap(own) > allowed).map(|own| own.patches));
+                    rejected
+                        .contacts
+                        .extend(moving.extract_if(.., |own| self.gap(own) > allowed).map(|own| own.patches));
                     is_sound = relations.len() + moving.len() == before;
                 }
             }
@@ -104,17 +106,30 @@ impl Labelling {
         let member = |(label, samples): (usize, &Vec<&crate::samples::Sample>)| {
             let surface = self.patches[label].measured.filter(|_| !samples.is_empty())?;
             // The point that is furthest from those taken comes next, so that the feet reach the face's ends.
-            let mut rest: Vec<_> = samples.iter().step_by(samples.len().div_ceil(16 * FEET)).map(|own| (own.at, f64::MAX)).collect();
+            let mut rest: Vec<_> =
+                samples.iter().step_by(samples.len().div_ceil(16 * FEET)).map(|own| (own.at, f64::MAX)).collect();
             let mut feet = vec![surface.project(rest[0].0)];
             while feet.len() < FEET.min(rest.len()) {
                 rest.iter_mut().for_each(|own| own.1 = own.1.min((own.0 - feet[feet.len() - 1]).norm_squared()));
                 feet.push(surface.project(rest.iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0));
             }
             let middle = feet.iter().sum::<Vector>() / feet.len() as f64;
-            let spread = feet.iter().map(|foot| (foot - middle) * (foot - middle).transpose()).sum::<Matrix3<f64>>() / feet.len() as f64;
+            let spread = feet.iter().map(|foot| (foot - middle) * (foot - middle).transpose()).sum::<Matrix3<f64>>()
+                / feet.len() as f64;
             let uncertainty = self.patches[label].uncertainty.max(0.2 * self.tolerance);
             let weight = samples.iter().map(|own| (own.radius / self.slack).powi(2)).sum::<f64>().sqrt();
-            Some(Member { label, extent: Extent { surface, middle, size: spread.trace().sqrt().max(samples[0].spacing), spread, uncertainty }, feet, weight })
+            Some(Member {
+                label,
+                extent: Extent {
+                    surface,
+                    middle,
+                    size: spread.trace().sqrt().max(samples[0].spacing),
+                    spread,
+                    uncertainty,
+                },
+                feet,
+                weight,
+            })
         };
         let mut members: Vec<Member> = samples.iter().enumerate().filter_map(member).collect();
         members.sort_by(|a, b| b.weight.total_cmp(&a.weight));
@@ -123,7 +138,10 @@ impl Labelling {
 
     /// With its surface as it is now.
     fn extent(&self, member: &Member) -> Extent {
-        Extent { surface: self.patches[member.label].geometry.surface().unwrap_or(member.extent.surface), ..member.extent }
+        Extent {
+            surface: self.patches[member.label].geometry.surface().unwrap_or(member.extent.surface),
+            ..member.extent
+        }
     }
 
     fn set_surface(&mut self, label: usize, new: Surface) {
@@ -138,7 +156,14 @@ impl Labelling {
     }
 
     /// One of Gauss and Newton's, with derivatives by differences.
-    fn step(&mut self, members: &[Member], relations: &[(Relation, [usize; 2])], contacts: &mut [Contact], weight: f64, is_limited: bool) {
+    fn step(
+        &mut self,
+        members: &[Member],
+        relations: &[(Relation, [usize; 2])],
+        contacts: &mut [Contact],
+        weight: f64,
+        is_limited: bool,
+    ) {
         let limited = |force: f64, miss: f64| if is_limited { weight.min(force / miss.abs()) } else { weight };
         let (mut unknowns, mut count) = (vec![None; self.patches.len()], 0);
         for member in members.iter().rev() {
@@ -146,20 +171,25 @@ impl Labelling {
             count += own.nudged.len();
             unknowns[member.label] = Some(own);
         }
-        let (of, mut equations) = (|label: usize| unknowns[label].as_ref().expect("it is a member"), LeastSquares::new(count));
+        let (of, mut equations) =
+            (|label: usize| unknowns[label].as_ref().expect("it is a member"), LeastSquares::new(count));
         for member in members {
             let own = of(member.label);
             for &foot in &member.feet {
                 let terms: Vec<_> = own.slopes(|surface| surface.distance(foot)).collect();
                 equations.add(&terms, -own.extent.surface.distance(foot), member.weight / member.feet.len() as f64);
             }
-            (0..own.nudged.len()).for_each(|unknown| equations.add(&[(own.first + unknown, 1.0)], 0.0, 1e-3 * member.weight));
+            (0..own.nudged.len())
+                .for_each(|unknown| equations.add(&[(own.first + unknown, 1.0)], 0.0, 1e-3 * member.weight));
         }
         for (&(relation, pair), axis) in relations.iter().flat_map(|own| [0, 1, 2].map(|axis| (own, axis))) {
             let [first, second] = pair.map(|member| of(members[member].label));
-            let miss = |a: &Surface, b: &Surface| relation.miss(a, &Extent { surface: *b, ..second.extent }).map_or(0.0, |own| own[axis]);
+            let miss = |a: &Surface, b: &Surface| {
+                relation.miss(a, &Extent { surface: *b, ..second.extent }).map_or(0.0, |own| own[axis])
+            };
             let [a, b] = [first, second].map(|own| &own.extent.surface);
-            let terms: Vec<_> = first.slopes(|a| miss(a, b)).chain(second.slopes(|b| miss(a, b))).filter(|own| own.1 != 0.0).collect();
+            let terms: Vec<_> =
+                first.slopes(|a| miss(a, b)).chain(second.slopes(|b| miss(a, b))).filter(|own| own.1 != 0.0).collect();
             let force = PULL[0] * members[pair[1]].weight * second.extent.uncertainty.max(first.extent.uncertainty);
             equations.add(&terms, -miss(a, b), limited(force, miss(a, b)));
         }
@@ -171,16 +201,24 @@ impl Labelling {
             let force = PULL[1] * least * self.slack / (places.len() as f64).sqrt();
             for at in places {
                 let measure = |(number, &patch): (usize, &usize)| {
-                    let ((distance, own), shared) = (of(patch).extent.surface.measure(*at), meeting.normal(number, *at).unwrap_or_default());
+                    let ((distance, own), shared) =
+                        (of(patch).extent.surface.measure(*at), meeting.normal(number, *at).unwrap_or_default());
                     (distance, shared * shared.dot(&own).signum())
                 };
                 let measures: Vec<_> = patches.iter().enumerate().map(measure).collect();
-                let stiffness = measures.iter().fold(Matrix3::identity() * 1e-6, |sum, own| sum + own.1 * own.1.transpose());
-                let give = if *is_pinned { firm_inverse(measures.iter().map(|own| own.1)) } else { stiffness.try_inverse().unwrap_or_default() };
+                let stiffness =
+                    measures.iter().fold(Matrix3::identity() * 1e-6, |sum, own| sum + own.1 * own.1.transpose());
+                let give = if *is_pinned {
+                    firm_inverse(measures.iter().map(|own| own.1))
+                } else {
+                    stiffness.try_inverse().unwrap_or_default()
+                };
                 // Only the part of the distances counts that moving the place cannot undo.
                 for row in 0..patches.len() - usize::from(!is_pinned) {
                     let share = |own: usize| f64::from(own == row) - measures[row].1.dot(&(give * measures[own].1));
-                    let slopes = |(own, &patch)| of(patch).slopes(|surface| surface.distance(*at)).map(move |term| (term.0, term.1 * share(own)));
+                    let slopes = |(own, &patch)| {
+                        of(patch).slopes(|surface| surface.distance(*at)).map(move |term| (term.0, term.1 * share(own)))
+                    };
                     let terms: Vec<_> = patches.iter().enumerate().flat_map(slopes).collect();
                     let miss: f64 = (0..patches.len()).map(|own| share(own) * measures[own].0).sum();
                     equations.add(&terms, -miss, limited(force, miss));
@@ -214,7 +252,9 @@ impl Unknowns {
 
     fn new(extent: Extent, first: usize) -> Self {
         let count = [3, 5, 6, 4, 7][extent.surface.kind() as usize];
-        let nudged = |unknown: usize| changed(&extent, &[0, 1, 2, 3, 4, 5, 6].map(|own| f64::from(own == unknown) * Self::NUDGE * extent.size));
+        let nudged = |unknown: usize| {
+            changed(&extent, &[0, 1, 2, 3, 4, 5, 6].map(|own| f64::from(own == unknown) * Self::NUDGE * extent.size))
+        };
         Self { extent, first, nudged: (0..count).map(nudged).collect() }
     }
 
@@ -226,7 +266,8 @@ impl Unknowns {
 
 /// After an offset, two turns, two shifts, a change of shape and a shift along the axis, as far as there are `changes`.
 fn changed(&Extent { surface, middle, size, .. }: &Extent, changes: &[f64]) -> Surface {
-    let [offset, a, b, c, d, shape, along] = std::array::from_fn(|unknown| changes.get(unknown).copied().unwrap_or(0.0));
+    let [offset, a, b, c, d, shape, along] =
+        std::array::from_fn(|unknown| changes.get(unknown).copied().unwrap_or(0.0));
     let Some(axis) = direction(&surface) else { return surface.changed(&Isometry3::translation(a, b, c), offset, 0.0) };
     let [x, y] = perpendiculars(axis.into()).map(Vector::from);
     let turn = Isometry3::rotation_wrt_point(UnitQuaternion::new((x * a + y * b) / size), middle.into());

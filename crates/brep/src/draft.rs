@@ -73,7 +73,8 @@ impl Draft {
         let (regions, faces) = regions(&labelling.mesh);
         let split = Split::new(&labelling.mesh, &faces);
         let (borders, loops) = split.borders(&faces, regions.len());
-        let paths: Vec<Path> = borders.par_iter().map(|border| Path::new(border, &regions, &split, labelling, rejected)).collect();
+        let paths: Vec<Path> =
+            borders.par_iter().map(|border| Path::new(border, &regions, &split, labelling, rejected)).collect();
 
         let (corners, ends, is_edge) = corners(&borders, &paths, &split, labelling, rejected);
         let sources: Vec<usize> = (0..borders.len()).filter(|&border| is_edge[border]).collect();
@@ -85,7 +86,8 @@ impl Draft {
         let edge = |&border: &usize| {
             let (path, own) = (&paths[border], ends[border]);
             let meeting = labelling.meeting(&path.patches, path.tangents(), path.spacing);
-            let points = meeting.follow(&path.points, (!borders[border].is_closed).then(|| own.map(|end| vertices[end])));
+            let points =
+                meeting.follow(&path.points, (!borders[border].is_closed).then(|| own.map(|end| vertices[end])));
             let curve = meeting.curve(&points, labelling.tolerance);
             Edge { vertices: own, faces: borders[border].faces, curve, is_tangent: path.is_tangent }
         };
@@ -97,7 +99,20 @@ impl Draft {
         let model = Model { vertices, edges, faces, bodies: Vec::new(), tolerance: labelling.tolerance };
         let (mesh, faults) = (split.mesh.clone(), model.faults());
         let (shifts, is_open) = (vec![0.0; borders.len()], vec![false; borders.len()]);
-        let mut draft = Self { shifts, is_open, regions, split, borders, sources, ends, model, mesh, relations, faults, failed_facets: Vec::new() };
+        let mut draft = Self {
+            shifts,
+            is_open,
+            regions,
+            split,
+            borders,
+            sources,
+            ends,
+            model,
+            mesh,
+            relations,
+            faults,
+            failed_facets: Vec::new(),
+        };
         draft.lay_mesh(&paths, labelling);
         draft
     }
@@ -111,45 +126,70 @@ impl Draft {
             let laid: Vec<Vector> = places(&edge.curve, points).into_iter().map(|place| edge.curve.at(place)).collect();
             let is_astray = |&step: &usize| {
                 let moved = (laid[step] - points[step]).norm();
-                let is_bare = |&(row, away): &(u32, f64)| away > samples[row as usize].radius + 1.5 * spacing + labelling.slack;
-                moved.is_nan() || moved > REACH * spacing || (moved > 2.0 * spacing && cloud.nearest(laid[step].into(), 1).iter().all(is_bare))
+                let is_bare =
+                    |&(row, away): &(u32, f64)| away > samples[row as usize].radius + 1.5 * spacing + labelling.slack;
+                moved.is_nan()
+                    || moved > REACH * spacing
+                    || (moved > 2.0 * spacing && cloud.nearest(laid[step].into(), 1).iter().all(is_bare))
             };
-            let misses = laid.iter().filter(|&&at| edge.faces.iter().any(|&face| faces[face].geometry.miss(at) > labelling.tolerance));
+            let misses = laid
+                .iter()
+                .filter(|&&at| edge.faces.iter().any(|&face| faces[face].geometry.miss(at) > labelling.tolerance));
             self.is_open[border] = 2 * misses.count() > laid.len();
             self.shifts[border] = laid.iter().zip(points).map(|(a, b)| (a - b).norm() / spacing).fold(0.0, f64::max);
             let last = if self.borders[border].is_closed { usize::MAX } else { laid.len() - 1 };
             let ends = [0, last].into_iter().zip(edge.vertices).filter(|own| last != usize::MAX && is_astray(&own.0));
             let fault = ends.map(|own| Fault::Vertex(own.1)).next();
-            self.faults.extend(fault.or_else(|| (0..laid.len()).find(is_astray).map(|step| Fault::Edge(number, points[step]))));
-            self.borders[border].path.iter().zip(laid).for_each(|(&vertex, at)| self.mesh.vertices[vertex as usize] = at);
+            self.faults.extend(
+                fault.or_else(|| (0..laid.len()).find(is_astray).map(|step| Fault::Edge(number, points[step]))),
+            );
+            self.borders[border]
+                .path
+                .iter()
+                .zip(laid)
+                .for_each(|(&vertex, at)| self.mesh.vertices[vertex as usize] = at);
         }
         // A border that is no edge keeps a trace of its length, so that the mesh stays a manifold in a file.
         for border in (0..self.borders.len()).filter(|border| self.sources.binary_search(border).is_err()) {
-            let (at, path) = (vertices[self.ends[border][0]], self.borders[border].path.iter().map(|&own| own as usize));
+            let (at, path) =
+                (vertices[self.ends[border][0]], self.borders[border].path.iter().map(|&own| own as usize));
             let at = if self.borders[border].is_closed { paths[border].points[0] } else { at };
             path.for_each(|own| self.mesh.vertices[own] = at.lerp(&self.split.mesh.vertices[own], 0.003));
         }
         for (region, face) in self.regions.iter().zip(faces) {
-            region.samples.iter().map(|&own| own as usize).for_each(|own| self.mesh.vertices[own] = face.geometry.project(samples[own].at));
+            region
+                .samples
+                .iter()
+                .map(|&own| own as usize)
+                .for_each(|own| self.mesh.vertices[own] = face.geometry.project(samples[own].at));
         }
         let (geometries, mut areas) = (Vec::from_iter(faces.iter().map(|face| &face.geometry)), vec![0.0; faces.len()]);
         self.mesh.unfold(samples.len(), &geometries);
-        (0..self.mesh.faces.len()).for_each(|own| areas[self.mesh.faces[own] as usize] += self.mesh.signed_area(own, &geometries));
+        (0..self.mesh.faces.len())
+            .for_each(|own| areas[self.mesh.faces[own] as usize] += self.mesh.signed_area(own, &geometries));
         let is_inside_out = |&face: &usize| areas[face].is_nan() || areas[face] < (4.0 * labelling.tolerance).powi(2);
         self.faults.extend((0..faces.len()).filter(is_inside_out).map(Fault::Face));
     }
 }
 
 /// A spline is bent to pass through its edges.
-fn faces_of(regions: &[Region], loops: Vec<Vec<Loop>>, sources: &[usize], edges: &[Edge], labelling: &mut Labelling) -> Vec<Face> {
+fn faces_of(
+    regions: &[Region],
+    loops: Vec<Vec<Loop>>,
+    sources: &[usize],
+    edges: &[Edge],
+    labelling: &mut Labelling,
+) -> Vec<Face> {
     let face = |(region, loops): (&Region, Vec<Loop>)| {
         let edge = |(border, forward): (usize, bool)| Some((sources.binary_search(&border).ok()?, forward));
         let loops = loops.into_iter().map(|own| own.into_iter().filter_map(edge).collect::<Loop>());
-        let (loops, patch): (Vec<Loop>, _) = (loops.filter(|own| !own.is_empty()).collect(), &labelling.patches[region.label]);
+        let (loops, patch): (Vec<Loop>, _) =
+            (loops.filter(|own| !own.is_empty()).collect(), &labelling.patches[region.label]);
         let mut geometry = patch.geometry.clone();
         if let Geometry::Spline(spline) = &patch.geometry {
             let mut sheet = labelling.sheet(&region.samples, Vec::new());
-            let points = |&(edge, _): &(usize, bool)| edges[edge].curve.points(PINS * sheet.spacing, labelling.tolerance);
+            let points =
+                |&(edge, _): &(usize, bool)| edges[edge].curve.points(PINS * sheet.spacing, labelling.tolerance);
             (sheet.pins, sheet.up) = (loops.iter().flatten().flat_map(points).collect(), spline.up());
             let tries = patch.bent.clone().into_iter().chain(sheet.ever_finer(PINS * sheet.spacing * 1.5));
             for own in tries {
@@ -160,7 +200,12 @@ fn faces_of(regions: &[Region], loops: Vec<Vec<Loop>>, sources: &[usize], edges:
                 }
             }
         }
-        Face { geometry, loops, is_seen: region.samples.iter().any(|&sample| labelling.sample(sample).is_seen), is_facet: false }
+        Face {
+            geometry,
+            loops,
+            is_seen: region.samples.iter().any(|&sample| labelling.sample(sample).is_seen),
+            is_facet: false,
+        }
     };
     let faces: Vec<Face> = regions.par_iter().zip(loops).map(face).collect();
     for (region, face) in regions.iter().zip(&faces) {
@@ -186,7 +231,11 @@ fn corners(
             let number = *numbers.entry(vertex).or_insert(corners.len());
             let own = Corner { seed: split.mesh.vertices[vertex as usize], spacing: path.spacing, ..Corner::default() };
             corners.extend((number == corners.len()).then(|| own.clone()));
-            corners[number] = corners[number].with(&Corner { patches: path.patches.to_vec(), tangents: path.tangents().to_vec(), ..own });
+            corners[number] = corners[number].with(&Corner {
+                patches: path.patches.to_vec(),
+                tangents: path.tangents().to_vec(),
+                ..own
+            });
             number
         }));
     }
@@ -194,16 +243,21 @@ fn corners(
     let apart = |border: usize| (places[ends[border][0]] - places[ends[border][1]]).norm() / paths[border].spacing;
     let is_short = |&border: &usize| {
         let Path { points, spacing, .. } = &paths[border];
-        !borders[border].is_closed && length(points) < REACH * spacing && (apart(border) < 2.0 * SHORT || points.len() < 8)
+        !borders[border].is_closed
+            && length(points) < REACH * spacing
+            && (apart(border) < 2.0 * SHORT || points.len() < 8)
     };
     let mut short: Vec<usize> = (0..borders.len()).filter(is_short).collect();
     short.sort_by(|&a, &b| apart(a).total_cmp(&apart(b)));
     let (mut groups, mut is_edge) = (Groups::new(corners.len()), vec![true; borders.len()]);
     for (border, path) in paths.iter().enumerate().filter(|own| borders[own.0].is_closed) {
         // A thin wall may have a pinhole where its samples are sparse.
-        let [a, b] = path.patches.map(|patch| labelling.patches[patch].geometry.measure(path.points[0]).unwrap_or_default().1);
+        let [a, b] =
+            path.patches.map(|patch| labelling.patches[patch].geometry.measure(path.points[0]).unwrap_or_default().1);
         let is_elsewhere = |face: &usize| borders.iter().any(|other| !other.is_closed && other.faces.contains(face));
-        is_edge[border] = a.dot(&b) > -0.9 || length(&path.points) > PINHOLE * path.spacing || !borders[border].faces.iter().all(is_elsewhere);
+        is_edge[border] = a.dot(&b) > -0.9
+            || length(&path.points) > PINHOLE * path.spacing
+            || !borders[border].faces.iter().all(is_elsewhere);
     }
     for border in short {
         let [a, b] = ends[border].map(|end| groups.of(end));
@@ -218,13 +272,21 @@ fn corners(
         both.tangents.retain(|&pair| pair != paths[border].patches);
         let meets = || labelling.meeting(&both.patches, &[], both.spacing).miss(both.place(labelling)) < allowed;
         let is_rejected = both.contact(labelling).is_some_and(|own| rejected.contacts.contains(&own.patches));
-        if a != b && !is_meshed && !is_rejected && (apart(border) < reach || !is_near(&places, ends[border], &paths[border])) && meets() {
+        if a != b
+            && !is_meshed
+            && !is_rejected
+            && (apart(border) < reach || !is_near(&places, ends[border], &paths[border]))
+            && meets()
+        {
             (corners[a], is_edge[border]) = (both, false);
             groups.unite(a, b);
         }
     }
     let kept: Vec<usize> = (0..corners.len()).filter(|&corner| groups.of(corner) == corner).collect();
-    let ends = ends.iter().map(|own| own.map(|end| kept.binary_search(&groups.of(end)).expect("it leads its group"))).collect();
+    let ends = ends
+        .iter()
+        .map(|own| own.map(|end| kept.binary_search(&groups.of(end)).expect("it leads its group")))
+        .collect();
     (kept.into_iter().map(|corner| corners[corner].clone()).collect(), ends, is_edge)
 }
 
@@ -250,14 +312,21 @@ impl Corner {
 
     /// Three surfaces meet by themselves, unless they cross so gently that they do so far away. More must be made to.
     fn contact(&self, labelling: &Labelling) -> Option<Contact> {
-        let patches: Vec<usize> = self.patches.iter().copied().filter(|&own| labelling.patches[own].measured.is_some()).collect();
+        let patches: Vec<usize> =
+            self.patches.iter().copied().filter(|&own| labelling.patches[own].measured.is_some()).collect();
         let meeting = labelling.meeting(&patches, &self.tangents, self.spacing);
         let (near, exact) = (meeting.crossing(self.seed), meeting.place(self.seed));
         let is_apart = self.tangents.is_empty() && patches.len() < 4 && meeting.miss(exact) > labelling.tolerance;
         let is_far = (exact - near).norm() > self.spacing * if self.tangents.is_empty() { PINNED } else { 0.5 * REACH };
         let is_pinned = (is_apart || is_far) && self.patches.len() > 2 && meeting.miss(near) < 0.4 * labelling.slack;
         let (tangents, places) = (if is_pinned { Vec::new() } else { self.tangents.clone() }, vec![near]);
-        (patches.len() > 3 || is_pinned).then_some(Contact { patches, tangents, places, spacing: self.spacing, is_pinned })
+        (patches.len() > 3 || is_pinned).then_some(Contact {
+            patches,
+            tangents,
+            places,
+            spacing: self.spacing,
+            is_pinned,
+        })
     }
 }
 
@@ -280,7 +349,13 @@ impl Path {
         let count = PROBES.min(self.points.len().div_ceil(4));
         let steps = (0..count).map(|probe| (2 * probe + 1) * self.points.len() / (2 * count));
         let places = steps.map(|step| self.points[step]).collect();
-        Contact { patches: self.patches.to_vec(), tangents: vec![self.patches], places, spacing: self.spacing, is_pinned: false }
+        Contact {
+            patches: self.patches.to_vec(),
+            tangents: vec![self.patches],
+            places,
+            spacing: self.spacing,
+            is_pinned: false,
+        }
     }
 
     /// Whether two analytic surfaces have one normal along it, and so small a gap there that it may be none.
@@ -289,13 +364,17 @@ impl Path {
         if a.measured.zip(b.measured).is_none_or(|(a, b)| a.is_plane() && b.is_plane()) {
             return false;
         }
-        let [touching, crossing] = [&[self.patches][..], &[]].map(|tangents| labelling.meeting(&self.patches, tangents, self.spacing));
+        let [touching, crossing] =
+            [&[self.patches][..], &[]].map(|tangents| labelling.meeting(&self.patches, tangents, self.spacing));
         let is_tangent = |&&seed: &&Vector| {
             let (at, cut) = (touching.place(seed), crossing.place(seed));
             let [first, second] = [a, b].map(|patch| patch.geometry.measure(at).unwrap_or_default());
-            let crosses = crossing.miss(cut) < labelling.tolerance && (cut - seed).norm() < (at - seed).norm() + self.spacing;
+            let crosses =
+                crossing.miss(cut) < labelling.tolerance && (cut - seed).norm() < (at - seed).norm() + self.spacing;
             let allowed = if crosses { a.scatter.max(b.scatter).min(labelling.slack) } else { labelling.slack };
-            (first.1 - second.1).norm() < TANGENT && (first.0 - second.0).abs() < allowed && (at - seed).norm() < REACH * self.spacing
+            (first.1 - second.1).norm() < TANGENT
+                && (first.0 - second.0).abs() < allowed
+                && (at - seed).norm() < REACH * self.spacing
         };
         let places = self.contact().places;
         4 * places.iter().filter(is_tangent).count() >= 3 * places.len()

@@ -35,14 +35,18 @@ pub struct FaceMesh {
 /// The mesh of all faces of a scene. It ends where their points do.
 pub fn open_mesh(found: &Segmentation) -> FaceMesh {
     let all: Vec<_> = samples::on_faces(found).collect();
-    let (seen, mut mesh) = (samples::index(all.iter().map(|sample| sample.at)), SampleMesh::new(samples::thinned(all), false));
+    let (seen, mut mesh) =
+        (samples::index(all.iter().map(|sample| sample.at)), SampleMesh::new(samples::thinned(all), false));
     let is_covered = |side: [u32; 2]| {
         let [from, to] = side.map(|end| mesh.samples[end as usize]);
         let (reach, length) = (BARE * from.spacing.max(to.spacing), (to.at - from.at).norm());
         let steps = (length / reach) as u32;
-        (1..=steps).all(|step| seen.nearest(from.at.lerp(&to.at, f64::from(step) / f64::from(steps + 1)).into(), 1)[0].1 < reach)
+        (1..=steps).all(|step| {
+            seen.nearest(from.at.lerp(&to.at, f64::from(step) / f64::from(steps + 1)).into(), 1)[0].1 < reach
+        })
     };
-    mesh.triangles = mesh.triangles.par_iter().copied().filter(|&corners| sides(corners).into_iter().all(is_covered)).collect();
+    mesh.triangles =
+        mesh.triangles.par_iter().copied().filter(|&corners| sides(corners).into_iter().all(is_covered)).collect();
     sharpened(&mesh.without_unused(), found)
 }
 
@@ -61,7 +65,9 @@ fn sharpened(source: &SampleMesh, found: &Segmentation) -> FaceMesh {
         let near: Vec<_> = between.into_iter().map(|sample| source.samples[sample as usize]).collect();
         // Where a face has no surface, its sample's tangent plane stands for it.
         let own = |sample: &samples::Sample| match &geometries[sample.label as usize] {
-            Geometry::Mesh => Geometry::Analytic(sfd_faces::Surface::Plane { point: sample.at, normal: sample.normal }, true),
+            Geometry::Mesh => {
+                Geometry::Analytic(sfd_faces::Surface::Plane { point: sample.at, normal: sample.normal }, true)
+            }
             fitted => fitted.clone(),
         };
         let (own, spacing): (Vec<_>, _) = (near.iter().map(own).collect(), near[0].spacing);
@@ -88,7 +94,9 @@ impl FaceMesh {
         let mut all: Vec<_> = all.filter(|own| (own.0 as usize) < count).collect();
         all.par_sort_unstable();
         let mut next = BTreeMap::<_, Vec<u32>>::new();
-        for &(face, [from, to]) in all.iter().filter(|&&(face, [from, to])| all.binary_search(&(face, [to, from])).is_err()) {
+        for &(face, [from, to]) in
+            all.iter().filter(|&&(face, [from, to])| all.binary_search(&(face, [to, from])).is_err())
+        {
             next.entry((face, from)).or_default().push(to);
         }
         let mut loops = vec![Vec::new(); count];
@@ -150,11 +158,17 @@ impl FaceMesh {
         for _ in 0..3 {
             let stray = |(&corners, &face): (&[u32; 3], &u32)| {
                 let (geometry, vertices) = (geometries[face as usize], &self.vertices);
-                let inner = sides(corners).into_iter().filter(|side| side[0] < side[1] && !side.iter().all(|end| borders.contains(end)));
-                let middles = inner.map(move |side| (side, vertices[side[0] as usize].lerp(&vertices[side[1] as usize], 0.5)));
-                middles.filter(move |own| geometry.miss(own.1) > error).map(move |(side, at)| (side, geometry.project(at)))
+                let inner = sides(corners)
+                    .into_iter()
+                    .filter(|side| side[0] < side[1] && !side.iter().all(|end| borders.contains(end)));
+                let middles =
+                    inner.map(move |side| (side, vertices[side[0] as usize].lerp(&vertices[side[1] as usize], 0.5)));
+                middles
+                    .filter(move |own| geometry.miss(own.1) > error)
+                    .map(move |(side, at)| (side, geometry.project(at)))
             };
-            let (halved, places): (Vec<_>, Vec<Vector>) = self.triangles.par_iter().zip(&self.faces).flat_map_iter(stray).unzip();
+            let (halved, places): (Vec<_>, Vec<Vector>) =
+                self.triangles.par_iter().zip(&self.faces).flat_map_iter(stray).unzip();
             let middles = halved.into_iter().zip(self.vertices.len() as u32..).collect();
             self.vertices.extend(places);
             split_sides(&mut self.triangles, &middles, |triangle, _, _| self.faces.push(self.faces[triangle]));

@@ -47,7 +47,8 @@ impl Table {
                 (way, above.clone().map(|sample| way.dot(&sample.at)).fold(f64::MIN, f64::max))
             };
             let hull: Vec<(Vector, f64)> = (0..24).map(side).collect();
-            let is_beside = |own: &&&Sample| hull.iter().any(|(way, most)| way.dot(&own.at) > most + 2.0 * BARE * own.spacing);
+            let is_beside =
+                |own: &&&Sample| hull.iter().any(|(way, most)| way.dot(&own.at) > most + 2.0 * BARE * own.spacing);
             let plane = Surface::Plane { point, normal: normal * lead.signum() };
             (4 * own.iter().filter(is_beside).count() > own.len()).then_some(Self { plane, thickness })
         })
@@ -90,16 +91,23 @@ pub(crate) fn fill(mesh: &SampleMesh, seen: &[Sample], table: Option<Table>, pat
         };
         let label = [rim[0].label, rim[rim.len() / 2].label].into_iter().find(continues).unwrap_or_else(|| {
             let table = table.filter(|table| is_on(&table.plane, table.thickness + 2.0 * BARE * spacing));
-            let flat = || Some(Surface::plane_through(samples.iter().map(|own| own.0))).filter(|plane| is_on(plane, 1.5 * spacing));
+            let flat = || {
+                Some(Surface::plane_through(samples.iter().map(|own| own.0)))
+                    .filter(|plane| is_on(plane, 1.5 * spacing))
+            };
             // The mesh joins the last points of the rim, of which the outermost tell where the faces end.
             let outward: Vector = samples.iter().map(|own| own.1).sum();
             let at_rim = |plane: Surface| {
                 let normal = plane.normal(outward) * plane.normal(outward).dot(&outward).signum();
                 let mut heights = Vec::from_iter(rim.iter().map(|own| (normal.dot(&(own.at - samples[0].0)), own.at)));
-                Surface::Plane { point: heights.select_nth_unstable_by(rim.len() * 9 / 10, |a, b| a.0.total_cmp(&b.0)).1.1, normal }
+                Surface::Plane {
+                    point: heights.select_nth_unstable_by(rim.len() * 9 / 10, |a, b| a.0.total_cmp(&b.0)).1.1,
+                    normal,
+                }
             };
             let patch = Patch::planned(Plan::AnySurface, spacing);
-            patches.push(table.map(|table| table.plane).or_else(|| flat().map(at_rim)).into_iter().fold(patch, Patch::on));
+            patches
+                .push(table.map(|table| table.plane).or_else(|| flat().map(at_rim)).into_iter().fold(patch, Patch::on));
             patches.len() as u32 - 1
         });
         let surface = patches[label as usize].measured;

@@ -16,6 +16,8 @@ use crate::{Geometry, SplineSurface, Vector, area_vector};
 pub(crate) const TOLERANCE: f64 = 8e-5;
 /// How far the solid may leave its points for the sake of a simpler shape, as a share of the diagonal.
 const SLACK: f64 = 2e-3;
+/// A dent is so many slacks deep at most.
+const DENT: f64 = 2.5;
 /// A region of fewer samples shows no surface of its own.
 pub(crate) const FEWEST: usize = 5;
 
@@ -29,6 +31,8 @@ pub(crate) struct Patch {
     pub measured: Option<Surface>,
     /// Its spline, as it was last bent to its edges.
     pub bent: Option<SplineSurface>,
+    /// Whether it is a round face of a smoothed scan, which may be no more than a dent or a worn edge.
+    pub may_be_wear: bool,
     /// How far its points lie from it.
     pub scatter: f64,
     /// How far from the truth its surface may be.
@@ -45,7 +49,15 @@ pub(crate) enum Plan {
 
 impl Patch {
     pub fn planned(plan: Plan, scatter: f64) -> Self {
-        Self { geometry: Geometry::Mesh, plan, measured: None, bent: None, scatter, uncertainty: scatter / 3.0 }
+        Self {
+            geometry: Geometry::Mesh,
+            plan,
+            measured: None,
+            bent: None,
+            may_be_wear: false,
+            scatter,
+            uncertainty: scatter / 3.0,
+        }
     }
 
     /// Its side is settled once the mesh is made.
@@ -62,7 +74,8 @@ impl Patch {
                 Errors::Independent => 6.0 * face.residual / (face.count as f64).sqrt() + face.uncertainty.radius,
                 Errors::Shared => 1.5 * face.residual.max(usual),
             };
-            let patch = Self { uncertainty, ..Self::planned(Plan::AnySurface, face.tolerance) };
+            let is_worn = face.errors == Errors::Shared && face.surface.is_some_and(|surface| !surface.is_plane());
+            let patch = Self { uncertainty, may_be_wear: is_worn, ..Self::planned(Plan::AnySurface, face.tolerance) };
             face.surface.into_iter().fold(patch, Self::on)
         };
         found.faces.iter().map(patch).chain([Self::planned(Plan::AnySurface, 3.0 * usual)]).collect()
@@ -83,7 +96,8 @@ impl Labelling {
         let geometries = mesh.facing_out(&Vec::from_iter(patches.iter().map(|patch| patch.measured)));
         patches.iter_mut().zip(geometries).for_each(|(patch, geometry)| patch.geometry = geometry);
         let (low, high) = span(mesh.samples.iter().map(|sample| sample.at));
-        let scatter = median(mesh.samples.iter().map(|own| patches[own.label as usize].scatter.max(0.6 * own.spacing))).unwrap_or(0.0);
+        let scatter = median(mesh.samples.iter().map(|own| patches[own.label as usize].scatter.max(0.6 * own.spacing)))
+            .unwrap_or(0.0);
         let (tolerance, slack) = (TOLERANCE * (high - low).norm(), scatter.max(SLACK * (high - low).norm()));
         let mut own = Self { mesh, patches, neighbours: Vec::new(), tolerance, slack };
         own.link();
@@ -117,12 +131,40 @@ impl Labelling {
         for Region { label, samples } in regions {
             let patch = &self.patches[label];
             let is_shown = samples.len() >= FEWEST && patch.measured.is_some();
-            let limit = if is_shown { patch.scatter.min(self.slack) } else if samples.len() < FEWEST { 2.0 * self.slack } else { self.slack };
+            let limit = if is_shown && !patch.may_be_wear {
+                patch.scatter.min(self.slack)
+            } else if samples.len() < FEWEST {
+                2.0 * self.slack
+            } else {
+                self.slack
+            };
             if !has_grown[label] || !is_shown {
-                let taken = self.dissolve(&samples, limit);
+                let may_be_dent = patch.may_be_wear;
+                let taken = self.dissolve(&samples, limit).or_else(|| may_be_dent.then(|| self.fill_dent(&samples))?);
                 taken.into_iter().flatten().for_each(|label| has_grown[label as usize] |= is_shown);
             }
         }
+    }
+
+    /// Gives samples to the round face that has nearly all their border, if they differ from it only gently.
+    fn fill_dent(&mut self, samples: &[u32]) -> Option<Vec<u32>> {
+        let around =
+            samples.iter().flat_map(|&sample| &self.neighbours[sample as usize]).map(|&other| self.sample(other).label);
+        let mut around: Vec<u32> = around.filter(|&label| label != self.sample(samples[0]).label).collect();
+        around.sort_unstable();
+        let main = around
+            .chunk_by(|a, b| a == b)
+            .max_by_key(|same| same.len())
+            .filter(|same| 4 * same.len() > 3 * around.len())?[0];
+        let Patch { geometry, may_be_wear, .. } = &self.patches[main as usize];
+        let is_gentle = |&&sample: &&u32| {
+            let Sample { at, normal, .. } = self.sample(sample);
+            geometry.measure(*at).is_some_and(|own| own.0.abs() < DENT * self.slack && own.1.dot(normal) > 0.9)
+        };
+        (*may_be_wear && 10 * samples.iter().filter(is_gentle).count() > 9 * samples.len()).then(|| {
+            self.relabel(samples, main);
+            vec![main]
+        })
     }
 
     /// Lets the patches around some samples of one label spread over them, if nearly all lie within `limit` of those and

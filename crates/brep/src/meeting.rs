@@ -50,7 +50,8 @@ impl Meeting<'_> {
     pub fn crossing(&self, start: Vector) -> Vector {
         let step = |at: Vector| {
             let measures = || self.geometries.iter().filter_map(|own| own.measure(at));
-            firm_inverse(measures().map(|own| own.1)) * measures().map(|(distance, normal)| normal * distance).sum::<Vector>()
+            firm_inverse(measures().map(|own| own.1))
+                * measures().map(|(distance, normal)| normal * distance).sum::<Vector>()
         };
         (0..3).fold(start, |at, _| at - step(at))
     }

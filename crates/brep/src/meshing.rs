@@ -61,7 +61,9 @@ impl SampleMesh {
         for &Sample { at, normal, label, .. } in &self.samples {
             votes[label as usize] += surfaces[label as usize].map_or(0.0, |surface| surface.normal(at).dot(&normal));
         }
-        let geometry = |(surface, vote): (&Option<Surface>, f64)| surface.map_or(Geometry::Mesh, |own| Geometry::Analytic(own, vote > 0.0));
+        let geometry = |(surface, vote): (&Option<Surface>, f64)| {
+            surface.map_or(Geometry::Mesh, |own| Geometry::Analytic(own, vote > 0.0))
+        };
         surfaces.iter().zip(votes).map(geometry).collect()
     }
 
@@ -131,15 +133,20 @@ impl Terms<'_> {
 fn make_manifold(delaunay: &Delaunay, outside: &[i64], inside: &mut [bool]) {
     let cells = &delaunay.cells;
     let mut stars = vec![Vec::with_capacity(32); delaunay.points.len()];
-    cells.iter().zip(0u32..).for_each(|(cell, number)| cell.corners.iter().for_each(|&own| stars[own as usize].push(number)));
+    cells
+        .iter()
+        .zip(0u32..)
+        .for_each(|(cell, number)| cell.corners.iter().for_each(|&own| stars[own as usize].push(number)));
     let mut doubtful: Vec<u32> = (0..delaunay.points.len() as u32 - 4).collect();
     for round in 0.. {
-        doubtful = doubtful.into_par_iter().filter(|&own| sets(cells, &stars[own as usize], inside).len() > 2).collect();
+        doubtful =
+            doubtful.into_par_iter().filter(|&own| sets(cells, &stars[own as usize], inside).len() > 2).collect();
         let mut changed = Vec::new();
         for star in doubtful.iter().map(|&vertex| &stars[vertex as usize]) {
             let sets = sets(cells, star, inside);
             let is_inside = |set: &Vec<u32>| inside[set[0] as usize];
-            let has_rival = |set: &&Vec<u32>| sets.iter().filter(|other| is_inside(other) == is_inside(set)).count() > 1;
+            let has_rival =
+                |set: &&Vec<u32>| sets.iter().filter(|other| is_inside(other) == is_inside(set)).count() > 1;
             let evidence = |set: &&Vec<u32>| set.iter().map(|&cell| outside[cell as usize].abs()).sum::<i64>();
             let Some(weakest) = sets.iter().filter(has_rival).min_by_key(evidence) else { continue };
             // Filling and emptying can undo each other for ever, and emptying alone cannot.
@@ -167,7 +174,8 @@ fn sets(cells: &[Cell], star: &[u32], inside: &[bool]) -> Vec<Vec<u32>> {
         while let Some(&cell) = set.get(done) {
             done += 1;
             let alike = |other: &u32| inside.get(*other as usize) == Some(&inside[cell as usize]);
-            let places = cells[cell as usize].neighbours.into_iter().filter(alike).flat_map(|own| star.binary_search(&own));
+            let places =
+                cells[cell as usize].neighbours.into_iter().filter(alike).flat_map(|own| star.binary_search(&own));
             set.extend(places.filter(|&place| !std::mem::replace(&mut is_taken[place], true)).map(|place| star[place]));
         }
         sets.push(set);

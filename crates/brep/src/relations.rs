@@ -57,11 +57,16 @@ impl Relation {
             Self::Square => directions().map(|(a, b)| Vector::x() * (a.dot(&b) * second.size)),
             Self::Coaxial => {
                 let on_axis = |(point, axis): (Vector, Vector)| point + axis * axis.dot(&(second.middle - point));
-                let centre = if let Surface::Sphere { centre, .. } = own { Some(*centre) } else { own.axis().map(on_axis) };
+                let centre =
+                    if let Surface::Sphere { centre, .. } = own { Some(*centre) } else { own.axis().map(on_axis) };
                 first.axis().zip(centre).map(|((point, axis), centre)| (centre - point).cross(&axis))
             }
-            Self::Coplanar => (first.is_plane() && own.is_plane()).then(|| Vector::x() * first.distance(own.project(second.middle))),
-            Self::EqualRadii => (has_radius(first) && has_radius(own)).then(|| Vector::x() * (first.radius() - own.radius())),
+            Self::Coplanar => {
+                (first.is_plane() && own.is_plane()).then(|| Vector::x() * first.distance(own.project(second.middle)))
+            }
+            Self::EqualRadii => {
+                (has_radius(first) && has_radius(own)).then(|| Vector::x() * (first.radius() - own.radius()))
+            }
             Self::Tangent => None,
         }
     }
@@ -75,8 +80,11 @@ pub(crate) fn find(extents: &[Extent]) -> Vec<(Relation, [usize; 2])> {
         let mut allowed = uncertainty + own.uncertainty;
         if is_angle {
             // A narrow plane tilts more easily about its length than about its width.
-            let across = direction(&surface).zip(direction(&own.surface)).and_then(|(a, b)| (a - b * a.dot(&b)).try_normalize(0.0));
-            let lever = across.filter(|_| own.surface.is_plane()).map_or(own.size, |way| way.dot(&(own.spread * way)).sqrt());
+            let across = direction(&surface)
+                .zip(direction(&own.surface))
+                .and_then(|(a, b)| (a - b * a.dot(&b)).try_normalize(0.0));
+            let lever =
+                across.filter(|_| own.surface.is_plane()).map_or(own.size, |way| way.dot(&(own.spread * way)).sqrt());
             allowed = (allowed / lever).min(WIDEST) * own.size;
         }
         relation.miss(&surface, own).is_some_and(|miss| miss.norm() <= allowed)
@@ -92,7 +100,9 @@ pub(crate) fn find(extents: &[Extent]) -> Vec<(Relation, [usize; 2])> {
         let relations = [Relation::Parallel, Relation::Coaxial, Relation::Coplanar, Relation::EqualRadii];
         for (relation, leaders) in relations.into_iter().zip(&mut leaders) {
             let is_aligned = |first: usize| {
-                relation == Relation::EqualRadii || directions[first] == directions[own] || direction(&extents[own].surface).is_none()
+                relation == Relation::EqualRadii
+                    || directions[first] == directions[own]
+                    || direction(&extents[own].surface).is_none()
             };
             match leaders.iter().find(|&&first| is_aligned(first) && holds(relation, first, own)) {
                 Some(&first) => found.push((relation, [first, own])),

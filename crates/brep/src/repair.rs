@@ -38,28 +38,31 @@ struct Round<'a> {
 }
 
 impl History {
-    /// Tries a new remedy for each fault. Facets come only if none is left for any, or so many rounds are `overdue`,
-    /// which widens them.
-    pub fn repair(&mut self, labelling: &mut Labelling, draft: &Draft, overdue: usize) {
+    /// Tries a new remedy for each fault. Facets come only if none is left for any, or it `is_late`.
+    pub fn repair(&mut self, labelling: &mut Labelling, draft: &Draft, is_late: bool) {
         let faults = draft.faults.iter().map(|&fault| Site::of(fault, draft, labelling));
-        let mut sites: Vec<Site> = faults.chain(draft.failed_facets.iter().map(|&(face, at)| Site::at(at, face))).collect();
+        let mut sites: Vec<Site> =
+            faults.chain(draft.failed_facets.iter().map(|&(face, at)| Site::at(at, face))).collect();
         sites.sort_by_key(|site| draft.regions[site.faces[0]].samples.len());
         let fits: Vec<Fit> = (0..draft.borders.len()).map(|border| Fit::of(border, draft, labelling)).collect();
         let samples = index(labelling.mesh.samples.iter().map(|sample| sample.at));
-        let mut round = Round { labelling, draft, samples, gone: HashSet::new(), changed: Vec::new(), middles: Vec::new() };
-        for site in sites.iter().filter(|_| overdue == 0 && draft.failed_facets.is_empty()) {
-            if round.is_waiting(site) || self.applied.iter().filter(|&&at| round.is_near(site, at)).count() >= PATIENCE {
+        let mut round =
+            Round { labelling, draft, samples, gone: HashSet::new(), changed: Vec::new(), middles: Vec::new() };
+        for site in sites.iter().filter(|_| !is_late && draft.failed_facets.is_empty()) {
+            if round.is_waiting(site) || self.applied.iter().filter(|&&at| round.is_near(site, at)).count() >= PATIENCE
+            {
                 continue;
             }
             let remedies = site.remedies(draft, round.labelling, &fits);
-            if remedies.into_iter().any(|remedy| self.record(remedy, site, &round) == 0 && round.apply(remedy, site, 0)) {
+            if remedies.into_iter().any(|remedy| self.record(remedy, site, &round) == 0 && round.apply(remedy, site, 0))
+            {
                 self.applied.push(site.at);
             }
         }
         for site in sites.iter().take(if round.changed.is_empty() { usize::MAX } else { 0 }) {
             if !round.is_waiting(site) {
                 let tries = self.record(Remedy::Facets, site, &round);
-                round.apply(Remedy::Facets, site, tries.max(overdue.saturating_sub(1)));
+                round.apply(Remedy::Facets, site, tries);
             }
         }
         round.labelling.insert(&round.middles);
@@ -81,7 +84,14 @@ impl History {
         };
         let mut labels: Vec<usize> = faces.into_iter().map(|face| round.draft.regions[face].label).collect();
         labels.sort_unstable();
-        let tries = self.tried.iter().filter(|old| (old.0, &old.1) == (rank, &labels) && round.is_near(site, old.2)).count();
+        // These move their fault along, and must not follow it for ever.
+        let reach =
+            SAME * round.spacing(site) * if matches!(remedy, Remedy::Trim(..) | Remedy::Facets) { 4.0 } else { 1.0 };
+        let tries = self
+            .tried
+            .iter()
+            .filter(|old| (old.0, &old.1) == (rank, &labels) && (old.2 - site.at).norm() < reach)
+            .count();
         self.tried.push((rank, labels, site.at));
         tries
     }
@@ -116,32 +126,46 @@ impl Round<'_> {
     fn apply(&mut self, remedy: Remedy, site: &Site, tries: usize) -> bool {
         let (draft, spacing, slack) = (self.draft, self.spacing(site), self.labelling.slack);
         let label = |face: usize| draft.regions[face].label;
-        let path = |border: usize| Vec::from_iter(draft.borders[border].path.iter().map(|&own| draft.split.mesh.vertices[own as usize]));
+        let path = |border: usize| {
+            Vec::from_iter(draft.borders[border].path.iter().map(|&own| draft.split.mesh.vertices[own as usize]))
+        };
         let across = |border: usize, label: u32| {
-            draft.borders[border].inner().iter().map(move |&vertex| ([0, 1].map(|end| draft.split.samples(vertex)[end]), label))
+            draft.borders[border]
+                .inner()
+                .iter()
+                .map(move |&vertex| ([0, 1].map(|end| draft.split.samples(vertex)[end]), label))
         };
         let of_face = |own: &Self, face: usize, mut samples: Vec<u32>| {
             samples.retain(|&sample| own.labelling.sample(sample).label as usize == label(face));
             samples
         };
         let loosen = |own: &mut Self, face: usize, samples: &[u32]| {
-            let loose = own.labelling.add_patch(Patch::planned(Plan::Spline, own.labelling.patches[label(face)].scatter));
+            let loose =
+                own.labelling.add_patch(Patch::planned(Plan::Spline, own.labelling.patches[label(face)].scatter));
             own.labelling.relabel(samples, loose);
         };
         match remedy {
-            Remedy::Dissolve(face, slacks) if self.labelling.dissolve(&draft.regions[face].samples, slacks * slack).is_none() => return false,
+            Remedy::Dissolve(face, slacks)
+                if self.labelling.dissolve(&draft.regions[face].samples, slacks * slack).is_none() =>
+            {
+                return false;
+            }
             Remedy::Dissolve(..) => {}
             Remedy::Extend(border, face) => self.middles.extend(across(border, label(face) as u32)),
             Remedy::Bridge(border) => {
                 let own = &draft.borders[border];
                 let labels = self.labelling.add_wall(own.faces.map(label), path(border), own.is_closed, spacing);
-                self.middles.extend(across(border, 0).zip(&labels[usize::from(!own.is_closed)..]).map(|(side, &label)| (side.0, label)));
+                self.middles.extend(
+                    across(border, 0).zip(&labels[usize::from(!own.is_closed)..]).map(|(side, &label)| (side.0, label)),
+                );
             }
             Remedy::Refit(faces) => {
                 let samples = faces.map(|face| &draft.regions[face].samples[..]).concat();
                 let old = faces.map(|face| &self.labelling.patches[label(face)]);
-                let most = (old[0].geometry.kind() as usize).max(old[1].geometry.kind() as usize) + usize::from(faces[0] != faces[1]);
-                let patch = self.labelling.analytic(&samples, old[0].scatter.max(old[1].scatter).clamp(0.5 * slack, slack));
+                let most = (old[0].geometry.kind() as usize).max(old[1].geometry.kind() as usize)
+                    + usize::from(faces[0] != faces[1]);
+                let patch =
+                    self.labelling.analytic(&samples, old[0].scatter.max(old[1].scatter).clamp(0.5 * slack, slack));
                 let Some(patch) = patch.filter(|patch| (patch.geometry.kind() as usize) < most) else { return false };
                 let label = self.labelling.add_patch(patch);
                 self.labelling.relabel(&samples, label);
@@ -153,26 +177,40 @@ impl Round<'_> {
                     return false;
                 }
             }
-            Remedy::Loosen(face) if self.labelling.patches[label(face)].measured.is_none() => self.labelling.halve(&draft.regions[face]),
+            Remedy::Loosen(face) if self.labelling.patches[label(face)].measured.is_none() => {
+                self.labelling.halve(&draft.regions[face])
+            }
             Remedy::Loosen(face) => loosen(self, face, &draft.regions[face].samples),
             Remedy::Blend(face, border) => {
                 let strip = of_face(self, face, self.around(&path(border), WIDTHS[0] * spacing));
                 loosen(self, face, &strip);
             }
             Remedy::Cap => {
-                let (samples, cap) = (self.around(&[site.at], WIDTHS[1] * spacing), self.labelling.add_patch(Patch::planned(Plan::AnySurface, slack)));
+                let (samples, cap) = (
+                    self.around(&[site.at], WIDTHS[1] * spacing),
+                    self.labelling.add_patch(Patch::planned(Plan::AnySurface, slack)),
+                );
                 self.labelling.relabel(&samples, cap);
             }
             Remedy::Facets => {
-                let open = site.borders.iter().filter(|&&border| draft.is_open[border] && tries > 0).flat_map(|&border| path(border));
-                let samples = [self.around(&[site.at], WIDTHS[1] * spacing * 1.5f64.powi(tries as i32)), self.around(&Vec::from_iter(open), spacing)];
+                let open = site
+                    .borders
+                    .iter()
+                    .filter(|&&border| draft.is_open[border] && tries > 0)
+                    .flat_map(|&border| path(border));
+                let samples = [
+                    self.around(&[site.at], WIDTHS[1] * spacing * 1.3f64.powi(tries as i32)),
+                    self.around(&Vec::from_iter(open), spacing),
+                ];
                 let facets = self.labelling.add_patch(Patch::planned(Plan::Facets, 0.0));
                 self.labelling.relabel(&samples.concat(), facets);
             }
         }
         self.changed.push(site.at);
         match remedy {
-            Remedy::Extend(border, _) | Remedy::Bridge(border) | Remedy::Blend(_, border) => self.changed.extend(path(border)),
+            Remedy::Extend(border, _) | Remedy::Bridge(border) | Remedy::Blend(_, border) => {
+                self.changed.extend(path(border))
+            }
             Remedy::Dissolve(face, _) | Remedy::Loosen(face) => _ = self.gone.insert(face),
             Remedy::Refit(_) | Remedy::Trim(..) | Remedy::Cap | Remedy::Facets => {}
         }

@@ -84,14 +84,29 @@ pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segm
         Sample { at, normal, label, is_fitted: false, side, spacing, radius: FREE_FORM * spacing, is_seen: true }
     };
     let mut all: Vec<Sample> = on_faces(found).collect();
-    let smoothed: Vec<usize> = (0..all.len()).filter(|&node| found.faces[found.nodes[node].face].errors == Errors::Shared).collect();
-    let free = cloud.points().iter().zip(cloud.rows()).filter(|own| found.labels[*own.1 as usize] < 0).map(|own| Vector::from(*own.0));
+    let smoothed: Vec<usize> =
+        (0..all.len()).filter(|&node| found.faces[found.nodes[node].face].errors == Errors::Shared).collect();
+    let free = cloud
+        .points()
+        .iter()
+        .zip(cloud.rows())
+        .filter(|own| found.labels[*own.1 as usize] < 0)
+        .map(|own| Vector::from(*own.0));
     let asked = index(smoothed.iter().map(|&node| found.nodes[node].at).chain(free));
-    let locals = cloud.map_nearest(asked.points(), NEIGHBOURS * 2 / 3, |place, near| local(asked.points()[place].into(), found.faces.len() as u32, near));
+    let locals = cloud.map_nearest(asked.points(), NEIGHBOURS * 2 / 3, |place, near| {
+        local(asked.points()[place].into(), found.faces.len() as u32, near)
+    });
     for (own, &row) in locals.into_iter().zip(asked.rows()) {
         match smoothed.get(row as usize).map(|&node| &mut all[node]) {
-            Some(node) if own.normal.dot(&node.normal).abs() < 0.95 || (own.at - node.at).norm() > 0.1 * node.spacing => {
-                *node = Sample { label: node.label, spacing: node.spacing, radius: node.radius.min(FREE_FORM * node.spacing), ..own };
+            Some(node)
+                if own.normal.dot(&node.normal).abs() < 0.95 || (own.at - node.at).norm() > 0.1 * node.spacing =>
+            {
+                *node = Sample {
+                    label: node.label,
+                    spacing: node.spacing,
+                    radius: node.radius.min(FREE_FORM * node.spacing),
+                    ..own
+                };
             }
             Some(_) => {}
             None => all.extend((own.spacing < RADII[1] * usual).then_some(own)),

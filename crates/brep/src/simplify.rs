@@ -75,7 +75,16 @@ impl Simplifier<'_> {
     fn star(&self, vertex: u32) -> impl Iterator<Item = (u32, [u32; 2])> {
         self.stars[vertex as usize].iter().map(move |&triangle| {
             let [a, b, c] = self.mesh.triangles[triangle as usize];
-            (self.mesh.faces[triangle as usize], if a == vertex { [b, c] } else if b == vertex { [c, a] } else { [a, b] })
+            (
+                self.mesh.faces[triangle as usize],
+                if a == vertex {
+                    [b, c]
+                } else if b == vertex {
+                    [c, a]
+                } else {
+                    [a, b]
+                },
+            )
         })
     }
 
@@ -97,7 +106,8 @@ impl Simplifier<'_> {
             let area = area_vector([vertex, b, c].map(|own| self.at(own)));
             let own = self.geometries[face as usize].measure(self.at(vertex)).map(|own| own.1);
             let Some(normal) = own.or(area.try_normalize(0.0)) else { continue };
-            let is_border = |&(other, side): &(u32, usize)| !self.star(vertex).any(|own| own.0 == face && own.1[side] == other);
+            let is_border =
+                |&(other, side): &(u32, usize)| !self.star(vertex).any(|own| own.0 == face && own.1[side] == other);
             let across = |(other, _)| (self.at(other) - self.at(vertex)).cross(&normal).try_normalize(0.0);
             for normal in [(b, 1), (c, 0)].into_iter().filter(is_border).filter_map(across).chain([normal]) {
                 sum += normal.push(0.0) * normal.push(0.0).transpose() * area.norm();
@@ -122,20 +132,25 @@ impl Simplifier<'_> {
             (borders > 0 || fan.len() > 3 || self.stars[spoke.vertex as usize].len() > 3)
                 && fan.iter().filter(is_shared).all(is_apex)
         };
-        spokes.into_iter().find(|spoke| self.keeps_shape(vertex, spoke.vertex, allowed) && keeps_topology(spoke)).map(|own| own.vertex)
+        spokes
+            .into_iter()
+            .find(|spoke| self.keeps_shape(vertex, spoke.vertex, allowed) && keeps_topology(spoke))
+            .map(|own| own.vertex)
     }
 
     fn keeps_shape(&self, vertex: u32, target: u32, allowed: f64) -> bool {
         self.star(vertex).filter(|own| !own.1.contains(&target)).all(|(face, [b, c])| {
             let [old, new] = [vertex, target].map(|own| [own, b, c].map(|corner| self.at(corner)));
             let fullness = |corners @ [a, b, c]: [Vector; 3], normal: Vector| {
-                area_vector(corners).dot(&normal) / (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared())
+                area_vector(corners).dot(&normal)
+                    / (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared())
             };
             let own = self.geometries[face as usize].measure(new.iter().sum::<Vector>() / 3.0);
             let (normal, area) = (own.map_or_else(|| area_vector(old).normalize(), |own| own.1), area_vector(new));
             let (before, after) = (fullness(old, normal), fullness(new, normal));
             let is_near = own.is_none_or(|own| own.0.abs() < allowed);
-            (after >= THINNEST && area.dot(&normal) > TURNED * area.norm() && is_near) || (before < THINNEST.min(after) && (is_near || before < 0.0))
+            (after >= THINNEST && area.dot(&normal) > TURNED * area.norm() && is_near)
+                || (before < THINNEST.min(after) && (is_near || before < 0.0))
         })
     }
 

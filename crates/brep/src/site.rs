@@ -1,6 +1,7 @@
 //! A fault in the terms of the labelling, and the remedies that may mend it.
 
 use sfd_cloud::median;
+use sfd_faces::Kind;
 
 use crate::draft::Draft;
 use crate::labelling::{FEWEST, Labelling};
@@ -65,7 +66,8 @@ impl Fit {
             let [a, b] = [0, 1].map(|side| meeting.geometries[side].measure(at).unwrap_or_default());
             (a.1.dot(&b.1), a.0.abs() + b.0.abs())
         };
-        let (cosines, steps): (Vec<f64>, Vec<f64>) = own.inner().iter().step_by(own.path.len().div_ceil(20)).map(measures).unzip();
+        let (cosines, steps): (Vec<f64>, Vec<f64>) =
+            own.inner().iter().step_by(own.path.len().div_ceil(20)).map(measures).unzip();
         Self { cosine: median(cosines).unwrap_or(0.0), step: median(steps).unwrap_or(0.0) }
     }
 }
@@ -87,8 +89,11 @@ impl Site {
             Fault::Edge(edge, at) => (nearest(draft.sources[edge], at), vec![draft.sources[edge]]),
             Fault::Crossing { face, edges, at } => {
                 let [a, b] = edges.map(|edge| draft.sources[edge]);
-                let touches = |border: usize, other: usize| draft.ends[border].iter().any(|end| draft.ends[other].contains(end));
-                let is_between = |&border: &usize| touches(border, a) && touches(border, b) && draft.borders[border].path.len() < 2 * SHORT;
+                let touches =
+                    |border: usize, other: usize| draft.ends[border].iter().any(|end| draft.ends[other].contains(end));
+                let is_between = |&border: &usize| {
+                    touches(border, a) && touches(border, b) && draft.borders[border].path.len() < 2 * SHORT
+                };
                 pinched = Some(face);
                 (nearest(a, at).lerp(&nearest(b, at), 0.5), all().filter(is_between).chain([a, b]).collect())
             }
@@ -117,6 +122,11 @@ impl Site {
         let tiny = self.faces.iter().filter(|&&face| size(face) < 2 * FEWEST);
         let mut remedies: Vec<Remedy> = tiny.map(|&face| Remedy::Dissolve(face, 3.0)).collect();
 
+        remedies.extend(
+            (self.faces.len() == 1 && geometry(self.faces[0]).kind() == Kind::Torus)
+                .then_some(Remedy::Refit([self.faces[0]; 2])),
+        );
+
         // Most faults come from a border whose surfaces do not meet where it is.
         let mut blamed = self.borders.clone();
         blamed.sort_by(|&a, &b| draft.shifts[b].total_cmp(&draft.shifts[a]));
@@ -125,13 +135,21 @@ impl Site {
             faces.sort_by_key(|&face| size(face));
             let (is_open, is_short) = (draft.is_open[border], draft.borders[border].path.len() < SHORT);
             let extension = extension(border, draft, labelling);
+            let may_be_wear = labelling.patches[draft.regions[faces[0]].label].may_be_wear;
+            remedies.extend((is_open && may_be_wear && cosine > COSINES[0]).then_some(Remedy::Dissolve(faces[0], 2.5)));
             if is_open && (cosine < COSINES[1] || (cosine > COSINES[0] && step > 0.7 * labelling.slack)) {
                 remedies.extend(extension.into_iter().chain([Remedy::Dissolve(faces[0], 1.0), Remedy::Bridge(border)]));
             } else if faces.iter().all(|&face| geometry(face).surface().is_some())
                 && (is_open || (cosine > COSINES[0] && draft.shifts[border] > SHIFTED))
             {
-                let loosen = if is_minor(faces[0]) { Remedy::Loosen(faces[0]) } else { Remedy::Blend(faces[0], border) };
-                remedies.extend(extension.filter(|_| is_short).into_iter().chain([Remedy::Refit(faces), Remedy::Dissolve(faces[0], 1.0)]));
+                let loosen =
+                    if is_minor(faces[0]) { Remedy::Loosen(faces[0]) } else { Remedy::Blend(faces[0], border) };
+                remedies.extend(
+                    extension
+                        .filter(|_| is_short)
+                        .into_iter()
+                        .chain([Remedy::Refit(faces), Remedy::Dissolve(faces[0], 1.0)]),
+                );
                 remedies.extend(faces.map(|face| Remedy::Refit([face; 2])));
                 remedies.extend((cosine > COSINES[0] && !is_short).then_some(loosen));
             }
@@ -139,27 +157,34 @@ impl Site {
         let short = self.borders.iter().filter(|&&border| draft.borders[border].path.len() < SHORT);
         let smallest = |slacks: f64| self.faces.iter().take(2).map(move |&face| Remedy::Dissolve(face, slacks));
         let can_loosen = |face: &&usize| match geometry(**face) {
-            Geometry::Analytic(..) => is_minor(**face),
+            Geometry::Analytic(..) => is_minor(**face) || self.faces.len() == 1,
             own => *own != Geometry::Mesh && size(**face) > 20 * FEWEST && self.pinched.is_none(),
         };
         let trimmed = self.faces.iter().take(1).copied().chain(self.pinched).chain(self.faces.get(1).copied());
         remedies.extend(short.take(2).filter_map(|&border| extension(border, draft, labelling)));
         remedies.extend(trimmed.clone().map(|face| Remedy::Trim(face, 2.5)).chain(smallest(1.0)));
         remedies.extend(smallest(2.0).chain(trimmed.map(|face| Remedy::Trim(face, 5.0))));
-        remedies.extend([Remedy::Cap].into_iter().chain(self.faces.iter().filter(can_loosen).take(2).map(|&face| Remedy::Loosen(face))));
+        remedies.extend(
+            [Remedy::Cap]
+                .into_iter()
+                .chain(self.faces.iter().filter(can_loosen).take(2).map(|&face| Remedy::Loosen(face))),
+        );
         remedies
     }
 }
 
 /// By the face at a border's ends whose surface is nearest to it, if that is near.
 fn extension(border: usize, draft: &Draft, labelling: &Labelling) -> Option<Remedy> {
-    let (own, geometry) = (&draft.borders[border], |face: usize| &labelling.patches[draft.regions[face].label].geometry);
+    let (own, geometry) =
+        (&draft.borders[border], |face: usize| &labelling.patches[draft.regions[face].label].geometry);
     let miss = |face: usize| {
         let places = own.inner().iter().map(|&vertex| draft.split.mesh.vertices[vertex as usize]);
         places.map(|at| geometry(face).miss(at)).sum::<f64>() / own.inner().len() as f64
     };
     let next = draft.borders.iter().filter(|other| other.ends().iter().any(|end| own.ends().contains(end)));
-    let ends = next.flat_map(|other| other.faces).filter(|face| !own.faces.contains(face) && *geometry(*face) != Geometry::Mesh);
+    let ends = next
+        .flat_map(|other| other.faces)
+        .filter(|face| !own.faces.contains(face) && *geometry(*face) != Geometry::Mesh);
     let face = ends.min_by(|&a, &b| miss(a).total_cmp(&miss(b)))?;
     (miss(face) < 2.0 * labelling.slack).then_some(Remedy::Extend(border, face))
 }

@@ -17,7 +17,7 @@ use crate::simplify::simplify;
 use crate::{Error, FaceMesh, Fault, Geometry, Model, Relation, Vector, area_vector};
 
 /// The rounds of repair with every remedy, and those with facets alone. After them the whole solid is facets.
-const ROUNDS: [usize; 2] = [12, 10];
+const ROUNDS: [usize; 2] = [12, 20];
 /// How far a face's mesh may stray, in tolerances, and how far facets may, in slacks.
 const SIMPLER: [f64; 2] = [2.0, 0.25];
 /// So many of the scan's points are measured against the solid.
@@ -44,7 +44,11 @@ impl Solid {
     /// That of its mesh.
     pub fn volume(&self) -> f64 {
         let (mesh, origin) = (&self.mesh, self.mesh.vertices[0]);
-        mesh.triangles.iter().map(|&own| area_vector(mesh.corners(own)).dot(&(mesh.corners(own)[0] - origin))).sum::<f64>() / 3.0
+        mesh.triangles
+            .iter()
+            .map(|&own| area_vector(mesh.corners(own)).dot(&(mesh.corners(own)[0] - origin)))
+            .sum::<f64>()
+            / 3.0
     }
 }
 
@@ -58,7 +62,8 @@ pub fn solid(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) 
     let mut mesh = SampleMesh::new(samples::thinned(seen.clone()), true).without_crumbs(CRUMB);
     let filling = gaps::fill(&mesh, &seen, table, &mut patches);
     if !filling.is_empty() {
-        mesh = SampleMesh::new([mesh.samples.iter().map(Sample::with_known_side).collect(), filling].concat(), true).without_crumbs(CRUMB);
+        mesh = SampleMesh::new([mesh.samples.iter().map(Sample::with_known_side).collect(), filling].concat(), true)
+            .without_crumbs(CRUMB);
     }
     let unseen = unseen_share(&mesh, &seen)?;
 
@@ -67,7 +72,9 @@ pub fn solid(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) 
     labelling.simplify_tori();
     let (model, mesh, relations) = valid_model(&mut labelling)?;
 
-    let of_part = points.iter().filter(|&point| is_finite(point) && table.is_none_or(|table| table.is_under(Vector::from(*point))));
+    let of_part = points
+        .iter()
+        .filter(|&point| is_finite(point) && table.is_none_or(|table| table.is_under(Vector::from(*point))));
     let distances = distances(&mesh, &Vec::from_iter(of_part.step_by(points.len().div_ceil(MEASURED)).copied()));
     Ok(Solid { model, mesh, relations, distances, unseen, had_table: table.is_some() })
 }
@@ -82,7 +89,8 @@ fn unseen_share(mesh: &SampleMesh, seen: &[Sample]) -> Result<f64, Error> {
         volume += own.dot(&(corners[0] - mesh.samples[0].at)) / 3.0;
     }
     let spacing = median(mesh.samples.iter().map(|sample| sample.spacing)).ok_or(Error::NoVolume)?;
-    let (used, few) = (samples::index(mesh.samples.iter().map(|sample| sample.at)), seen.iter().step_by(seen.len().div_ceil(2000)));
+    let (used, few) =
+        (samples::index(mesh.samples.iter().map(|sample| sample.at)), seen.iter().step_by(seen.len().div_ceil(2000)));
     let missed = few.clone().filter(|sample| used.nearest(sample.at.into(), 1)[0].1 > 4.0 * sample.spacing).count();
     let is_sheet = 2.0 * volume / area < spacing * if unseen > 0.2 * area { 1.5 } else { 0.1 };
     if is_sheet || 4 * missed > few.count() { Err(Error::NoVolume) } else { Ok(unseen / area) }
@@ -100,9 +108,15 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
         let mut draft = Draft::new(labelling, &mut rejected);
         if draft.faults.is_empty() {
             let geometries: Vec<&Geometry> = draft.model.faces.iter().map(|face| &face.geometry).collect();
-            let error = |own: &&Geometry| if **own == Geometry::Mesh { SIMPLER[1] * labelling.slack } else { SIMPLER[0] * labelling.tolerance };
+            let error = |own: &&Geometry| {
+                if **own == Geometry::Mesh { SIMPLER[1] * labelling.slack } else { SIMPLER[0] * labelling.tolerance }
+            };
             let mut mesh = draft.mesh.clone();
-            mesh.refine(labelling.mesh.samples.len() as u32..mesh.vertices.len() as u32, &geometries, 2.0 * SIMPLER[0] * labelling.tolerance);
+            mesh.refine(
+                labelling.mesh.samples.len() as u32..mesh.vertices.len() as u32,
+                &geometries,
+                2.0 * SIMPLER[0] * labelling.tolerance,
+            );
             simplify(&mut mesh, &geometries, &Vec::from_iter(geometries.iter().map(error)));
             let (mut model, sources) = with_facets(&draft, &mesh);
             let faults = if model.faces.iter().any(|face| face.is_facet) { model.faults() } else { Vec::new() };
@@ -119,13 +133,15 @@ fn valid_model(labelling: &mut Labelling) -> Result<(Model, FaceMesh, Vec<(Relat
                     Fault::Crossing { face, at, .. } => (face, at),
                     Fault::Edge(edge, at) => (model.edges[edge].faces[0], at),
                     Fault::Vertex(vertex) => (0, model.vertices[vertex]),
-                    Fault::Face(face) => (face, model.vertices[model.edges[model.faces[face].loops[0][0].0].vertices[0]]),
+                    Fault::Face(face) => {
+                        (face, model.vertices[model.edges[model.faces[face].loops[0][0].0].vertices[0]])
+                    }
                 };
                 (sources[face], at)
             };
             draft.failed_facets = faults.into_iter().map(source).collect();
         }
-        history.repair(labelling, &draft, (round + 1).saturating_sub(ROUNDS[0]));
+        history.repair(labelling, &draft, round >= ROUNDS[0]);
     }
     Err(Error::Invalid)
 }
@@ -147,7 +163,12 @@ fn bodies(model: &Model, mesh: &FaceMesh) -> Vec<Vec<Vec<usize>>> {
     model.edges.iter().for_each(|edge| groups.unite(edge.faces[0], edge.faces[1]));
     let shells: Vec<usize> = (0..model.faces.len()).map(|face| groups.of(face)).collect();
     let shell = |first: usize| {
-        let own = mesh.triangles.iter().zip(&mesh.faces).filter(|own| shells[*own.1 as usize] == first).map(|own| mesh.corners(*own.0));
+        let own = mesh
+            .triangles
+            .iter()
+            .zip(&mesh.faces)
+            .filter(|own| shells[*own.1 as usize] == first)
+            .map(|own| mesh.corners(*own.0));
         let (low, high) = span(own.clone().flatten());
         let volume: f64 = own.map(|corners| area_vector(corners).dot(&(corners[0] - low))).sum();
         (volume, low, high, Vec::from_iter((0..shells.len()).filter(|&face| shells[face] == first)))

@@ -152,7 +152,8 @@ impl SplineSurface {
     /// A point's own height, and the poles under it, each with its weight in the height and in the two slopes.
     fn terms(&self, at: Vector) -> (f64, [(usize, [f64; 3]); 16]) {
         let [x, y, height] = self.axes.map(|axis| axis.dot(&(at - self.origin)));
-        let [(i, u, du), (j, v, dv)] = [(x, 0), (y, 1)].map(|(at, axis)| basis(at / self.size[axis], self.counts[axis]));
+        let [(i, u, du), (j, v, dv)] =
+            [(x, 0), (y, 1)].map(|(at, axis)| basis(at / self.size[axis], self.counts[axis]));
         let term = |number: usize| {
             let (a, b) = (number / 4, number % 4);
             ((i + a) * self.counts[1] + j + b, [u[a] * v[b], du[a] * v[b] / self.size[0], u[a] * dv[b] / self.size[1]])
@@ -215,14 +216,17 @@ mod tests {
 
     #[test]
     fn clamped_poles_give_the_same_curve_and_surface() {
-        let helix: Vec<_> = (0..50).map(|step| f64::from(step) / 10.0).map(|t| Vector::new(t.cos(), t.sin(), t)).collect();
+        let helix: Vec<_> =
+            (0..50).map(|step| f64::from(step) / 10.0).map(|t| Vector::new(t.cos(), t.sin(), t)).collect();
         for (spans, place) in [1, 2, 3, 9].into_iter().flat_map(|spans| [0.0, 0.13, 0.6, 1.0].map(|at| (spans, at))) {
             let curve = SplineCurve::fit(&helix, spans);
             assert!((de_boor(&curve.poles(), place) - curve.at(place)).norm() < 1e-12);
             assert!((curve.at(1.0) - helix[49]).norm() < 1e-6);
         }
-        let on_saddle = |x: f64, y: f64| (Vector::new(x, y, 0.3 * x * y), Vector::new(-0.3 * y, -0.3 * x, 1.0).normalize());
-        let samples = (0..900).map(|step| on_saddle(f64::from(step % 30) / 15.0, f64::from(step / 30) / 30.0)).collect();
+        let on_saddle =
+            |x: f64, y: f64| (Vector::new(x, y, 0.3 * x * y), Vector::new(-0.3 * y, -0.3 * x, 1.0).normalize());
+        let samples =
+            (0..900).map(|step| on_saddle(f64::from(step % 30) / 15.0, f64::from(step / 30) / 30.0)).collect();
         let surface = Sheet { up: Vector::z(), samples, pins: Vec::new(), spacing: 0.05 }.fit(0.4, 1000).unwrap();
         let at = de_boor(&Vec::from_iter(surface.poles().iter().map(|row| de_boor(row, 0.3))), 0.8);
         assert!(surface.measure(at).0.abs() < 1e-12 && (on_saddle(at.x, at.y).0 - at).norm() < 1e-3);

@@ -115,7 +115,9 @@ impl Meeting<'_> {
             let curve = Curve::Spline(SplineCurve::fit(&points, spans));
             let count = points.len() - 1;
             let aside = (0..=count).map(|at| (curve.at(at as f64 / count as f64) - points[at]).norm());
-            if (miss(&curve, 8 * spans) < 0.7 * tolerance && aside.fold(0.0, f64::max) < 0.2 * self.spacing) || spans > 4 * last {
+            if (miss(&curve, 8 * spans) < 0.7 * tolerance && aside.fold(0.0, f64::max) < 0.2 * self.spacing)
+                || spans > 4 * last
+            {
                 return curve;
             }
             spans *= 2;
@@ -134,7 +136,8 @@ impl Meeting<'_> {
         else {
             return None;
         };
-        let (slant, across) = (Some(normal.dot(&axis)).filter(|own| own.abs() > 0.01)?, normal.cross(&axis).try_normalize(1e-6)?);
+        let (slant, across) =
+            (Some(normal.dot(&axis)).filter(|own| own.abs() > 0.01)?, normal.cross(&axis).try_normalize(1e-6)?);
         let centre = point + axis * (normal.dot(&(origin - point)) / slant);
         Some(arc(centre, [across.cross(&normal) * (radius / slant.abs()), across * radius], points))
     }
@@ -152,7 +155,8 @@ fn circle(points: &[Vector]) -> Option<Curve> {
 
 /// The part of an ellipse that some points run along.
 fn arc(centre: Vector, [x, y]: [Vector; 2], points: &[Vector]) -> Curve {
-    let angle = |at: &Vector| ((at - centre).dot(&y) / y.norm_squared()).atan2((at - centre).dot(&x) / x.norm_squared());
+    let angle =
+        |at: &Vector| ((at - centre).dot(&y) / y.norm_squared()).atan2((at - centre).dot(&x) / x.norm_squared());
     let turn = |pair: &[Vector]| (angle(&pair[1]) - angle(&pair[0]) + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
     let sweep: f64 = points.windows(2).map(turn).sum();
     let first = angle(&points[0]) * sweep.signum();
@@ -162,7 +166,8 @@ fn arc(centre: Vector, [x, y]: [Vector; 2], points: &[Vector]) -> Curve {
 /// How far round an ellipse a point is from its start.
 fn angle(curve: &Curve, at: Vector) -> f64 {
     let Curve::Ellipse { centre, axes: [x, y], angles } = *curve else { return 0.0 };
-    (((at - centre).dot(&y) / y.norm_squared()).atan2((at - centre).dot(&x) / x.norm_squared()) - angles[0]).rem_euclid(TAU)
+    (((at - centre).dot(&y) / y.norm_squared()).atan2((at - centre).dot(&x) / x.norm_squared()) - angles[0])
+        .rem_euclid(TAU)
 }
 
 fn sweep(curve: &Curve) -> f64 {
@@ -175,7 +180,9 @@ pub(crate) fn places(curve: &Curve, path: &[Vector]) -> Vec<f64> {
     let points: Vec<Vector> = (0..=count).map(|step| curve.at(step as f64 / count as f64)).collect();
     let mut nearest = |point: &Vector| {
         let ahead = at..=(at + OVERSHOOT.min(count / 2)).min(count);
-        at = ahead.min_by(|&a, &b| (points[a] - point).norm_squared().total_cmp(&(points[b] - point).norm_squared())).unwrap_or(at);
+        at = ahead
+            .min_by(|&a, &b| (points[a] - point).norm_squared().total_cmp(&(points[b] - point).norm_squared()))
+            .unwrap_or(at);
         Vector::x() * (at as f64 / count as f64)
     };
     let inner: Vec<Vector> = path[1..path.len() - 1].iter().map(&mut nearest).collect();

@@ -47,9 +47,13 @@ impl<'a> Wall<'a> {
     /// Douglas and Peucker's, with cylinders where they save planes.
     fn pieces(&self, first: usize, last: usize) -> Vec<Piece> {
         let (from, to, middle) = (self.path[first], self.path[last], (first + last) / 2);
-        let outward = |at: usize| (self.path[(at + 1).min(last)] - self.path[at.saturating_sub(1)]).cross(&self.ups[at]) * self.side;
+        let outward = |at: usize| {
+            (self.path[(at + 1).min(last)] - self.path[at.saturating_sub(1)]).cross(&self.ups[at]) * self.side
+        };
         let normal = ((to - from).cross(&self.ups[middle]) * self.side).try_normalize(0.0);
-        let aside = |at: usize| normal.map_or((self.path[at] - from).norm(), |normal| normal.dot(&(self.path[at] - from)).abs());
+        let aside = |at: usize| {
+            normal.map_or((self.path[at] - from).norm(), |normal| normal.dot(&(self.path[at] - from)).abs())
+        };
         let furthest = (first..=last).max_by(|&a, &b| aside(a).total_cmp(&aside(b))).unwrap_or(middle);
         if aside(furthest) < ASIDE * self.spacing || last - first < 4 {
             let normal = normal.unwrap_or_else(|| outward(middle).normalize());
@@ -57,10 +61,15 @@ impl<'a> Wall<'a> {
         }
         let cut = furthest.clamp(first + 2, last - 2);
         let planes = [self.pieces(first, cut), self.pieces(cut, last)].concat();
-        let rows = (first..=last).flat_map(|at| [-2.0, 0.0, 2.0].map(|up| (self.path[at] + self.ups[at] * (up * self.spacing), outward(at).normalize())));
+        let rows = (first..=last).flat_map(|at| {
+            [-2.0, 0.0, 2.0].map(|up| (self.path[at] + self.ups[at] * (up * self.spacing), outward(at).normalize()))
+        });
         let round = (planes.len() > 2).then(|| Surface::fit(&Vec::from_iter(rows), 0.2 * self.spacing));
-        let follows = |round: &Surface| self.path[first..=last].iter().all(|&at| round.distance(at).abs() < ASIDE * self.spacing);
-        let piece = |round: Surface| vec![(last, Geometry::Analytic(round, round.normal(self.path[middle]).dot(&outward(middle)) > 0.0))];
+        let follows =
+            |round: &Surface| self.path[first..=last].iter().all(|&at| round.distance(at).abs() < ASIDE * self.spacing);
+        let piece = |round: Surface| {
+            vec![(last, Geometry::Analytic(round, round.normal(self.path[middle]).dot(&outward(middle)) > 0.0))]
+        };
         round.filter(|round| matches!(round, Surface::Cylinder { .. })).filter(follows).map_or(planes, piece)
     }
 }

@@ -40,7 +40,8 @@ impl Solid {
     pub fn run(self, context: &Context) -> Result<()> {
         sfdnet::Solid::check_output(&self.out)?;
         sfd_io::check_destination(&self.input, &self.out)?;
-        let options = FaceOptions { viewpoint: self.viewpoint, tolerance: self.tolerance, kinds: self.kinds.unwrap_or_default() };
+        let options =
+            FaceOptions { viewpoint: self.viewpoint, tolerance: self.tolerance, kinds: self.kinds.unwrap_or_default() };
         let (model, document) = (self.labelling.model.open(context)?, read(context, &self.input)?);
         let find = || {
             let scene = self.labelling.scene(context, vec![document], false)?;
@@ -72,14 +73,19 @@ fn report(context: &Context, out: &str, solid: &sfdnet::Solid) -> Result<()> {
         "unseen_faces": unseen,
         "table": solid.had_table,
     });
-    let listed = |counts: &BTreeMap<&str, usize>| Vec::from_iter(counts.iter().map(|(name, count)| format!("{name} {count}"))).join(", ");
+    let listed = |counts: &BTreeMap<&str, usize>| {
+        Vec::from_iter(counts.iter().map(|(name, count)| format!("{name} {count}"))).join(", ")
+    };
     let digits = (2.0 - rms.log10().floor()).clamp(0.0, 6.0) as usize;
     let lines = [
         Some(format!("{out}: bodies {}, faces {} ({})", solid.model.bodies.len(), faces.len(), listed(&kinds))),
-        Some(format!("the scan lies {rms:.digits$} from it as a root mean square, 95% within {most:.digits$}, and all within {greatest:.digits$}")),
+        Some(format!(
+            "the scan lies {rms:.digits$} from it as a root mean square, 95% within {most:.digits$}, and all within {greatest:.digits$}"
+        )),
         (!relations.is_empty()).then(|| format!("made exact: {}", listed(&relations))),
         solid.had_table.then(|| "the table that it stood on is left out".to_owned()),
-        (!unseen.is_empty() || solid.unseen > 0.001).then(|| format!("never seen: {:.1}% of its area, and the faces {unseen:?}", 100.0 * solid.unseen)),
+        (!unseen.is_empty() || solid.unseen > 0.001)
+            .then(|| format!("never seen: {:.1}% of its area, and the faces {unseen:?}", 100.0 * solid.unseen)),
     ];
     context.console.result(&summary, lines.into_iter().flatten())
 }

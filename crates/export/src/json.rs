@@ -83,7 +83,9 @@ pub(crate) fn face(face: &Face, outline: &Outline) -> Value {
         Some(Surface::Cone { .. }) => {
             json!({ "radius_uncertainty": radius, "half_angle_uncertainty_deg": half_angle.to_degrees() })
         }
-        Some(Surface::Torus { .. }) => json!({ "radius_uncertainty": radius, "major_radius_uncertainty": major_radius }),
+        Some(Surface::Torus { .. }) => {
+            json!({ "radius_uncertainty": radius, "major_radius_uncertainty": major_radius })
+        }
         Some(_) => json!({ "radius_uncertainty": radius }),
     };
     let Face { count, residual, tolerance, convex, .. } = face;

@@ -11,6 +11,7 @@ mod json;
 mod lines;
 mod meshes;
 mod polygons;
+mod seams;
 mod solid;
 mod step;
 

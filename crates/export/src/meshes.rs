@@ -25,7 +25,9 @@ impl MeshFormat {
     /// The format that a file's extension names, if it is one of these.
     pub fn of(path: &Path) -> Option<Self> {
         let all = [("stl", Self::Stl), ("obj", Self::Obj), ("ply", Self::Ply), ("glb", Self::Glb)];
-        all.into_iter().find(|own| path.extension().is_some_and(|name| name.eq_ignore_ascii_case(own.0))).map(|own| own.1)
+        all.into_iter()
+            .find(|own| path.extension().is_some_and(|name| name.eq_ignore_ascii_case(own.0)))
+            .map(|own| own.1)
     }
 
     /// Writes a whole file, in many small pieces: give it a buffered writer. The mesh's unit is so many `metres`, which
@@ -67,14 +69,19 @@ fn ply(Mesh { vertices, triangles }: &Mesh, mut out: impl Write) -> io::Result<(
     writeln!(out, "property double x\nproperty double y\nproperty double z\nelement face {}", triangles.len())?;
     writeln!(out, "property list uchar int vertex_indices\nend_header")?;
     vertices.as_flattened().iter().try_for_each(|value| out.write_all(&value.to_le_bytes()))?;
-    triangles.iter().try_for_each(|corners| out.write_all(&[&[3], corners.map(u32::to_le_bytes).as_flattened()].concat()))
+    triangles
+        .iter()
+        .try_for_each(|corners| out.write_all(&[&[3], corners.map(u32::to_le_bytes).as_flattened()].concat()))
 }
 
 fn glb(mesh: &Mesh, metres: f64, mut out: impl Write) -> io::Result<()> {
-    let [low, high] = Bounds::of(&mesh.vertices).map_or([[0.0; 3]; 2], |bounds| [bounds.min, bounds.max]).map(Vector::from);
+    let [low, high] =
+        Bounds::of(&mesh.vertices).map_or([[0.0; 3]; 2], |bounds| [bounds.min, bounds.max]).map(Vector::from);
     let middle = low.lerp(&high, 0.5);
-    let mut bytes: Vec<u8> = mesh.vertices.iter().flat_map(|&at| singles((Vector::from(at) - middle) * metres)).collect();
-    let (positions, [min, max]) = (bytes.len(), [low, high].map(|at| <[f32; 3]>::from(((at - middle) * metres).cast())));
+    let mut bytes: Vec<u8> =
+        mesh.vertices.iter().flat_map(|&at| singles((Vector::from(at) - middle) * metres)).collect();
+    let (positions, [min, max]) =
+        (bytes.len(), [low, high].map(|at| <[f32; 3]>::from(((at - middle) * metres).cast())));
     bytes.extend(mesh.triangles.as_flattened().iter().flat_map(|corner| corner.to_le_bytes()));
     let (float, unsigned) = (5126, 5125);
     let description = json!({

@@ -25,7 +25,9 @@ pub fn solid_to_json(solid: &Solid) -> Value {
         let kind = if face.is_facet { "facet" } else { face.geometry.kind().name() };
         let fields = json!({ "kind": kind, "loops": face.loops, "seen": face.is_seen });
         let parameters = match face.geometry {
-            Geometry::Analytic(Surface::Plane { point, normal }, false) => surface(&Surface::Plane { point, normal: -normal }),
+            Geometry::Analytic(Surface::Plane { point, normal }, false) => {
+                surface(&Surface::Plane { point, normal: -normal })
+            }
             Geometry::Analytic(own, _) if own.is_plane() => surface(&own),
             Geometry::Analytic(own, convex) => merged(surface(&own), json!({ "convex": convex })),
             _ => Value::Null,

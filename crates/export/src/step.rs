@@ -9,6 +9,7 @@ use sfd_cloud::vector::perpendiculars;
 use sfd_faces::Surface;
 
 use crate::Vector;
+use crate::seams::with_seams;
 
 const HEADER: &str = "ISO-10303-21;
 HEADER;
@@ -33,6 +34,7 @@ DATA;
 
 /// Writes a valid model, whose unit is so many `millimetres`.
 pub fn write_step(model: &Model, millimetres: f64, mut out: impl Write) -> io::Result<()> {
+    let model = &with_seams(model);
     let mut step = Step { model, millimetres, entities: Vec::new(), surfaces: Vec::new() };
     step.surfaces = model.faces.iter().map(|face| step.surface(face)).collect();
     let vertex = |step: &mut Step, at: Vector| {
@@ -42,13 +44,16 @@ pub fn write_step(model: &Model, millimetres: f64, mut out: impl Write) -> io::R
     let mut vertices = vec![None; model.vertices.len()];
     let mut edges = Vec::new();
     for edge in &model.edges {
-        let [from, to] = edge.vertices.map(|own| vertices[own].get_or_insert_with(|| vertex(&mut step, model.vertices[own])).clone());
+        let [from, to] = edge
+            .vertices
+            .map(|own| vertices[own].get_or_insert_with(|| vertex(&mut step, model.vertices[own])).clone());
         let curve = step.curve(edge);
         edges.push(step.add(format!("EDGE_CURVE('',{from},{to},{curve},.T.)")));
     }
     let bodies = list(model.bodies.iter().map(|shells| step.body(shells, &edges)));
     let accuracy = step.length(model.tolerance);
-    let accuracy = step.add(format!("UNCERTAINTY_MEASURE_WITH_UNIT(LENGTH_MEASURE({accuracy}),#9,'distance_accuracy_value','')"));
+    let accuracy =
+        step.add(format!("UNCERTAINTY_MEASURE_WITH_UNIT(LENGTH_MEASURE({accuracy}),#9,'distance_accuracy_value','')"));
     let context = step.add(format!(
         "(GEOMETRIC_REPRESENTATION_CONTEXT(3)GLOBAL_UNCERTAINTY_ASSIGNED_CONTEXT(({accuracy}))\
          GLOBAL_UNIT_ASSIGNED_CONTEXT((#9,#10,#11))REPRESENTATION_CONTEXT('',''))"
@@ -125,8 +130,13 @@ impl Step<'_> {
                 format!("LINE('',{start},{})", self.add(format!("VECTOR('',{direction},1.)")))
             }
             Curve::Ellipse { centre, axes: [x, y], .. } => {
-                let (frame, [long, short]) = (self.frame(centre, x.cross(&y), x), [x, y].map(|axis| self.length(axis.norm())));
-                if edge.curve.kind() == "ellipse" { format!("ELLIPSE('',{frame},{long},{short})") } else { format!("CIRCLE('',{frame},{long})") }
+                let (frame, [long, short]) =
+                    (self.frame(centre, x.cross(&y), x), [x, y].map(|axis| self.length(axis.norm())));
+                if edge.curve.kind() == "ellipse" {
+                    format!("ELLIPSE('',{frame},{long},{short})")
+                } else {
+                    format!("CIRCLE('',{frame},{long})")
+                }
             }
             Curve::Spline(ref spline) => {
                 let poles = Vec::from_iter(spline.poles().into_iter().map(|pole| self.point(pole)));
@@ -170,7 +180,9 @@ impl Step<'_> {
         let (face, (surface, pole)) = (&self.model.faces[number], self.surfaces[number].clone());
         let mut loops = Vec::new();
         for own in &face.loops {
-            let uses = list(own.iter().map(|&(edge, forward)| self.add(format!("ORIENTED_EDGE('',*,*,{},{})", edges[edge], logical(forward)))));
+            let uses = list(own.iter().map(|&(edge, forward)| {
+                self.add(format!("ORIENTED_EDGE('',*,*,{},{})", edges[edge], logical(forward)))
+            }));
             loops.push(self.add(format!("EDGE_LOOP('',{uses})")));
         }
         if loops.is_empty() {
@@ -183,31 +195,51 @@ impl Step<'_> {
         self.add(format!("ADVANCED_FACE('',{bounds},{surface},{})", logical(is_outward == is_outer)))
     }
 
-    /// Its seam and its poles keep away from the face's edges.
+    /// It begins at the face's seam, or else away from its edges, as its poles are.
     fn surface(&mut self, Face { geometry, loops, .. }: &Face) -> (String, Vector) {
         let curves = loops.iter().flatten().map(|&(edge, _)| &self.model.edges[edge].curve);
         let border = &Vec::from_iter(curves.flat_map(|curve| (0..24).map(|step| curve.at(f64::from(step) / 24.0))));
+        let edges = loops.iter().flatten().map(|&(edge, _)| &self.model.edges[edge]);
+        let on_seam = edges
+            .filter(|edge| edge.faces[0] == edge.faces[1])
+            .map(|edge| self.model.vertices[edge.vertices[0]])
+            .next();
+        let seam = |origin: Vector, axis: Vector| {
+            on_seam.map_or_else(
+                || widest_gap(origin, axis, border),
+                |at| axis.cross(&(at - origin)).cross(&axis).normalize(),
+            )
+        };
         let mut pole = Vector::zeros();
         let entity = match *geometry {
             Geometry::Analytic(Surface::Plane { point, normal }, _) => {
                 format!("PLANE('',{})", self.frame(point, normal, perpendiculars(normal.into())[0].into()))
             }
             Geometry::Analytic(Surface::Cylinder { point, axis, radius }, _) => {
-                format!("CYLINDRICAL_SURFACE('',{},{})", self.frame(point, axis, seam(point, axis, border)), self.length(radius))
+                format!(
+                    "CYLINDRICAL_SURFACE('',{},{})",
+                    self.frame(point, axis, seam(point, axis)),
+                    self.length(radius)
+                )
             }
             Geometry::Analytic(Surface::Cone { point, axis, radius, half_angle }, _) => {
-                let frame = self.frame(point, axis * half_angle.signum(), seam(point, axis, border));
+                let frame = self.frame(point, axis * half_angle.signum(), seam(point, axis));
                 format!("CONICAL_SURFACE('',{frame},{},{})", self.length(radius), real(half_angle.abs()))
             }
             Geometry::Analytic(Surface::Sphere { centre, radius }, _) => {
                 let axis = polar_axis(centre, border);
                 pole = centre + axis * radius;
-                format!("SPHERICAL_SURFACE('',{},{})", self.frame(centre, axis, seam(centre, axis, border)), self.length(radius))
+                format!(
+                    "SPHERICAL_SURFACE('',{},{})",
+                    self.frame(centre, axis, seam(centre, axis)),
+                    self.length(radius)
+                )
             }
             Geometry::Analytic(Surface::Torus { centre, axis, major_radius, radius }, _) => {
-                let x = seam(centre, axis, border);
+                let x = seam(centre, axis);
                 pole = centre + x * (major_radius + radius);
-                let sizes = format!("'',{},{},{}", self.frame(centre, axis, x), self.length(major_radius), self.length(radius));
+                let sizes =
+                    format!("'',{},{},{}", self.frame(centre, axis, x), self.length(major_radius), self.length(radius));
                 match major_radius > radius {
                     true => format!("TOROIDAL_SURFACE({sizes})"),
                     false => format!("DEGENERATE_TOROIDAL_SURFACE({sizes},.T.)"),
@@ -217,7 +249,9 @@ impl Step<'_> {
                 let rows = spline.poles();
                 let ([u_counts, u], [v_counts, v]) = (knots(rows.len()), knots(rows[0].len()));
                 let poles = list(rows.into_iter().map(|row| list(row.into_iter().map(|pole| self.point(pole)))));
-                format!("B_SPLINE_SURFACE_WITH_KNOTS('',3,3,{poles},.UNSPECIFIED.,.F.,.F.,.F.,{u_counts},{v_counts},{u},{v},.UNSPECIFIED.)")
+                format!(
+                    "B_SPLINE_SURFACE_WITH_KNOTS('',3,3,{poles},.UNSPECIFIED.,.F.,.F.,.F.,{u_counts},{v_counts},{u},{v},.UNSPECIFIED.)"
+                )
             }
             Geometry::Mesh => unreachable!("a valid model has facets in its place"),
         };
@@ -226,7 +260,7 @@ impl Step<'_> {
 }
 
 /// The direction from an axis that is furthest from all points of a border.
-fn seam(origin: Vector, axis: Vector, border: &[Vector]) -> Vector {
+fn widest_gap(origin: Vector, axis: Vector, border: &[Vector]) -> Vector {
     let [x, y] = perpendiculars(axis.into()).map(Vector::from);
     let mut angles: Vec<f64> = border.iter().map(|at| (at - origin).dot(&y).atan2((at - origin).dot(&x))).collect();
     angles.sort_by(f64::total_cmp);

@@ -18,5 +18,6 @@ pub fn write_mesh_in(path: &Path, mesh: &Mesh, metres: f64) -> Result<(), Error>
     if !format.keeps(mesh) {
         return Err(Error::TooFarForStl(path.into()));
     }
-    sfd_io::replace(path, |file| format.write(mesh, metres, file)).map_err(|cause| Error::Write { path: path.into(), cause })
+    sfd_io::replace(path, |file| format.write(mesh, metres, file))
+        .map_err(|cause| Error::Write { path: path.into(), cause })
 }

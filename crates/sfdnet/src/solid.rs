@@ -23,7 +23,8 @@ impl Scene {
     /// The solid that its points bound, which got this `detection`. A `unit` overrules the file's.
     pub fn solid(&self, detection: &Detection, options: &FaceOptions, unit: Option<Unit>) -> Result<Solid, Error> {
         let (outward, height_scale) = (self.outward(), self.system.height_scale());
-        let outside = Outside { normals: Some(&outward), viewpoint: options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]) };
+        let outside =
+            Outside { normals: Some(&outward), viewpoint: options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]) };
         let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
         let faces = sfd_curves::reconstruct_with(&detection.evidence(&self.points), &outside, &settings)?.segmentation;
         let metres = unit.map(Unit::metres).or(self.system.unit).unwrap_or(Unit::MILLIMETRE.metres());
@@ -69,7 +70,10 @@ impl Solid {
         let size = sfd_cloud::Bounds::of(&self.mesh.mesh().vertices).map_or(0.0, |bounds| bounds.diagonal());
         let faceted = (facets > 0).then(|| format!("{facets} of its faces are facets, where no surfaces would meet"));
         let far = (self.distances[1] > 0.02 * size).then(|| {
-            format!("a twentieth of the scan lies over {:.3} from the solid; --crop leaves out what is not the part", self.distances[1])
+            format!(
+                "a twentieth of the scan lies over {:.3} from the solid; --crop leaves out what is not the part",
+                self.distances[1]
+            )
         });
         faceted.into_iter().chain(far).collect()
     }

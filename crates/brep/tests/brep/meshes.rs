@@ -7,7 +7,9 @@ fn a_closed_mesh_is_watertight_and_has_the_sharp_corners() {
     let points = noisy(&block([50.0, 40.0, 30.0]), 0.1);
     let mesh = closed_mesh(&points, None, &segmented(&points)).unwrap();
     assert!(rims(&mesh).is_empty() && mesh.triangles.len() < 100, "{}", mesh.triangles.len());
-    for corner in (0..8).map(|bits| Vector::new([-25.0, 25.0][bits & 1], [-20.0, 20.0][bits >> 1 & 1], [0.0, 30.0][bits >> 2])) {
+    for corner in
+        (0..8).map(|bits| Vector::new([-25.0, 25.0][bits & 1], [-20.0, 20.0][bits >> 1 & 1], [0.0, 30.0][bits >> 2]))
+    {
         assert!(mesh.vertices.iter().any(|at| (at - corner).norm() < 0.05), "{corner}");
     }
 }

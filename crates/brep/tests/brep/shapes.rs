@@ -16,7 +16,11 @@ pub fn turned(profile: &[[f64; 2]]) -> Vec<Point> {
         for _ in 0..(TAU * x0.max(x1) * (x1 - x0).hypot(z1 - z0) + random.random::<f64>()) as usize {
             let [along, around, chance]: [f64; 3] = random.random();
             let (radius, (sin, cos)) = (x0 + along * (x1 - x0), (TAU * around).sin_cos());
-            points.extend((chance * x0.max(x1) < radius).then_some([radius * cos, radius * sin, z0 + along * (z1 - z0)]));
+            points.extend((chance * x0.max(x1) < radius).then_some([
+                radius * cos,
+                radius * sin,
+                z0 + along * (z1 - z0),
+            ]));
         }
     }
     points
@@ -30,7 +34,10 @@ pub fn arc([x, z]: [f64; 2], radius: f64, first: f64, quarters: f64) -> Vec<[f64
 
 /// Of radius 30 and height 30, with a chamfer of 5 below, a fillet of 6 above, and a bore of radius 9.
 pub fn bush() -> Vec<Point> {
-    turned(&[&[[9.0, 0.0], [25.0, 0.0], [30.0, 5.0]], &arc([24.0, 24.0], 6.0, 0.0, 1.0)[..], &[[9.0, 30.0], [9.0, 0.0]]].concat())
+    turned(
+        &[&[[9.0, 0.0], [25.0, 0.0], [30.0, 5.0]], &arc([24.0, 24.0], 6.0, 0.0, 1.0)[..], &[[9.0, 30.0], [9.0, 0.0]]]
+            .concat(),
+    )
 }
 
 /// A box that stands on the origin.
@@ -59,7 +66,11 @@ pub fn noisy(points: &[Point], noise: f64) -> Vec<Point> {
 
 pub fn segmented(points: &[Point]) -> Segmentation {
     let none = vec![false; points.len()];
-    segment(&Labelled { points, sharp: &none, boundary: &none, spacing: None }, &Outside::default(), &Settings::default())
+    segment(
+        &Labelled { points, sharp: &none, boundary: &none, spacing: None },
+        &Outside::default(),
+        &Settings::default(),
+    )
 }
 
 /// It is checked to be valid and watertight.
@@ -74,5 +85,9 @@ pub fn solid_of(points: &[Point], faces: &Segmentation) -> Result<Solid, Error> 
 pub fn rims(mesh: &FaceMesh) -> Vec<[Vector; 2]> {
     let sides: HashSet<[u32; 2]> = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
     assert_eq!(sides.len(), 3 * mesh.triangles.len());
-    sides.iter().filter(|&&[from, to]| !sides.contains(&[to, from])).map(|side| side.map(|end| mesh.vertices[end as usize])).collect()
+    sides
+        .iter()
+        .filter(|&&[from, to]| !sides.contains(&[to, from]))
+        .map(|side| side.map(|end| mesh.vertices[end as usize]))
+        .collect()
 }

@@ -32,7 +32,9 @@ fn a_plate_with_a_bore_has_seven_faces_that_are_exactly_square() {
         assert!((found.distances[0] - noise).abs() < 0.02, "{:?}", found.distances);
         let lines = found.model.edges.iter().filter(|edge| edge.curve.kind() == "line");
         let ways: Vec<Vector> = lines.map(|edge| (edge.curve.at(1.0) - edge.curve.at(0.0)).normalize()).collect();
-        assert!(ways.len() == 12 && ways.iter().all(|way| way.dot(&ways[0]).abs().min(way.cross(&ways[0]).norm()) < 1e-6));
+        assert!(
+            ways.len() == 12 && ways.iter().all(|way| way.dot(&ways[0]).abs().min(way.cross(&ways[0]).norm()) < 1e-6)
+        );
         assert!(found.relations.iter().any(|relation| relation.0 == Relation::Square));
     }
 }
@@ -53,7 +55,8 @@ fn an_unscanned_underside_is_a_plane_and_the_table_is_left_out() {
 
 #[test]
 fn a_gap_in_a_face_continues_that_face() {
-    let found = solid(&Vec::from_iter(bush().into_iter().filter(|at| (at[0] - 30.0).hypot(at[1]).hypot(at[2] - 14.0) > 7.0)));
+    let found =
+        solid(&Vec::from_iter(bush().into_iter().filter(|at| (at[0] - 30.0).hypot(at[1]).hypot(at[2] - 14.0) > 7.0)));
     assert!(found.model.faces.len() == 6 && found.unseen > 0.004, "{:?}", kinds(&found));
 }
 
@@ -70,7 +73,8 @@ fn a_fillet_is_tangent_to_its_faces_and_round_faces_share_their_axis() {
 
 #[test]
 fn sizes_and_angles_that_differ_stay_different() {
-    let stepped = [[0.0, 0.0], [20.0, 0.0], [20.0, 20.0], [30.0, 20.0], [30.0, 30.0], [20.1, 30.0], [20.1, 50.0], [0.0, 50.0]];
+    let stepped =
+        [[0.0, 0.0], [20.0, 0.0], [20.0, 20.0], [30.0, 20.0], [30.0, 30.0], [20.1, 30.0], [20.1, 50.0], [0.0, 50.0]];
     let found = solid(&noisy(&turned(&stepped), 0.1));
     let mut radii = Vec::from_iter(found.model.faces.iter().filter_map(|face| Some(face.geometry.surface()?.radius())));
     radii.sort_by(f64::total_cmp);
