@@ -1,15 +1,14 @@
-//! `--adjacent`: a folder's files as one cloud.
+//! A job on a file, on each file of a folder, or with `--adjacent` on all of them as one cloud.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
 use serde::Serialize;
-use sfd_cloud::Point;
-use sfd_io::Document;
-use sfd_local::Mosaic;
-use sfdnet::CommonSystem;
+use sfdnet::{Job, Memory, Survey, Tally};
 
 use crate::Context;
-use crate::batch::Files;
+use crate::batch::{Files, each_file, rewrite};
 
 #[derive(Args)]
 pub struct Pieces {
@@ -17,49 +16,71 @@ pub struct Pieces {
     files: Files,
     /// For a folder: its files are adjacent parts of one cloud, so leave no seam or boundary between them
     #[arg(long)]
-    pub adjacent: bool,
+    adjacent: bool,
+    #[command(flatten)]
+    budget: Budget,
 }
 
-/// What a command does to each file.
-pub trait Job {
-    /// What is said about a file.
-    type Summary: Serialize + ToString;
+#[derive(Args)]
+pub struct Budget {
+    /// Work in tiles, spilled to disk beside the output, on a cloud that needs more memory than this [default: 4G]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<Memory>,
+}
 
-    /// The spacing that it works at, if the user chose one.
-    fn scale(&self) -> Option<f64> {
-        None
+impl Budget {
+    pub fn given_to(&self, job: Job) -> Job {
+        Job { memory: self.memory.unwrap_or_default(), ..job }
     }
-
-    /// The points that a file brings to its neighbours' margins.
-    fn points(&self, document: Document) -> Result<Vec<Point>>;
-
-    /// The `margin` is the points of adjacent files that bear on this one.
-    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Self::Summary>;
 }
 
 impl Pieces {
-    /// Lets `job` work on each file, among its neighbours if the files are adjacent.
-    pub fn each(&self, context: &Context, job: &impl Job) -> Result<()> {
-        if !self.adjacent {
-            return self.files.each(context, |document| job.change(document, Vec::new()));
+    /// Writes each file with the job's fields, and reports its `summary`.
+    pub fn each<T: Serialize + ToString>(
+        &self,
+        context: &Context,
+        job: Job,
+        summary: impl Fn(Tally) -> T,
+    ) -> Result<()> {
+        let job = self.budget.given_to(job);
+        if self.adjacent {
+            job.check_tiles()?;
+            let jobs = self.files.jobs(context)?;
+            let survey = survey(context, &job, &self.files.input, &jobs)?;
+            return each_file(context, &self.files.input, &jobs, |file, _, out| {
+                write_rows(context, &survey, file, out).map(&summary)
+            });
         }
-        let jobs = self.files.jobs(context)?;
-        let read = |index: usize| sfd_io::read(&jobs[index].0, &context.read_options());
-        let points_of = |document: Document| {
-            let name = document.path().display().to_string();
-            job.points(document).context(name)
-        };
-        let (points, mut common) = (|index: usize| points_of(read(index)?), CommonSystem::default());
-        // Here a bad file does stop the rest, since it would leave a false hole in its neighbours' results.
-        let mosaic = Mosaic::new(jobs.len(), job.scale(), |index| {
-            context.console.progress("surveying", index, Some(jobs.len()));
-            let document = match read(index) {
-                Err(sfd_io::Error::NoPoints(_)) => return Ok(Vec::new()),
-                document => document?,
-            };
-            common.admit(document.path(), document.coordinate_system())?;
-            points_of(document)
-        })?;
-        self.files.each_numbered(context, &jobs, |index, document| job.change(document, mosaic.margin(index, points)?))
+        self.files.each_path(context, |input, out| {
+            if job.streams(input) {
+                let survey = survey(context, &job, input, &[(input.into(), out.into())])?;
+                return write_rows(context, &survey, 0, out).map(&summary);
+            }
+            rewrite(context, input, out, |document| Ok(summary(job.apply(document, &context.progress())?)))
+        })
     }
+}
+
+/// Does a job on the tiles of some inputs, which the user calls by a `name`, and have their outputs.
+pub fn survey(context: &Context, job: &Job, name: &Path, jobs: &[(PathBuf, PathBuf)]) -> Result<Survey> {
+    context.console.status(format!("{}: working in tiles", name.display()));
+    let survey = Survey::new(jobs.iter().map(|(input, _)| input.clone()).collect(), job.clone(), &jobs[0].1)?;
+    let notes = match survey.run(&context.progress()) {
+        Err(error) if !error.names_a_file() => Err(error).with_context(|| name.display().to_string())?,
+        notes => notes?,
+    };
+    notes.iter().for_each(|note| context.console.warn(note));
+    Ok(survey)
+}
+
+/// Writes one of a survey's files, and says what the format cannot hold.
+pub fn write_rows(context: &Context, survey: &Survey, file: usize, out: &Path) -> Result<Tally> {
+    let (tally, notes) = match survey.write(file, out, &context.progress()) {
+        Err(error) if !error.names_a_file() => {
+            Err(error).with_context(|| survey.files()[file].display().to_string())?
+        }
+        written => written?,
+    };
+    notes.iter().for_each(|note| context.console.warn(format!("{}: {note}", out.display())));
+    Ok(tally)
 }

@@ -7,13 +7,14 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use sfd_io::{Document, Listing};
+use sfdnet::Tally;
 
 use crate::Context;
 
 #[derive(Args)]
 pub struct Files {
     /// A file, or a folder of them
-    input: PathBuf,
+    pub input: PathBuf,
     /// The file to write, in the format of its extension; for a folder, the folder to write to
     #[arg(long, short)]
     out: PathBuf,
@@ -57,25 +58,18 @@ impl Files {
         context: &Context,
         change: impl Fn(&mut Document) -> Result<T>,
     ) -> Result<()> {
-        let jobs = if self.input.is_dir() { self.jobs(context)? } else { Vec::new() };
-        self.each_numbered(context, &jobs, |_, document| change(document))
+        self.each_path(context, |input, output| rewrite(context, input, output, &change))
     }
 
-    /// The same, telling `change` each file's place among a folder's [`jobs`](Self::jobs).
-    pub fn each_numbered<T: Serialize + ToString>(
+    /// The same for a conversion that reads and writes for itself.
+    pub fn each_path<T: Serialize + ToString>(
         &self,
         context: &Context,
-        jobs: &[(PathBuf, PathBuf)],
-        mut change: impl FnMut(usize, &mut Document) -> Result<T>,
+        convert: impl Fn(&Path, &Path) -> Result<T>,
     ) -> Result<()> {
-        let mut convert = |index: usize, input: &Path, output: &Path| -> Result<T> {
+        let convert = |_, input: &Path, output: &Path| {
             sfd_io::check_output(input, output)?;
-            let mut document = read(context, input)?;
-            sfd_io::check_fits(output, &document)?;
-            let summary = change(index, &mut document).with_context(|| input.display().to_string())?;
-            pass_on_notes(context, &mut document);
-            write(context, output, &document)?;
-            Ok(summary)
+            convert(input, output)
         };
         if !self.input.is_dir() {
             ensure!(
@@ -84,13 +78,28 @@ impl Files {
             );
             return Done::new(&self.input, &self.out, convert(0, &self.input, &self.out)?).report(context);
         }
-        each_file(context, &self.input, jobs, convert)
+        each_file(context, &self.input, &self.jobs(context)?, convert)
     }
 
     /// Each file of the input folder, with an output of its own.
     pub fn jobs(&self, context: &Context) -> Result<Vec<(PathBuf, PathBuf)>> {
         Ok(list(context, &self.input)?.outputs(&self.out, self.format.as_deref())?)
     }
+}
+
+/// Reads a file, lets `change` work on it, and writes it.
+pub fn rewrite<T>(
+    context: &Context,
+    input: &Path,
+    output: &Path,
+    change: impl Fn(&mut Document) -> Result<T>,
+) -> Result<T> {
+    let mut document = read(context, input)?;
+    sfd_io::check_fits(output, &document)?;
+    let summary = change(&mut document).with_context(|| input.display().to_string())?;
+    pass_on_notes(context, &mut document);
+    write(context, output, &document)?;
+    Ok(summary)
 }
 
 /// A folder's clouds, of which there must be one. All else in it is named in a warning.
@@ -103,6 +112,7 @@ pub fn list(context: &Context, folder: &Path) -> Result<Listing> {
 /// Whether an error says only that a file holds no points. In a folder, that is no failure.
 pub fn is_empty_file(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(sfd_io::Error::NoPoints(_)))
+        || matches!(error.downcast_ref(), Some(sfdnet::Error::File(sfd_io::Error::NoPoints(_))))
 }
 
 /// Converts each input of a `folder` to its output, and reports on all. A bad file does not stop the rest.
@@ -136,6 +146,7 @@ pub fn each_file<T: Serialize + ToString>(
 
 /// Reads a file, and passes on what the reader has to say about it.
 pub fn read(context: &Context, path: &Path) -> Result<Document> {
+    context.console.progress("reading", 0, Some(1));
     let mut document = sfd_io::read(path, &context.read_options())?;
     pass_on_notes(context, &mut document);
     Ok(document)
@@ -167,6 +178,12 @@ impl Skipped {
     pub fn of(document: &Document) -> Self {
         let not_finite = document.cloud.points.iter().filter(|point| !sfd_cloud::is_finite(point)).count();
         Self { not_finite, unused: document.unused() }
+    }
+}
+
+impl From<Tally> for Skipped {
+    fn from(Tally { not_finite, unused, .. }: Tally) -> Self {
+        Self { not_finite, unused }
     }
 }
 

@@ -11,6 +11,9 @@ use serde::Serialize;
 /// Without a terminal, progress gets a line this often.
 const PAUSE: Duration = Duration::from_secs(10);
 
+/// A bar's clock moves this often, also while a step reports nothing.
+const TICK: Duration = Duration::from_millis(500);
+
 pub struct Console {
     quiet: bool,
     json: bool,
@@ -33,13 +36,18 @@ impl Console {
         let bar = match current.take().filter(|bar| bar.message() == stage) {
             Some(bar) => bar,
             None => {
-                let template = if total.is_some() { "{msg} {wide_bar} {percent}%, {eta} left" } else { "{msg}: {pos}" };
+                let template = if total.is_some() {
+                    "{msg} {wide_bar} {percent}% in {elapsed}, {eta} left"
+                } else {
+                    "{msg}: {pos}"
+                };
                 let style = ProgressStyle::with_template(template).expect("the template is valid");
                 let bar = ProgressBar::no_length()
                     .with_style(style)
                     .with_message(stage.to_owned())
                     .with_position(done as u64);
                 bar.reset_eta();
+                bar.enable_steady_tick(TICK);
                 bar
             }
         };

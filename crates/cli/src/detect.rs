@@ -7,12 +7,11 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
-use sfd_cloud::Point;
 use sfd_io::Document;
-use sfdnet::{DEFAULT_MODEL, Detection, Detector, Options, Sampling, Scene};
+use sfdnet::{DEFAULT_MODEL, Detection, Detector, Job, Options, Sampling, Scene, Tally, Task};
 
 use crate::Context;
-use crate::adjacent::{Job, Pieces};
+use crate::adjacent::Pieces;
 use crate::batch::{Skipped, pass_on_notes};
 use crate::subset::SubsetFlags;
 
@@ -90,28 +89,14 @@ impl Labelling {
 
     /// Labels the points of a scene.
     pub fn detect(&self, context: &Context, model: &(Detector, Options), scene: &Scene) -> Result<Detection> {
-        let descriptors = scene.documents.iter().map(|document| document.named_descriptor(&context.read_options()));
-        let descriptor = descriptors.collect::<Option<Vec<_>>>().map(|parts| parts.concat());
-        let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        Ok(scene
-            .detect(&model.0, &Options { descriptor: descriptor.as_deref(), progress: Some(&progress), ..model.1 })?)
+        let task = Task::Detect { detector: model.0.clone(), sharp_only: false, colour: false };
+        Ok(self.job(context, task).label(scene, &context.progress())?)
     }
 
-    /// Makes a document the rows that are written, and labels them among its neighbours.
-    pub fn label_among(
-        &self,
-        context: &Context,
-        (detector, options): &(Detector, Options),
-        document: &mut Document,
-        margin: Vec<Point>,
-    ) -> Result<Detection> {
-        let samples = self.sampling(context).rows_among(document)?;
-        let margin = self.subset.apply(document, margin, options.scale)?;
-        let descriptor = document.named_descriptor(&context.read_options());
-        let progress = |done, total| context.console.progress("detecting", done, Some(total));
-        let options =
-            Options { margin: &margin, descriptor: descriptor.as_deref(), progress: Some(&progress), ..*options };
-        Ok(detector.detect_in(document, &samples, &options)?)
+    /// A task, with these flags.
+    pub fn job(&self, context: &Context, task: Task) -> Job {
+        let (reading, subset, sampling) = (context.read_options(), self.subset.get(), self.sampling(context));
+        Job { reading, subset, sampling, threshold: self.model.threshold, scale: self.model.scale, ..Job::new(task) }
     }
 }
 
@@ -128,52 +113,13 @@ struct Summary {
 
 impl Detect {
     pub fn run(self, context: &Context) -> Result<()> {
-        let model = self.labelling.model.open(context)?;
-        if self.files.adjacent {
-            model.0.check_parts()?;
-        }
-        self.files.each(context, &Detecting { command: &self, context, model })
-    }
-}
-
-struct Detecting<'a> {
-    command: &'a Detect,
-    context: &'a Context,
-    model: (Detector, Options<'static>),
-}
-
-impl Job for Detecting<'_> {
-    type Summary = Summary;
-
-    fn scale(&self) -> Option<f64> {
-        self.model.1.scale
-    }
-
-    fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.command.labelling.sampling(self.context).make_cloud(&mut document)?;
-        self.command.labelling.subset.get().thin(&mut document)?;
-        Ok(document.points()?.into_owned())
-    }
-
-    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Summary> {
-        let detection = self.command.labelling.label_among(self.context, &self.model, document, margin)?;
-        let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
-        let summary = Summary {
-            points: document.cloud.len(),
-            sharp: count(&detection.sharp),
-            boundary: count(&detection.boundary),
-            skipped: Skipped::of(document),
-            threshold: detection.threshold,
-            noise_in_spacings: detection.noise,
-        };
-        if self.command.colour {
-            document.colour_by(&detection.score);
-        }
-        detection.add_to(&mut document.cloud);
-        if self.command.sharp_only {
-            document.retain(&detection.sharp);
-        }
-        Ok(summary)
+        let (detector, _) = self.labelling.model.open(context)?;
+        let job =
+            self.labelling.job(context, Task::Detect { detector, sharp_only: self.sharp_only, colour: self.colour });
+        self.files.each(context, job, |tally| {
+            let Tally { points, sharp, boundary, threshold, noise, .. } = tally;
+            Summary { points, sharp, boundary, skipped: tally.into(), threshold, noise_in_spacings: noise }
+        })
     }
 }
 

@@ -109,7 +109,12 @@ fn rounded(value: f64, precision: f64) -> String {
 }
 
 impl Summary {
-    fn of(Segmentation { faces, labels, holes, fillets, .. }: &Segmentation) -> Self {
+    fn of(Segmentation { faces, labels, holes, fillets, count, .. }: &Segmentation) -> Self {
+        // A survey's labels stay on disk.
+        let (points, on_faces) = match labels.len() {
+            0 => (*count, faces.iter().map(|face| face.count).sum()),
+            rows => (rows, labels.iter().filter(|&&label| label >= 0).count()),
+        };
         let count = |kind| faces.iter().filter(|face| face.kind() == kind).count();
         Self {
             faces: faces.len(),
@@ -121,8 +126,8 @@ impl Summary {
             freeform: count("freeform"),
             holes: holes.len(),
             fillets: fillets.len(),
-            points: labels.len(),
-            on_faces: labels.iter().filter(|&&label| label >= 0).count(),
+            points,
+            on_faces,
             tables: Vec::new(),
         }
     }

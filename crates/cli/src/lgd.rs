@@ -5,12 +5,11 @@ use std::fmt;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use sfd_cloud::Point;
-use sfd_io::Document;
 use sfd_lgd::Variant;
+use sfdnet::{Job, Task};
 
 use crate::Context;
-use crate::adjacent::{Job, Pieces};
+use crate::adjacent::Pieces;
 use crate::batch::Skipped;
 use crate::subset::SubsetFlags;
 
@@ -35,30 +34,13 @@ pub struct Summary {
 
 impl Lgd {
     pub fn run(self, context: &Context) -> Result<()> {
-        self.files.each(context, &(&self, context))
-    }
-}
-
-impl Job for (&Lgd, &Context) {
-    type Summary = Summary;
-
-    fn points(&self, mut document: Document) -> Result<Vec<Point>> {
-        self.0.subset.get().thin(&mut document)?;
-        Ok(document.points()?.into_owned())
-    }
-
-    fn change(&self, document: &mut Document, margin: Vec<Point>) -> Result<Summary> {
-        let (Lgd { subset, variant, .. }, context) = self;
-        let margin = subset.apply(document, margin, None)?;
-        let (points, count) =
-            (document.cloud.len(), |done, total| context.console.progress("describing", done, Some(total)));
-        let mut seen = document.points()?;
-        if !margin.is_empty() {
-            seen.to_mut().extend(margin);
-        }
-        let descriptor = sfd_lgd::Lgd::new(*variant).compute_with(&seen, &count)?;
-        document.add_descriptor(&descriptor[..points]);
-        Ok(Summary { points, skipped: Skipped::of(document), variant: *variant })
+        let task = Task::Describe(sfd_lgd::Lgd::new(self.variant));
+        let job = Job { reading: context.read_options(), subset: self.subset.get(), ..Job::new(task) };
+        self.files.each(context, job, |tally| Summary {
+            points: tally.points,
+            skipped: tally.into(),
+            variant: self.variant,
+        })
     }
 }
 

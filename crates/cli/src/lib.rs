@@ -129,6 +129,10 @@ impl Context {
         self.common.seed.unwrap_or(0)
     }
 
+    fn progress(&self) -> impl Fn(&str, usize, usize) + Sync {
+        |stage, done, total| self.console.progress(stage, done, Some(total))
+    }
+
     fn read_options(&self) -> ReadOptions {
         self.common.reading.options()
     }

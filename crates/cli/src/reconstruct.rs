@@ -8,11 +8,11 @@ use serde::Serialize;
 use sfd_cloud::Point;
 use sfd_curves::Reconstruction;
 use sfd_export::{Content, Format};
-use sfd_io::Document;
-use sfdnet::{Detector, FaceOptions, Options, Scene, Shapes};
+use sfdnet::{FaceOptions, Job, Shapes, Task};
 
 use crate::Context;
-use crate::batch::{Done, each_file, is_empty_file, list, read, write};
+use crate::adjacent::{Budget, survey, write_rows};
+use crate::batch::{Done, each_file, list, pass_on_notes, read, write};
 use crate::describe::parse_point;
 use crate::detect::Labelling;
 
@@ -29,6 +29,8 @@ pub struct Reconstruct {
     /// For a folder: its files are adjacent parts of one cloud, and give one result, for which --out may name a file
     #[arg(long)]
     adjacent: bool,
+    #[command(flatten)]
+    budget: Budget,
     #[command(flatten)]
     labelling: Labelling,
     /// Run no model, and use the `sharp` or `sharp_score` that the files hold
@@ -93,19 +95,20 @@ impl Reconstruct {
             Output::of(&if is_one_file { self.out.clone() } else { format!("--format .{extension}").into() }, content)?;
         let jobs = self.jobs(context, is_one_file, extension, output)?;
 
-        let model = (!self.stored).then(|| self.labelling.model.open(context)).transpose()?;
+        let detector = (!self.stored).then(|| self.labelling.model.open(context)).transpose()?.map(|model| model.0);
+        let task = Task::Reconstruct { detector, options: options.clone() };
+        let job = self.budget.given_to(self.labelling.job(context, task));
         let convert = |jobs: &[(PathBuf, PathBuf)], name: &Path| -> Result<T> {
             jobs.iter().try_for_each(|(input, out)| sfd_io::check_destination(input, out))?;
-            let (documents, outs) = self.read(context, jobs)?.into_iter().unzip();
-            let found = self.reconstruct(context, model.as_ref(), documents, options);
-            let (scene, mut shapes) = found.with_context(|| name.display().to_string())?;
+            let mut shapes = match self.adjacent || job.streams(name) {
+                true => in_tiles(context, &job, name, jobs, output)?,
+                false => whole(context, &job, &jobs[0], output)?,
+            };
             let summary = finish(&mut shapes);
-            match output {
-                Output::Drawing => {
-                    let (notes, out) = (shapes.write(&jobs[0].1, content)?, jobs[0].1.display());
-                    notes.iter().for_each(|note| context.console.warn(format!("{out}: {note}")));
-                }
-                Output::Cloud => label(context, scene.documents, &shapes.segmentation.labels, outs)?,
+            if output == Output::Drawing {
+                context.console.progress("writing", 0, Some(1));
+                let (notes, out) = (shapes.write(&jobs[0].1, content)?, jobs[0].1.display());
+                notes.iter().for_each(|note| context.console.warn(format!("{out}: {note}")));
             }
             Ok(summary)
         };
@@ -140,49 +143,36 @@ impl Reconstruct {
         };
         Ok(list(context, &self.input)?.outputs(&self.out, Some("ply"))?.into_iter().map(named).collect())
     }
-
-    /// Each input with its output, but for adjacent ones that hold no points.
-    fn read<'a>(&self, context: &Context, jobs: &'a [(PathBuf, PathBuf)]) -> Result<Vec<(Document, &'a PathBuf)>> {
-        let mut documents = Vec::new();
-        for (input, out) in jobs {
-            match read(context, input) {
-                Err(error) if self.adjacent && is_empty_file(&error) => {
-                    context.console.warn(format!("{error}, and is skipped"))
-                }
-                document => documents.push((document?, out)),
-            }
-        }
-        ensure!(!documents.is_empty(), "{}: its files hold no points", self.input.display());
-        Ok(documents)
-    }
-
-    fn reconstruct(
-        &self,
-        context: &Context,
-        model: Option<&(Detector, Options)>,
-        documents: Vec<Document>,
-        options: &FaceOptions,
-    ) -> Result<(Scene, Shapes)> {
-        let scene = self.labelling.scene(context, documents, model.is_none())?;
-        let detection = match model {
-            Some(model) => self.labelling.detect(context, model, &scene)?,
-            None => {
-                let stored = scene.stored(self.labelling.model.options(context).threshold)?;
-                stored.context("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")?
-            }
-        };
-        context.console.status("fitting faces and tracing curves");
-        let shapes = scene.reconstruct(&detection, options)?;
-        Ok((scene, shapes))
-    }
 }
 
-/// Writes each document with its share of the `labels`.
-fn label(context: &Context, documents: Vec<Document>, mut labels: &[i32], outs: Vec<&PathBuf>) -> Result<()> {
-    for (mut document, out) in documents.into_iter().zip(outs) {
-        let own = labels.split_off(..document.cloud.len()).unwrap_or_default();
-        document.set_faces(own.to_vec());
+/// The shapes of a file that is held in memory. If the `output` is a cloud, that is written.
+fn whole(context: &Context, job: &Job, (input, out): &(PathBuf, PathBuf), output: Output) -> Result<Shapes> {
+    let document = read(context, input)?;
+    let (mut document, shapes) =
+        job.shapes(document, &context.progress()).with_context(|| input.display().to_string())?;
+    pass_on_notes(context, &mut document);
+    if output == Output::Cloud {
+        document.set_faces(shapes.segmentation.labels.clone());
         write(context, out, &document)?;
     }
-    Ok(())
+    Ok(shapes)
+}
+
+/// The same for a larger one, or for adjacent ones.
+fn in_tiles(context: &Context, job: &Job, name: &Path, jobs: &[(PathBuf, PathBuf)], output: Output) -> Result<Shapes> {
+    let survey = survey(context, job, name, jobs)?;
+    let empty = survey.empty_files()?;
+    for file in &empty {
+        context.console.warn(format!("{}, and is skipped", sfd_io::Error::NoPoints(file.into())));
+    }
+    ensure!(empty.len() < jobs.len(), "{}: its files hold no points", name.display());
+    context.console.progress("joining", 0, Some(1));
+    let shapes = survey.shapes().with_context(|| name.display().to_string())?;
+    for (file, (_, out)) in jobs.iter().enumerate().filter(|_| output == Output::Cloud) {
+        match write_rows(context, &survey, file, out) {
+            Err(error) if error.downcast_ref().is_some_and(sfdnet::Error::leaves_no_rows) => {}
+            written => _ = written?,
+        }
+    }
+    Ok(shapes)
 }

@@ -1,9 +1,8 @@
 //! `--crop` and `--voxel`.
 
-use anyhow::Result;
 use clap::Args;
-use sfd_cloud::{Bounds, Point};
-use sfdnet::{Document, Mosaic, Subset};
+use sfd_cloud::Bounds;
+use sfdnet::Subset;
 
 /// Which of a file's rows are used.
 #[derive(Args)]
@@ -19,12 +18,6 @@ pub struct SubsetFlags {
 impl SubsetFlags {
     pub fn get(&self) -> Subset {
         Subset { crop: self.crop, voxel: self.voxel }
-    }
-
-    /// Thins and crops. Returns the points that bear on what is left: of those cut off, and of the file's `margin`.
-    pub fn apply(&self, document: &mut Document, mut margin: Vec<Point>, scale: Option<f64>) -> Result<Vec<Point>> {
-        margin.extend(self.get().apply(std::slice::from_mut(document))?);
-        Ok(if self.crop.is_some() { Mosaic::margin_within(&document.points()?, margin, scale)? } else { margin })
     }
 }
 

@@ -124,12 +124,16 @@ impl View {
 
     /// Whether the file is a coarse mesh whose vertices this model labelled. Its surface shows more than they do.
     fn was_scored_among_samples(&self, context: &Context, model: &(Detector, Options), document: &Document) -> bool {
-        is_coarse(document)
-            && {
-                let mut again = document.clone();
-                let own = self.labelling.label_among(context, model, &mut again, Vec::new());
-                matches!((Detection::stored_in(&again.cloud, None), own), (Ok(Some(stored)), Ok(own)) if are_alike(&stored, &own))
-            }
+        is_coarse(document) && {
+            let mut again = document.clone();
+            let task = sfdnet::Task::Detect { detector: model.0.clone(), sharp_only: false, colour: false };
+            let job = self.labelling.job(context, task);
+            let labels = |document: &Document| Detection::stored_in(&document.cloud, None).ok().flatten();
+            let stored = job.subset.apply(std::slice::from_mut(&mut again)).ok().and_then(|_| labels(&again));
+            again.clone_from(document);
+            let own = job.apply(&mut again, &context.progress()).ok().and_then(|_| labels(&again));
+            stored.zip(own).is_some_and(|(stored, own)| are_alike(&stored, &own))
+        }
     }
 
     fn picture(&self, context: &Context, scene: &Scene, detection: &Detection) -> Result<Vec<u8>> {

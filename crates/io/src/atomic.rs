@@ -8,7 +8,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// How the name of a file begins while it is being written.
 const TEMPORARY: &str = ".sfd-";
 
-/// The temporary files that are being written.
+/// The name of the file in a [`Scratch`] folder that its process holds a lock on.
+const LOCK: &str = "lock";
+
+/// The temporary files and folders that are being written.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Writes a file so that it appears whole or not at all: beside its place first, then synced and renamed.
@@ -17,6 +20,8 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::
         let mut unfinished = unfinished();
         // `File::create_new` gives the permissions of any new file; tempfile's own are for the owner alone.
         let file = tempfile::Builder::new().prefix(TEMPORARY).make_in(folder_of(path), |at| File::create_new(at))?;
+        // Not every file system has locks.
+        drop(file.as_file().try_lock());
         unfinished.push(file.path().to_owned());
         file
     };
@@ -31,17 +36,59 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::
     Ok(())
 }
 
-/// Deletes the files that [`replace`] is writing, for a process that is about to end.
+/// A hidden folder for work in progress, which goes when it is dropped.
+#[derive(Debug)]
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    _lock: File,
+}
+
+impl Scratch {
+    /// Makes one beside an output, after deleting what killed processes left there.
+    pub fn beside(output: &Path) -> io::Result<Self> {
+        let mut unfinished = unfinished();
+        for path in fs::read_dir(folder_of(output))?.flatten().map(|entry| entry.path()) {
+            let lock = if path.is_dir() { path.join(LOCK) } else { path.clone() };
+            // A lock ends with its process.
+            if is_half_written(&path) && File::open(lock).is_ok_and(|file| file.try_lock().is_ok()) {
+                remove(&path);
+            }
+        }
+        let folder = tempfile::Builder::new().prefix(TEMPORARY).tempdir_in(folder_of(output))?;
+        let lock = File::create(folder.path().join(LOCK))?;
+        drop(lock.try_lock());
+        unfinished.push(folder.path().to_owned());
+        Ok(Self { folder, _lock: lock })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        unfinished().retain(|other| other != self.path());
+    }
+}
+
+fn remove(path: &Path) {
+    drop(fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)));
+}
+
+/// Deletes each [`Scratch`] and the files that [`replace`] is writing, for a process that is about to end.
 /// No write begins or ends until the result is dropped.
 pub fn discard_unfinished() -> impl Sized {
     let unfinished = unfinished();
-    unfinished.iter().for_each(|path| drop(fs::remove_file(path)));
+    unfinished.iter().for_each(|path| remove(path));
     unfinished
 }
 
 /// Whether [`replace`] was writing this file when its process was killed.
 pub fn is_half_written(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(TEMPORARY.as_bytes()))
+    let random = path.file_name().and_then(|name| name.to_str()?.strip_prefix(TEMPORARY));
+    random.is_some_and(|random| random.len() == 6 && random.chars().all(|letter| letter.is_ascii_alphanumeric()))
 }
 
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use sfd_cloud::{Cloud, Point, Values};
 
@@ -172,15 +173,15 @@ impl<'a> Column<'a> {
 
 /// Writes rows of `stride` bytes, which `fill` sets a block at a time, given the block's first row.
 pub(crate) fn write_blocks(
-    out: &mut impl Write,
-    rows: usize,
+    out: &mut dyn Write,
+    rows: Range<usize>,
     stride: usize,
     fill: impl Fn(usize, &mut [u8]),
 ) -> io::Result<()> {
     let mut block = Vec::new();
-    for first in (0..rows).step_by(BLOCK) {
+    for first in rows.clone().step_by(BLOCK) {
         block.clear();
-        block.resize(stride * BLOCK.min(rows - first), 0);
+        block.resize(stride * BLOCK.min(rows.end - first), 0);
         fill(first, &mut block);
         out.write_all(&block)?;
     }
@@ -188,7 +189,7 @@ pub(crate) fn write_blocks(
 }
 
 /// Writes the columns side by side, low byte first.
-pub(crate) fn write_rows(out: &mut impl Write, rows: usize, columns: &[Column]) -> io::Result<()> {
+pub(crate) fn write_rows(out: &mut dyn Write, rows: Range<usize>, columns: &[Column]) -> io::Result<()> {
     let stride = columns.iter().map(|column| column.kind.size()).sum();
     write_blocks(out, rows, stride, |first, block| pack_rows(columns, first, block, stride, 0))
 }

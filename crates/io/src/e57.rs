@@ -1,21 +1,19 @@
 //! E57: every scan, moved by its pose into one cloud. The raw records are read, since the crate's simple points keep
 //! few attributes and round those.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use e57::{E57Reader, PointCloud, Record, RecordDataType, RecordName, RecordValue, Transform};
 use sfd_cloud::vector::cross;
 use sfd_cloud::{Cloud, Field, Point};
 
-use crate::Document;
 use crate::columns::narrowest;
-use crate::crs;
 use crate::error::{Outcome, check_size, cut_short, quoted};
 use crate::names::{COLOUR, NORMAL};
+use crate::parts::{Sink, whole};
+use crate::{Document, crs, files};
 
-type Reader<'a> = E57Reader<Cursor<&'a [u8]>>;
-
-/// The scans so far.
+/// The rows since the last part.
 #[derive(Default)]
 struct Merged {
     points: Vec<Point>,
@@ -24,43 +22,63 @@ struct Merged {
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
-    let header = e57::Header::read(&mut &*bytes).map_err(|_| "it is not an E57 file, or is cut short in its header")?;
-    if header.phys_length > bytes.len() as u64 {
-        return Err(format!(
-            "cut short: the header promises {} bytes, and there are {}",
-            header.phys_length,
-            bytes.len()
-        ));
+    whole(|sink| read_parts(Cursor::new(bytes), usize::MAX, sink))
+}
+
+pub(crate) fn promised_rows(file: impl Read + Seek) -> Option<usize> {
+    Some(rows_of(&E57Reader::new(file).ok()?.pointclouds()))
+}
+
+fn rows_of(scans: &[PointCloud]) -> usize {
+    scans.iter().fold(0, |sum: usize, scan| sum.saturating_add(scan.records as usize))
+}
+
+pub(crate) fn read_parts(mut file: impl Read + Seek, rows: usize, sink: Sink) -> Outcome<()> {
+    let header = e57::Header::read(&mut file).map_err(|_| "it is not an E57 file, or is cut short in its header")?;
+    let length = file.seek(SeekFrom::End(0)).and_then(|end| file.rewind().map(|()| end)).map_err(files::describe)?;
+    if header.phys_length > length {
+        return Err(format!("cut short: the header promises {} bytes, and there are {length}", header.phys_length));
     }
-    let mut reader = E57Reader::new(Cursor::new(bytes)).map_err(describe)?;
+    let mut reader = E57Reader::new(file).map_err(describe)?;
     let scans = reader.pointclouds();
-    check_size(scans.iter().fold(0, |sum: usize, scan| sum.saturating_add(scan.records as usize)), 0)?;
-    let mut merged = Merged::default();
-    for (number, scan) in scans.iter().enumerate().filter(|(_, scan)| scan.records > 0) {
+    check_size(rows_of(&scans).min(rows), 0)?;
+    let (empty, mut merged) = (without_rows(&scans, reader.coordinate_metadata()), Merged::default());
+    let filled = || scans.iter().enumerate().filter(|(_, scan)| scan.records > 0);
+    // Every part has every scan's columns.
+    for (_, scan) in filled() {
+        let names = scan.prototype.iter().filter_map(|record| field_name(&record.name));
+        names.chain((scans.len() > 1).then_some("scan")).for_each(|name| _ = merged.column(name));
+    }
+    for (number, scan) in filled() {
         let bits: usize = scan.prototype.iter().map(|record| bits(&record.data_type)).sum();
         // The crate never ends on records of no bits.
-        let room = (8 * bytes.len()).checked_div(bits).ok_or("a scan's records hold no data")?;
+        let room = (8 * length as usize).checked_div(bits).ok_or("a scan's records hold no data")?;
         if scan.records as usize > room {
             return Err(cut_short(scan.records as usize, room));
         }
-        merged.add(&mut reader, scan)?;
-        if scans.len() > 1 {
-            let at = merged.column("scan");
-            merged.columns[at].1.resize(merged.points.len(), number as f64);
-        }
-        for (name, column) in &mut merged.columns {
-            column.resize(merged.points.len(), missing(name));
+        let mut pass_on = |merged: &mut Merged| merged.points.len() < rows || sink(merged.take(&empty));
+        if !merged.add(&mut reader, scan, (scans.len() > 1).then_some(number), &mut pass_on)? {
+            return Ok(());
         }
     }
-    let fields = merged.columns.into_iter().map(|(name, column)| Field::new(name, narrowest(&column))).collect();
-    let mut document = Document::new(Cloud { points: merged.points, fields });
+    let mut last = merged.take(&empty);
+    if merged.without_position > 0 {
+        let count = merged.without_position;
+        last.notes.push(format!("{count} records that the file marks as having no position are no points"));
+    }
+    sink(last);
+    Ok(())
+}
+
+/// What the file says besides its rows.
+fn without_rows(scans: &[PointCloud], system: Option<&str>) -> Document {
     // A scan that was merged or exported has a pose too, but no longer its rows and columns or its ranges.
-    let scanner = |scan: &e57::PointCloud| {
+    let scanner = |scan: &PointCloud| {
         let place = scan.transform.as_ref().map(|pose| &pose.translation);
         (scan.has_spherical() || scan.has_row_column()).then(|| place.map_or([0.0; 3], |at| [at.x, at.y, at.z]))
     };
-    document.scanners = scans.iter().map(scanner).collect();
-    if let Some(system) = reader.coordinate_metadata().filter(|system| !system.trim().is_empty()) {
+    let mut document = Document { scanners: scans.iter().map(scanner).collect(), ..Document::default() };
+    if let Some(system) = system.filter(|system| !system.trim().is_empty()) {
         match crs::parse(system) {
             Some(system) => document.system = system,
             None => {
@@ -68,13 +86,7 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
             }
         }
     }
-    if merged.without_position > 0 {
-        document.notes.push(format!(
-            "{} records that the file marks as having no position are no points",
-            merged.without_position
-        ));
-    }
-    Ok(document)
+    document
 }
 
 fn describe(error: e57::Error) -> String {
@@ -123,16 +135,29 @@ fn field_name(name: &RecordName) -> Option<&str> {
 }
 
 impl Merged {
-    /// Where the column of this name is. A new one has no value for the earlier scans.
+    /// Where the column of this name is, which is added if it is new.
     fn column(&mut self, name: &str) -> usize {
         self.columns.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.columns
-                .push((name.into(), if name == "scan" { Vec::new() } else { vec![missing(name); self.points.len()] }));
+            self.columns.push((name.into(), Vec::new()));
             self.columns.len() - 1
         })
     }
 
-    fn add(&mut self, reader: &mut Reader, scan: &PointCloud) -> Outcome<()> {
+    /// Gives up its rows, to a document that has none.
+    fn take(&mut self, empty: &Document) -> Document {
+        let field = |(name, column): &mut (String, _)| Field::new(&*name, narrowest(&std::mem::take::<Vec<_>>(column)));
+        let fields = self.columns.iter_mut().map(field).collect();
+        Document { cloud: Cloud { points: std::mem::take(&mut self.points), fields }, ..empty.clone() }
+    }
+
+    /// Adds a scan's rows, with its `number` if there are several, for as long as `pass_on` wants more.
+    fn add(
+        &mut self,
+        reader: &mut E57Reader<impl Read + Seek>,
+        scan: &PointCloud,
+        number: Option<usize>,
+        pass_on: &mut dyn FnMut(&mut Self) -> bool,
+    ) -> Outcome<bool> {
         use RecordName::*;
         let find = |name| scan.prototype.iter().position(|record| record.name == name);
         let triple = |[a, b, c]: [RecordName; 3]| Some([find(a)?, find(b)?, find(c)?]);
@@ -141,9 +166,12 @@ impl Merged {
         let position = position.ok_or("a scan has no coordinates")?;
         let invalid = find(if cartesian.is_some() { CartesianInvalidState } else { SphericalInvalidState });
         let names: Vec<_> = scan.prototype.iter().map(|record| field_name(&record.name)).collect();
-        let first_of_name = |&at: &usize| !names[..at].contains(&names[at]);
-        let targets: Vec<_> =
-            (0..names.len()).filter(first_of_name).filter_map(|at| Some((at, self.column(names[at]?)))).collect();
+        // For each column, the record that it comes from, or else its value in this scan.
+        let source = |(name, _): &(String, _)| match number.filter(|_| name == "scan") {
+            Some(number) => Err(number as f64),
+            None => names.iter().position(|own| *own == Some(name.as_str())).ok_or(missing(name)),
+        };
+        let sources: Vec<Result<usize, f64>> = self.columns.iter().map(source).collect();
         let normal = NORMAL.map(|axis| names.iter().position(|&name| name == Some(axis)));
         let stretches: Vec<f64> = scan.prototype.iter().map(|record| colour_stretch(scan, record)).collect();
         let pose = scan.transform.clone().unwrap_or_default();
@@ -164,9 +192,14 @@ impl Merged {
             if let [Some(x), Some(y), Some(z)] = normal {
                 [row[x], row[y], row[z]] = rotate(&pose, [row[x], row[y], row[z]]);
             }
-            targets.iter().for_each(|&(at, column)| self.columns[column].1.push(row[at]));
+            for ((_, column), source) in self.columns.iter_mut().zip(&sources) {
+                column.push(source.map_or_else(|value| value, |at| row[at]));
+            }
+            if !pass_on(self) {
+                return Ok(false);
+            }
         }
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -53,7 +53,7 @@ pub(crate) fn quoted(text: &str) -> String {
 /// Refuses a table that is past the limits.
 pub(crate) fn check_size(rows: usize, columns: usize) -> Outcome<()> {
     if rows > MAX_POINTS {
-        return Err(format!("it claims {rows} rows, and the limit is {MAX_POINTS}; it is damaged, or needs splitting"));
+        return Err(format!("it claims {rows} rows, and the limit is {MAX_POINTS}; it may be damaged"));
     }
     if columns > MAX_COLUMNS {
         return Err(format!("it has {columns} values a row, and the limit is {MAX_COLUMNS}"));

@@ -1,7 +1,7 @@
 //! From paths to documents and back.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use sfd_cloud::Values;
@@ -9,6 +9,7 @@ use sfd_cloud::Values;
 use crate::atomic::{folder_of, replace};
 use crate::error::{Outcome, check_size, quoted};
 use crate::format::{extension, how_to_convert, list_extensions, unzipped};
+use crate::parts::{Feed, Layout, Misfit};
 use crate::{
     Choice, Crs, Document, Error, Format, Intrinsics, MAX_BYTES, columns, crs, degrees, names, rounding, words,
 };
@@ -42,10 +43,15 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Document, Error> {
     if document.cloud.is_empty() {
         return Err(Error::NoPoints(path.into()));
     }
-    with_options(Document { format, path: path.into(), ..document }, options).map_err(failure)
+    with_options(Document { format, path: path.into(), ..document }, options, None).map_err(failure)
 }
 
-fn with_options(mut document: Document, options: &ReadOptions) -> Outcome<Document> {
+/// `in_degrees` is what an earlier part of the same file turned out to be.
+pub(crate) fn with_options(
+    mut document: Document,
+    options: &ReadOptions,
+    in_degrees: Option<bool>,
+) -> Outcome<Document> {
     let format = document.format;
     check_size(document.cloud.len(), document.cloud.fields.len())?;
     if options.columns.is_some() && !matches!(format, Format::Text | Format::Npy | Format::Npz | Format::Kitti) {
@@ -65,7 +71,8 @@ fn with_options(mut document: Document, options: &ReadOptions) -> Outcome<Docume
         None => {}
     }
     let may_be_degrees = !options.not_degrees && document.degrees.is_none();
-    let are_degrees = may_be_degrees && degrees::are_degrees(&document.cloud.points, document.system.degrees);
+    let are_degrees = in_degrees
+        .unwrap_or_else(|| may_be_degrees && degrees::are_degrees(&document.cloud.points, document.system.degrees));
     document.degrees = Some(are_degrees);
     // The file was projected, and kept its old system.
     document.system.wkt.take_if(|_| document.system.degrees && !are_degrees);
@@ -83,9 +90,6 @@ pub(crate) fn load(path: &Path) -> Outcome<(Format, Vec<u8>)> {
     }
     let unknown = || format!("unknown format; {}. Known: {}", how_to_convert(&plain), list_extensions(|_| true));
     let format = Format::of(&plain).ok_or_else(unknown)?;
-    if metadata.len() > MAX_BYTES {
-        return Err(too_large());
-    }
     let mut bytes = fs::read(path).map_err(describe)?;
     if plain != path {
         bytes = inflate(flate2::bufread::MultiGzDecoder::new(&bytes[..]), MAX_BYTES)?;
@@ -126,21 +130,42 @@ pub(crate) fn inflate(decompressor: impl Read, limit: u64) -> Outcome<Vec<u8>> {
 }
 
 fn too_large() -> String {
-    format!("it is larger than the limit of {} GiB; split it into tiles", MAX_BYTES >> 30)
+    format!("it unpacks to over {} GiB; unpack it first", MAX_BYTES >> 30)
 }
 
 /// Writes a document in the format that the extension names. The file appears whole or not at all.
 pub fn write(path: &Path, document: &Document) -> Result<(), Error> {
     check_fits(path, document)?;
-    let format = writable_format(path)?;
-    replace(path, |out| match format {
-        Format::Text => text::write(out, document, &extension(path)),
-        Format::Npy => npy::write(out, document),
-        Format::Pcd => pcd::write(out, document),
-        Format::Las | Format::Laz => las::write(out, document, format == Format::Laz),
-        _ => ply::write(out, document),
+    write_with(path, document, None)
+}
+
+/// With a `feed` of so many rows, those are written, and the document is only an example of them.
+pub(crate) fn write_with(path: &Path, document: &Document, feed: Option<(usize, Feed)>) -> Result<(), Error> {
+    let (format, extension) = (writable_format(path)?, extension(path));
+    let (rows, feed) = feed.map_or((document.cloud.len(), None), |(rows, feed)| (rows, Some(feed)));
+    replace(path, |out| {
+        if matches!(format, Format::Las | Format::Laz) {
+            return las::write(out, document, feed, format == Format::Laz);
+        }
+        let Layout { head, body } = layout(format, &extension, document, rows)?;
+        out.write_all(&head)?;
+        let Some(feed) = feed else { return body(out, 0) };
+        feed(&mut |part| match layout(format, &extension, part, rows)? {
+            own if own.head == head => (own.body)(out, document.cloud.len()),
+            _ => Err(io::Error::other(Misfit)),
+        })
     })
     .map_err(|error| Error::new(path, format!("cannot write it: {}", describe(error))))
+}
+
+/// For a file of so many `rows`.
+fn layout<'a>(format: Format, extension: &str, document: &'a Document, rows: usize) -> io::Result<Layout<'a>> {
+    match format {
+        Format::Text => text::layout(document, rows, extension),
+        Format::Npy => npy::layout(document, rows),
+        Format::Pcd => pcd::layout(document, rows),
+        _ => ply::layout(document, rows),
+    }
 }
 
 /// Refuses, before any work is done, an output that cannot be written or that is the input.
@@ -204,8 +229,10 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
         notes.push("the input's coordinate system has no WKT or EPSG code, and is left out; give it with --crs".into());
     }
     notes.extend((format == Format::Pcd).then(|| pcd::note_on_precision(&document.cloud.points)).flatten());
-    if document.height_scale() != 1.0 && !keeps_system {
-        notes.push("z keeps a unit of its own, as in the input, but the output may not say so".into());
+    if document.height_scale() != 1.0 && !is_las {
+        notes.push(
+            "z keeps a unit of its own, as in the input; the header says so, but other programs may not see it".into(),
+        );
     }
     Ok(notes)
 }

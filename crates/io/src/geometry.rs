@@ -13,6 +13,9 @@ use crate::{Document, Error, check_not_degrees};
 /// The ASPRS classes of low and of high noise.
 const NOISE: [f64; 2] = [7.0, 18.0];
 
+/// A warning about a file, or its start.
+pub const NONE_USED: &str = "every point is withheld, noise or not chosen";
+
 /// Which of a lidar file's rows are used. Withheld ones never are.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
@@ -114,7 +117,7 @@ impl Document {
         }
         if self.unused() == self.cloud.len() {
             let classes: BTreeSet<u8> = class.iter().flat_map(|class| class.numbers()).map(|c| c as u8).collect();
-            self.notes.push(format!("every point is withheld, noise or not chosen; its classes are {classes:?}"));
+            self.notes.push(format!("{NONE_USED}; its classes are {classes:?}"));
         }
         Ok(())
     }

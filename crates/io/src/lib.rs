@@ -32,6 +32,7 @@ mod npy;
 mod npz;
 mod obj;
 mod off;
+mod parts;
 mod pcd;
 mod place;
 mod ply;
@@ -41,10 +42,11 @@ mod scores;
 mod step;
 mod stl;
 mod text;
+mod units;
 mod words;
 
 pub use arrays::Arrays;
-pub use atomic::{discard_unfinished, is_half_written, replace};
+pub use atomic::{Scratch, discard_unfinished, is_half_written, replace};
 pub use crs::Crs;
 pub use degrees::check_not_degrees;
 pub use depth::Intrinsics;
@@ -53,16 +55,17 @@ pub use error::Error;
 pub use files::{ReadOptions, check_destination, check_fits, check_output, read, write};
 pub use folders::{Listing, files_in};
 pub use format::Format;
-pub use geometry::{Choice, Returns};
+pub use geometry::{Choice, NONE_USED, Returns};
 pub use histograms::{check_histogram_output, write_histograms};
 pub use obj::parse_obj;
+pub use parts::{Parts, Sink, promised_rows, write_parts};
 pub use rounding::note_on_rounding;
 pub use scores::read_scores;
 pub use step::{Cad, CadFace, CadShape, read_cad};
 
-/// The most rows that a file may hold.
-pub const MAX_POINTS: usize = 250_000_000;
+/// The most rows that are read at once, since they are counted in 32 bits. [`Parts`] has no limit.
+pub const MAX_POINTS: usize = u32::MAX as usize - 1;
 /// The most values that a row may hold.
 pub const MAX_COLUMNS: usize = 4096;
-/// The largest file that is read, in bytes.
+/// The most bytes that a gzipped file or an NPZ archive is unpacked to, since a small one can claim any size.
 pub const MAX_BYTES: u64 = 16 << 30;

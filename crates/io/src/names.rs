@@ -133,7 +133,7 @@ pub(crate) fn into_document(mut columns: Vec<Field>) -> Outcome<Document> {
     Ok(Document { system, ..Document::new(Cloud { points, fields: columns }) })
 }
 
-/// The unit that ends a name such as `Z (ft)` or `z_mm`, in metres.
+/// The unit that ends a name such as `Z (ft)`, `z_mm` or `z(0.2m)`, in metres.
 fn unit_of(name: &str) -> Option<f64> {
     match name.trim_end_matches([')', ']', ' ']).rsplit_once(['(', '[', '_', ' '])?.1.to_lowercase().as_str() {
         "m" | "metre" | "metres" | "meter" | "meters" => Some(1.0),
@@ -143,7 +143,7 @@ fn unit_of(name: &str) -> Option<f64> {
         "nm" => Some(1e-9),
         "km" => Some(1000.0),
         "ft" | "feet" | "foot" | "usft" | "ftus" => Some(FOOT),
-        _ => None,
+        other => other.strip_suffix('m')?.parse().ok().filter(|&metres: &f64| metres > 0.0),
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use ndarray_npy::npy::header::{Header, Layout};
+use ndarray_npy::npy::header::{Header, Layout as Order};
 use py_literal::Value;
 use sfd_cloud::{Field, Values};
 
 use crate::columns::{self, Column, Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, quoted};
-use crate::{Document, ReadOptions, coordinates, depth, names};
+use crate::parts::Layout;
+use crate::{Document, ReadOptions, coordinates, depth, names, units};
 
 /// An array with more values along an axis holds no point's columns there.
 const MOST_CHANNELS: usize = 32;
@@ -198,16 +199,19 @@ fn read_structured(header: &Header, fields: &[Value], data: &[u8]) -> Outcome<Ve
 }
 
 /// Writes a plain table if no field has a name, and otherwise a structured array.
-pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
-    let (cloud, rows) = (&document.cloud, document.cloud.len());
+pub(crate) fn layout(document: &Document, rows: usize) -> io::Result<Layout<'_>> {
+    let (cloud, mut head) = (&document.cloud, Vec::new());
     let mut columns = Column::all(cloud);
     let describe = |kind: Kind| Value::String(format!("<{}{}", kind.letter(), kind.size()));
     let plain = |f: &Field| f.name.is_empty() && columns::fits_f64(&f.values) && !matches!(f.values, Values::Text(_));
-    if cloud.fields.iter().all(plain) {
+    if !units::name_axes(&mut columns, &document.system) && cloud.fields.iter().all(plain) {
         let kind = if columns.iter().all(|column| Kind::F32.holds(column.numbers())) { Kind::F32 } else { Kind::F64 };
         columns.iter_mut().for_each(|column| column.kind = kind);
-        write_header(out, describe(kind), vec![rows, columns.len()])?;
-        return columns::write_rows(out, rows, &columns);
+        write_header(&mut head, describe(kind), vec![rows, columns.len()])?;
+        return Ok(Layout {
+            head,
+            body: Box::new(move |out, first| columns::write_rows(out, first..cloud.len(), &columns)),
+        });
     }
     names::make_distinct(columns.iter_mut().map(|column| &mut column.name), str::to_owned);
     let (mut fields, mut offsets, mut stride) = (Vec::new(), Vec::new(), 0);
@@ -222,8 +226,8 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
         offsets.push(stride);
         stride += size;
     }
-    write_header(out, Value::List(fields), vec![rows])?;
-    columns::write_blocks(out, rows, stride, |first, block| {
+    write_header(&mut head, Value::List(fields), vec![rows])?;
+    let fill = move |first: usize, block: &mut [u8]| {
         for (column, &offset) in columns.iter().zip(&offsets) {
             let slices = block.chunks_exact_mut(stride).map(|row| &mut row[offset..]);
             let Some(Values::Text(cells)) = column.values() else {
@@ -234,9 +238,10 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
                 cell.chars().zip(slice.as_chunks_mut().0).for_each(|(c, slot)| *slot = u32::from(c).to_le_bytes());
             }
         }
-    })
+    };
+    Ok(Layout { head, body: Box::new(move |out, first| columns::write_blocks(out, first..cloud.len(), stride, fill)) })
 }
 
 pub(crate) fn write_header(out: &mut impl Write, type_descriptor: Value, shape: Vec<usize>) -> io::Result<()> {
-    out.write_all(&Header { type_descriptor, layout: Layout::Standard, shape }.to_bytes().map_err(io::Error::other)?)
+    out.write_all(&Header { type_descriptor, layout: Order::Standard, shape }.to_bytes().map_err(io::Error::other)?)
 }

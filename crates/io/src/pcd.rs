@@ -9,9 +9,10 @@ use sfd_cloud::{Bounds, Field, Point, Values};
 use crate::columns::{self, Column, Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, cut_short};
 use crate::names::{self, AXES, COLOUR};
+use crate::parts::Layout;
 use crate::text::{self, decode, statements};
 use crate::words::Words;
-use crate::{Document, colour};
+use crate::{Document, colour, units};
 
 /// LZF turns 3 bytes into at most 264.
 const BEST_RATIO: usize = 88;
@@ -52,11 +53,10 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
         arrays.extend((count > 1).then(|| (field.name.clone(), count)));
         stride += count * kind.size();
     }
-    let rows = meta.num_points as usize;
+    let (rows, header) = (meta.num_points as usize, decode(&bytes[..bytes.len() - data.len()]));
     let values = match meta.data {
         _ if rows == 0 => return Ok(Document::default()),
         DataKind::Ascii => {
-            let header = decode(&bytes[..bytes.len() - data.len()]);
             let is_double = |slot: &&mut Slot| header.contains(DOUBLE) && AXES.contains(&slot.name.as_str());
             slots.iter_mut().filter(is_double).for_each(|slot| slot.kind = Kind::F64);
             read_ascii(&decode(data), &slots, rows, header.lines().count())?
@@ -82,7 +82,9 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let pcd = Source { grid: [meta.width as usize, meta.height as usize], viewpoint, arrays };
     // Writers put the origin there when they know nothing, so only a camera's image is believed in that.
     let scanner = Some([view.tx, view.ty, view.tz]).filter(|&place| place != [0.0; 3] || meta.height > 1);
-    Ok(Document { pcd, scanners: vec![scanner], ..names::into_document(fields)? })
+    let document = names::into_document(fields)?;
+    let system = header.lines().find_map(units::of_remark).unwrap_or(document.system);
+    Ok(Document { pcd, system, scanners: vec![scanner], ..document })
 }
 
 fn kind(kind: ValueKind) -> Kind {
@@ -160,8 +162,8 @@ pub(crate) fn note_on_precision(points: &[Point]) -> Option<String> {
     })
 }
 
-pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
-    let (cloud, source, rows) = (&document.cloud, &document.pcd, document.cloud.len());
+pub(crate) fn layout(document: &Document, rows: usize) -> io::Result<Layout<'_>> {
+    let (cloud, source, mut head) = (&document.cloud, &document.pcd, Vec::new());
     let mut columns = Column::all(cloud);
     // PCL and Open3D take coordinates of 8 bytes for zeros, so those are declared as 4, and keep their digits as text.
     let ascii = columns[0].kind == Kind::F64;
@@ -187,20 +189,27 @@ pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()>
         fields.push([name, size.to_string(), letter.to_string(), count.to_string()]);
         rest = &rest[count..];
     }
-    writeln!(out, "# .PCD v0.7 - Point Cloud Data file format")?;
+    writeln!(head, "# .PCD v0.7 - Point Cloud Data file format")?;
     if ascii {
-        writeln!(out, "{DOUBLE}")?;
+        writeln!(head, "{DOUBLE}")?;
     }
-    writeln!(out, "VERSION 0.7")?;
+    if let Some(remark) = units::remark(&document.system) {
+        writeln!(head, "# {remark}")?;
+    }
+    writeln!(head, "VERSION 0.7")?;
     for (i, keyword) in ["FIELDS", "SIZE", "TYPE", "COUNT"].into_iter().enumerate() {
-        writeln!(out, "{keyword} {}", fields.iter().map(|field| field[i].as_str()).collect::<Vec<_>>().join(" "))?;
+        writeln!(head, "{keyword} {}", fields.iter().map(|field| field[i].as_str()).collect::<Vec<_>>().join(" "))?;
     }
     let [width, height] =
         if source.grid[0].checked_mul(source.grid[1]) == Some(rows) { source.grid } else { [rows, 1] };
     let viewpoint = source.viewpoint.unwrap_or([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]).map(|v| v.to_string()).join(" ");
-    writeln!(out, "WIDTH {width}\nHEIGHT {height}\nVIEWPOINT {viewpoint}\nPOINTS {rows}")?;
-    writeln!(out, "DATA {}", if ascii { "ascii" } else { "binary" })?;
-    if ascii { text::write_rows(out, rows, &columns, ' ') } else { columns::write_rows(out, rows, &columns) }
+    writeln!(head, "WIDTH {width}\nHEIGHT {height}\nVIEWPOINT {viewpoint}\nPOINTS {rows}")?;
+    writeln!(head, "DATA {}", if ascii { "ascii" } else { "binary" })?;
+    let body = move |out: &mut dyn Write, first: usize| match ascii {
+        true => text::write_rows(out, first..cloud.len(), &columns, ' '),
+        false => columns::write_rows(out, first..cloud.len(), &columns),
+    };
+    Ok(Layout { head, body: Box::new(body) })
 }
 
 /// Turns the three colour columns, and any alpha, into PCL's one: a float's bits, or in text an integer.

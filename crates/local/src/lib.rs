@@ -12,14 +12,13 @@ mod measure;
 mod mosaic;
 mod plan;
 mod pyramid;
-mod reach;
 pub mod scale;
 mod subset;
 mod tiles;
 
 pub use focus::Focus;
 pub use level::Level;
-pub use mosaic::Mosaic;
+pub use mosaic::{Margin, Mosaic};
 pub use plan::{Action, Conditions, Plan};
 pub use pyramid::Pyramid;
 pub use sfd_lgd::Error;

@@ -1,4 +1,4 @@
-"""Labels a folder of adjacent tiles on a Dask cluster, whose workers all see the two folders."""
+"""Labels a large file, or a folder of adjacent ones, on a Dask cluster whose workers all see it and the output."""
 
 import argparse
 

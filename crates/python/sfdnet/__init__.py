@@ -22,7 +22,7 @@ from ._files import Cloud, read, write
 from ._native import VERSION as __version__
 from ._native import discard_unfinished as _discard_unfinished
 from ._research import Dataset, Metrics, evaluate
-from ._tiles import detect_tiles
+from ._tiles import curves_tiles, detect_tiles, faces_tiles
 
 # After Ctrl-C a `write` goes on in the background, and would be cut off when Python ends.
 atexit.register(_discard_unfinished)
@@ -47,11 +47,13 @@ __all__ = [
     "__version__",
     "compare",
     "curves",
+    "curves_tiles",
     "describe",
     "detect",
     "detect_tiles",
     "evaluate",
     "faces",
+    "faces_tiles",
     "harris",
     "iss",
     "lgd",

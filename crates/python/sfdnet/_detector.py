@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Singles, rows
-from ._faces import Segmentation, Wireframe, reconstruct
+from ._faces import EVERY_CURVE, Segmentation, Wireframe, finding, finishing, reconstruct
 from ._files import AnyPath, Cloud, Crs, geometry, height_scale, samples_if_coarse
 
 Device = Literal["auto", "cpu", "wgpu", "cuda"]
@@ -37,6 +37,20 @@ class Detection:
     def fields(self) -> dict[str, NDArray[Any]]:
         """What `sfd detect` adds to a file, for `write`."""
         return {"sharp_score": self.score, "sharp": self.sharp, "boundary": self.boundary}
+
+
+def native_labels(
+    detection: Detection | None, points: ArrayLike, *choices: float | None
+) -> tuple[bytes | None, ...] | None:
+    """A detection of some points, for the native half. The `choices` that only a model could use are refused with it."""
+    if detection is None:
+        return None
+    if any(choice is not None for choice in choices):
+        raise ValueError("with a detection no model is run, so give the threshold and the scale to `detect`")
+    offset = None if detection.offset is None else detection.offset * np.array([1, 1, height_scale(points)])
+    arrays = detection.score, detection.sharp, detection.boundary, offset, detection.spacing
+    kinds = "f4", "?", "?", "f4", "f4"
+    return tuple(None if array is None else np.asarray(array, kind).tobytes() for array, kind in zip(arrays, kinds))
 
 
 class Detector:
@@ -95,6 +109,7 @@ class Detector:
         convex: bool | None = None,
         boundaries: bool = True,
         viewpoint: ArrayLike | None = None,
+        detection: Detection | None = None,
         out: AnyPath | None = None,
         crs: Crs | None = None,
         threshold: float | None = None,
@@ -104,17 +119,24 @@ class Detector:
         """Finds corners and curves. With `out`, also writes a .json, .geojson, .fgb, .obj, .ply or .dxf file.
 
         `convex` keeps only the convex creases, or only the concave ones. `viewpoint` is a place outside the material.
-        `crs` replaces the coordinate system, as in `read`.
+        `crs` replaces the coordinate system, as in `read`. With the points' `detection`, the model is not run again.
         """
-        selection = min_angle, max_angle, min_length, convex, not boundaries
-        request = {"choices": (threshold, scale, 0), "selection": selection, "faces": False, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, crs, None, None, **request).wireframe
+        finish = finishing((min_angle, max_angle, min_length, convex, not boundaries), False, out)
+        labels, choices = native_labels(detection, points, threshold, scale), (threshold, scale, 0)
+        request = {
+            "choices": choices,
+            "detection": labels,
+            "finding": finding(viewpoint, None, None),
+            "threads": threads,
+        }
+        return reconstruct(self._model, points, crs, finish, **request).wireframe
 
     def faces(
         self,
         points: ArrayLike,
         *,
         viewpoint: ArrayLike | None = None,
+        detection: Detection | None = None,
         out: AnyPath | None = None,
         crs: Crs | None = None,
         threshold: float | None = None,
@@ -127,9 +149,14 @@ class Detector:
 
         A `tolerance` is how far from its face a point may lie, and `kinds` are those that faces may have.
         """
-        everything = 0, None, 0, None, False
-        request = {"choices": (threshold, scale, 0), "selection": everything, "faces": True, "threads": threads}
-        return reconstruct(self._model, points, viewpoint, out, crs, tolerance, kinds, **request)
+        labels, choices = native_labels(detection, points, threshold, scale), (threshold, scale, 0)
+        request = {
+            "choices": choices,
+            "detection": labels,
+            "finding": finding(viewpoint, tolerance, kinds),
+            "threads": threads,
+        }
+        return reconstruct(self._model, points, crs, finishing(EVERY_CURVE, True, out), **request)
 
 
 def detect(
@@ -154,6 +181,7 @@ def curves(
     convex: bool | None = None,
     boundaries: bool = True,
     viewpoint: ArrayLike | None = None,
+    detection: Detection | None = None,
     out: AnyPath | None = None,
     crs: Crs | None = None,
     scale: float | None = None,
@@ -168,6 +196,7 @@ def curves(
         convex=convex,
         boundaries=boundaries,
         viewpoint=viewpoint,
+        detection=detection,
         out=out,
         crs=crs,
         scale=scale,
@@ -180,6 +209,7 @@ def faces(
     model: AnyPath = "scan",
     *,
     viewpoint: ArrayLike | None = None,
+    detection: Detection | None = None,
     out: AnyPath | None = None,
     crs: Crs | None = None,
     scale: float | None = None,
@@ -189,7 +219,15 @@ def faces(
 ) -> Segmentation:
     """`Detector(model).faces`."""
     return Detector(model).faces(
-        points, viewpoint=viewpoint, out=out, crs=crs, scale=scale, tolerance=tolerance, kinds=kinds, threads=threads
+        points,
+        viewpoint=viewpoint,
+        detection=detection,
+        out=out,
+        crs=crs,
+        scale=scale,
+        tolerance=tolerance,
+        kinds=kinds,
+        threads=threads,
     )
 
 

@@ -1,6 +1,5 @@
 """Faces, and the curves between them."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,8 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Doubles, triples
+from ._arrays import Doubles, rows, triples
 from ._files import AnyPath, Cloud, Crs, geometry, native_rows
+
+Selection = tuple[float, float | None, float, bool | None, bool]
+"""The least and the greatest angle, the least length, the side, and whether rims are left out."""
+EVERY_CURVE: Selection = 0, None, 0, None, False
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,35 +109,44 @@ class Segmentation:
         return {"face": self.labels}
 
 
-def reconstruct(
-    model: _native.Model,
-    points: ArrayLike,
-    viewpoint: ArrayLike | None,
-    out: AnyPath | None,
-    crs: Crs | None,
-    tolerance: float | None,
-    kinds: str | Sequence[str] | None,
-    **request: object,
-) -> Segmentation:
-    cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
-    rows = native_rows(cloud, {}, crs)
-    if cloud.used is not None:
-        rows["points"] = np.where(cloud.used[:, None], triples(cloud), np.nan)
-    if cloud._origin is None:
-        geometry(cloud)  # It has not had the reader's checks.
-    request |= {
-        "rows": rows,
-        "samples": cloud._mesh.samples if cloud._mesh else None,
+def finding(
+    viewpoint: ArrayLike | None, tolerance: float | None, kinds: str | Sequence[str] | None
+) -> dict[str, object]:
+    """How faces are found, for the native half."""
+    return {
         "viewpoint": None if viewpoint is None else np.asarray_chkfinite(viewpoint, float).tolist(),
         "tolerance": tolerance,
         "kinds": kinds if kinds is None or isinstance(kinds, str) else ",".join(kinds),
-        "out": None if out is None else Path(out),
     }
-    text, labels, notes = _native.reconstruct(model, request)
+
+
+def finishing(selection: Selection, faces: bool, out: AnyPath | None) -> dict[str, object]:
+    """What is kept and written, for the native half."""
+    return {"selection": selection, "faces": faces, "out": None if out is None else Path(out)}
+
+
+def reconstruct(
+    model: _native.Model, points: ArrayLike, crs: Crs | None, finish: dict[str, object], **request: object
+) -> Segmentation:
+    _native.check_finishing(finish)
+    cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
+    table = native_rows(cloud, {}, crs)
+    if cloud.used is not None:
+        table["points"] = np.where(cloud.used[:, None], triples(cloud), np.nan)
+    if cloud._origin is None:
+        geometry(cloud)  # It has not had the reader's checks.
+    request |= {"rows": table, "samples": cloud._mesh.samples if cloud._mesh else None, "finishing": finish}
+    found, labels, notes = _native.reconstruct(model, request)
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    found = json.loads(text)
-    corners, boundary_corners = (np.array(found[name]).reshape(-1, 3) for name in ("corners", "boundary_corners"))
+    return segmentation(found, labels)
+
+
+def segmentation(found: dict[str, Any], labels: bytearray) -> Segmentation:
+    """From the fields of the JSON format, in which a list of points is the bytes of an array."""
+    corners, boundary_corners = (
+        rows(found[name] or bytearray(), np.float64) for name in ("corners", "boundary_corners")
+    )
     curves = [Curve(**_with_arrays(curve)) for curve in found["curves"]]
     return Segmentation(
         labels=np.frombuffer(labels, np.int32),
@@ -146,9 +158,13 @@ def reconstruct(
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
-    def converted(name: str, values: list[Any]) -> object:
+    def converted(name: str, value: object) -> object:
+        if isinstance(value, bytearray):
+            return rows(value, np.float64)
+        if not isinstance(value, list):
+            return value
         if name == "outline":
-            return [np.array(loop) for loop in values]
-        return tuple(values) if name == "faces" else np.array(values)
+            return [rows(loop, np.float64) for loop in value]
+        return tuple(value) if name == "faces" else np.array(value)
 
-    return {name: converted(name, value) if isinstance(value, list) else value for name, value in fields.items()}
+    return {name: converted(name, value) for name, value in fields.items()}

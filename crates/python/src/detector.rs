@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyFileNotFoundError, PyMemoryError, PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use sfd_cloud::Field;
 use sfd_model::{Checkpoint, Precision};
-use sfdnet::{Backend, Detector, Device, DeviceError, Lgd, Options, Variant, load_model};
+use sfdnet::{Backend, Detection, Detector, Device, DeviceError, Lgd, Options, Variant, load_model};
 
 use crate::work::{Bytes, Progress, Triples, bytes, invalid, run};
 
@@ -22,6 +23,25 @@ pub struct Model {
 /// The threshold, the scale and the seed.
 pub type Choices = (Option<f32>, Option<f64>, u64);
 
+/// Python's `Detection` on its way back: the bytes of its scores, its two flags, and any offsets and spacings.
+#[derive(FromPyObject)]
+pub struct Labels(PyBackedBytes, PyBackedBytes, PyBackedBytes, Option<PyBackedBytes>, Option<PyBackedBytes>);
+
+impl Labels {
+    pub fn detection(&self) -> Detection {
+        let Self(score, sharp, boundary, offset, spacing) = self;
+        let flags = |bytes: &[u8]| bytes.iter().map(|&byte| byte != 0).collect();
+        Detection {
+            score: bytemuck::pod_collect_to_vec(&score[..]),
+            sharp: flags(sharp),
+            boundary: flags(boundary),
+            offset: offset.as_deref().map(bytemuck::pod_collect_to_vec),
+            spacing: spacing.as_deref().map(bytemuck::pod_collect_to_vec),
+            ..Detection::default()
+        }
+    }
+}
+
 pub fn options((threshold, scale, seed): Choices, progress: Progress) -> Options {
     Options { threshold, scale, seed, progress: Some(progress), ..Options::default() }
 }
@@ -33,7 +53,9 @@ pub fn exception(error: sfdnet::Error) -> PyErr {
         sfdnet::Error::Device(DeviceError::Forked | DeviceError::Failed(_)) => {
             PyRuntimeError::new_err(error.to_string())
         }
-        sfdnet::Error::Write { .. } => PyOSError::new_err(error.to_string()),
+        sfdnet::Error::Write { .. } | sfdnet::Error::Spill { .. } | sfdnet::Error::NoRoom { .. } => {
+            PyOSError::new_err(error.to_string())
+        }
         error => invalid(error),
     }
 }
@@ -67,13 +89,6 @@ impl Model {
     #[getter]
     fn fields(&self) -> Vec<String> {
         self.model.spec.model.fields().into()
-    }
-
-    fn check_for_tiles(&self, threshold: Option<f32>, scale: Option<f64>) -> PyResult<()> {
-        self.detector
-            .check_parts()
-            .and(self.detector.check(&Options { threshold, scale, ..Options::default() }))
-            .map_err(exception)
     }
 
     /// The scores, the two flags, the offsets and the spacings, then the threshold and the noise. `around` the points

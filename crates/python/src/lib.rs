@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::detector::{Model, lgd};
     #[pymodule_export]
-    use crate::faces::reconstruct;
+    use crate::faces::{check_finishing, reconstruct};
     #[pymodule_export]
     use crate::features::{describe, harris, iss, locate, normals, recognise, register};
     #[pymodule_export]
@@ -31,7 +31,7 @@ mod _native {
     #[pymodule_export]
     use crate::research::{Clouds, evaluate};
     #[pymodule_export]
-    use crate::tiles::{Survey, is_half_written, outline, outputs_for};
+    use crate::tiles::{Survey, clear_beside, inputs_in, outputs_for};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

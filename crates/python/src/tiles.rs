@@ -1,101 +1,136 @@
-//! A folder of adjacent files, one at a time.
+//! The steps of a survey, each of which may be a task of a cluster.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use sfdnet::{CoordinateSystem, Listing, Options, Outline};
+use sfdnet::{Bounds, Job, Listing, Memory, Point, Subset, Task};
 
 use crate::detector::{Model, exception};
+use crate::faces::{Finding, Finishing, to_python};
 use crate::files::Reading;
-use crate::work::{Bytes, Triples, bytes, invalid, run};
-
-/// A coordinate system as Python can pickle it: its text, its two units, and whether it is in degrees or stated.
-type System = (Option<String>, Option<f64>, Option<f64>, bool, bool);
+use crate::work::{invalid, run};
 
 /// Each input, and its output.
 type Jobs = Vec<(PathBuf, PathBuf)>;
 
-/// With warnings that name what is skipped.
+/// A folder's clouds, and warnings that name what is skipped.
 #[pyfunction]
-pub fn outputs_for(
-    folder: PathBuf,
-    out: PathBuf,
-    extension: Option<&str>,
-    reading: Reading,
-) -> PyResult<(Jobs, Vec<String>)> {
+pub fn inputs_in(folder: PathBuf, reading: Reading) -> PyResult<(Vec<PathBuf>, Vec<String>)> {
     let listing = Listing::with_clouds(&folder, &reading.options()?).map_err(invalid)?;
-    Ok((listing.outputs(&out, extension).map_err(invalid)?, listing.notes()))
+    Ok((listing.clouds.clone(), listing.notes()))
 }
 
+/// Of a file, or of a folder's clouds.
 #[pyfunction]
-pub fn is_half_written(path: PathBuf) -> bool {
-    sfd_io::is_half_written(&path)
+pub fn outputs_for(input: PathBuf, out: PathBuf, extension: Option<&str>, reading: Reading) -> PyResult<Jobs> {
+    if input.is_dir() {
+        let listing = Listing::with_clouds(&input, &reading.options()?);
+        return listing.and_then(|listing| listing.outputs(&out, extension)).map_err(invalid);
+    }
+    sfd_io::check_output(&input, &out).map_err(invalid)?;
+    Ok(vec![(input, out)])
 }
 
+/// Deletes what killed processes were writing beside an output.
 #[pyfunction]
-pub fn outline(
-    py: Python,
-    file: PathBuf,
+pub fn clear_beside(output: PathBuf) -> PyResult<()> {
+    Ok(sfd_io::Scratch::beside(&output).map(drop)?)
+}
+
+/// The arguments of Python's `detect_tiles`, `curves_tiles` and `faces_tiles`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Request {
     reading: Reading,
+    threshold: Option<f32>,
     scale: Option<f64>,
-    threads: Option<usize>,
-) -> PyResult<(Bytes, Option<System>)> {
-    let Outline { points, system } =
-        run(py, threads, move |_| sfdnet::Survey::outline(&file, &reading.options()?, scale).map_err(exception))?;
-    let parts = |own: CoordinateSystem| (own.wkt, own.unit, own.height_unit, own.degrees, own.is_stated);
-    Ok((bytes(py, &points), system.map(parts)))
+    crop: Option<(Point, Point)>,
+    voxel: Option<f64>,
+    memory: Option<String>,
+    sharp_only: bool,
+    colour: bool,
+    /// For faces and curves.
+    finding: Option<Finding>,
 }
 
 #[pyclass(frozen)]
-pub struct Survey(Arc<sfdnet::Survey>);
+pub struct Survey {
+    survey: Arc<sfdnet::Survey>,
+    threads: Option<usize>,
+}
+
+impl Survey {
+    fn step<T: Send + 'static>(
+        &self,
+        py: Python,
+        step: impl FnOnce(&sfdnet::Survey, sfdnet::Progress) -> Result<T, sfdnet::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let survey = self.survey.clone();
+        run(py, self.threads, move |progress| step(&survey, &|_, done, total| progress(done, total)).map_err(exception))
+    }
+}
 
 #[pymethods]
 impl Survey {
     #[new]
-    fn new(py: Python, files: Vec<(PathBuf, Triples, Option<System>)>, reading: Reading) -> PyResult<Self> {
-        let whole = |(wkt, unit, height_unit, degrees, is_stated)| CoordinateSystem {
-            wkt,
-            unit,
-            height_unit,
-            degrees,
-            is_stated,
+    fn new(
+        files: Vec<PathBuf>,
+        folder: PathBuf,
+        model: &Model,
+        request: Request,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
+        let (Request { threshold, scale, voxel, sharp_only, colour, .. }, detector) =
+            (&request, model.detector.clone());
+        let task = match &request.finding {
+            Some(finding) => Task::Reconstruct { detector: Some(detector), options: finding.options()? },
+            None => Task::Detect { detector, sharp_only: *sharp_only, colour: *colour },
         };
-        let outline = |(file, Triples(points), system): (_, _, Option<System>)| {
-            (file, Outline { points, system: system.map(whole) })
+        let memory = request.memory.as_deref().map(str::parse::<Memory>).transpose();
+        let job = Job {
+            reading: request.reading.options()?,
+            subset: Subset { crop: request.crop.map(|(min, max)| Bounds { min, max }), voxel: *voxel },
+            threshold: *threshold,
+            scale: *scale,
+            memory: memory.map_err(|cause| invalid(format!("memory: {cause}")))?.unwrap_or_default(),
+            ..Job::new(task)
         };
-        let (files, outlines): (Vec<_>, Vec<_>) = files.into_iter().map(outline).unzip();
-        run(py, None, move |_| {
-            let survey = sfdnet::Survey::new(files, &outlines, reading.options()?);
-            survey.check().map_err(exception)?;
-            Ok(Self(Arc::new(survey)))
+        Ok(Self { survey: Arc::new(sfdnet::Survey::in_folder(files, job, folder).map_err(exception)?), threads })
+    }
+
+    fn check_room(&self) -> PyResult<()> {
+        self.survey.check_room().map_err(exception)
+    }
+
+    fn spill(&self, py: Python, file: usize) -> PyResult<()> {
+        self.step(py, move |survey, progress| survey.spill(file, progress))
+    }
+
+    /// With the readers' warnings.
+    fn tiles_of(&self, py: Python, files: Vec<usize>) -> PyResult<(Vec<usize>, Vec<String>)> {
+        self.step(py, move |survey, _| {
+            let skipped = |file: &std::path::Path| format!("{}, and is skipped", sfd_io::Error::NoPoints(file.into()));
+            let notes = survey.empty_files()?.into_iter().map(skipped).chain(survey.notes()?);
+            Ok((survey.tiles_of(&files)?, notes.collect()))
         })
     }
 
-    /// Labels a file, by its place, and writes it. Returns the notes of the reader and the writer.
-    fn label(
-        &self,
-        py: Python,
-        tile: (usize, PathBuf),
-        model: &Model,
-        choices: (Option<f32>, Option<f64>),
-        threads: Option<usize>,
-    ) -> PyResult<Vec<String>> {
-        let (survey, detector) = (self.0.clone(), model.detector.clone());
-        let ((file, output), (threshold, scale)) = (tile, choices);
-        run(py, threads, move |progress| {
-            let options = Options { threshold, scale, progress: Some(progress), ..Options::default() };
-            let (mut document, detection) = match survey.detect(file, &detector, &options) {
-                Err(sfdnet::Error::File(empty @ sfd_io::Error::NoPoints(_))) => {
-                    return Ok(vec![format!("{empty}, and is skipped")]);
-                }
-                labelled => labelled.map_err(exception)?,
-            };
-            detection.add_to(&mut document.cloud);
-            let notes = sfd_io::check_fits(&output, &document).map_err(invalid)?;
-            sfd_io::write(&output, &document).map_err(|error| PyOSError::new_err(error.to_string()))?;
-            Ok([document.notes, notes].concat())
+    fn work_on(&self, py: Python, tile: usize) -> PyResult<()> {
+        self.step(py, move |survey, progress| survey.work_on(tile, progress))
+    }
+
+    /// Returns the writer's warnings. A file with no rows to write has no output.
+    fn write(&self, py: Python, file: usize, output: PathBuf) -> PyResult<Vec<String>> {
+        self.step(py, move |survey, progress| match survey.write(file, &output, progress) {
+            Err(error) if error.leaves_no_rows() => Ok(Vec::new()),
+            written => Ok(written?.1.iter().map(|note| format!("{}: {note}", output.display())).collect()),
         })
+    }
+
+    /// As `reconstruct` gives them, with warnings.
+    fn shapes<'py>(&self, py: Python<'py>, finishing: Finishing) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
+        let (found, notes) = self.step(py, move |survey, _| finishing.finish(&mut survey.shapes()?))?;
+        Ok((to_python(py, &found)?, notes))
     }
 }

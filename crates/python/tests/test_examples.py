@@ -90,14 +90,40 @@ def test_tiles_get_the_commands_files_and_are_done_once(sfd, tiles):
         sfdnet.detect_tiles("tiles", "out", threshold=0.9)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_whole_clouds_labels(tiles):
+@pytest.mark.parametrize("command, out", [("detect", "out.laz"), ("curves", "out.json"), ("faces", "out.geojson")])
+def test_a_cluster_that_loses_a_worker_gives_the_commands_output(sfd, command, out):
+    x, y, noise = np.random.default_rng(0).random((3, 70_000))
+    sfdnet.write("roof.laz", np.c_[30 * x, y, abs(y - 0.5) + 0.01 * noise].round(3), crs=25832)
+    sfd(f"{command} roof.laz --out command-{out} --memory 1M")
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client, ThreadPoolExecutor() as thread:
         victim, _ = client.run(os.getpid).values()
-        work = thread.submit(sfdnet.detect_tiles, "tiles", "out", client=client)
-        while not (any(Path().glob("out/*.ply")) or work.done()):
-            time.sleep(0.005)
+        work = thread.submit(getattr(sfdnet, f"{command}_tiles"), "roof.laz", out, client=client, memory="1M")
+        while not (any(Path().glob(".*.tiles/*.findings")) or work.done()):
+            time.sleep(0.002)
         os.kill(victim, signal.SIGKILL)
         assert not work.done()
-        found = np.concatenate([sfdnet.read(output).fields["sharp"] for output in work.result()]) == 1
+        work.result()
+    assert Path(out).read_bytes() == Path(f"command-{out}").read_bytes()
+    assert not any(Path().glob(".*"))
+
+
+def test_a_call_that_was_cut_off_is_taken_up(tiles, monkeypatch):
+    taken, take = [], sfdnet._tiles.Steps.take
+
+    def failing_once(steps, step, arguments):
+        taken.append((step, *arguments))
+        if taken.count(("work_on", 2)) == 1 and taken[-1] == ("work_on", 2):
+            raise KeyboardInterrupt
+        if step == "write":
+            assert first.stat().st_mtime_ns == made
+        return take(steps, step, arguments)
+
+    monkeypatch.setattr(sfdnet._tiles.Steps, "take", failing_once)
+    with pytest.raises(KeyboardInterrupt):
+        sfdnet.detect_tiles("tiles", "out", memory="20M")
+    (first,) = Path("out").glob(".*.tiles/0.findings")
+    made = first.stat().st_mtime_ns
+    outputs = sfdnet.detect_tiles("tiles", "out", memory="20M")
+    found = np.concatenate([sfdnet.read(output).fields["sharp"] for output in outputs]) == 1
     whole = np.concatenate(list(tiles.values()))
     assert (found & whole).sum() >= 0.99 * (found | whole).sum() > 1000

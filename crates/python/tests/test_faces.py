@@ -40,3 +40,15 @@ def test_rims_can_be_left_out(tube):
     assert not sfdnet.curves(tube, boundaries=False).curves
     with pytest.raises(ValueError, match="fgb"):
         sfdnet.faces(tube, out="faces.ply")
+
+
+def test_a_detection_takes_the_place_of_the_model():
+    x, y = np.random.default_rng(0).random((2, 6000))
+    roof = np.c_[x, y, abs(y - 0.5)]
+    detection, expected = sfdnet.detect(roof), sfdnet.curves(roof)
+    found = sfdnet.curves(roof, detection=detection)
+    assert [curve.points.tolist() for curve in found.curves] == [curve.points.tolist() for curve in expected.curves]
+    with pytest.raises(ValueError, match="6000"):
+        sfdnet.faces(roof[:5000], detection=detection)
+    with pytest.raises(ValueError, match="no model is run"):
+        sfdnet.faces(roof, detection=detection, scale=0.1)

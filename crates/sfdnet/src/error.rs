@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sfd_model::CheckpointError;
 
@@ -42,10 +42,25 @@ pub enum Error {
     Solid(#[from] sfd_brep::Error),
     #[error("{}: a solid is written as .step, .stl, .obj, .ply, .glb or .json", .0.display())]
     SolidExtension(PathBuf),
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: Box<Self> },
+    #[error(
+        "{}: the tiles and the output need about {:.1} GB there, and {:.1} GB are free; write to another disk",
+        folder.display(),
+        *needed as f64 / 1e9,
+        *free as f64 / 1e9
+    )]
+    NoRoom { folder: PathBuf, needed: u64, free: u64 },
+    #[error("{}: cannot keep the tiles there: {cause}", path.with_file_name("").display())]
+    Spill { path: PathBuf, cause: std::io::Error },
+    #[error("--stored needs the field `sharp` or `sharp_score`, as `sfd detect` writes")]
+    NotStored,
     #[error("the mesh has no area")]
     NoArea,
     #[error("no point lies in the box of --crop")]
     OutsideCrop,
+    #[error("a crop needs its lowest corner first, and a voxel a positive side")]
+    Subset,
     #[error(
         "its scores reach {0}, and so are no probabilities; store those, or give a --threshold, such as 0 for logits"
     )]
@@ -68,4 +83,28 @@ pub enum Error {
     FieldRows(String),
     #[error("the model gave scores that are not finite; its weights or the given descriptor are out of range")]
     NotFinite,
+}
+
+impl Error {
+    /// Whether its message says which file it is about.
+    pub fn names_a_file(&self) -> bool {
+        match self {
+            Self::File(error) => !matches!(error, sfd_io::Error::Content(_)),
+            Self::InFile { .. }
+            | Self::MixedSystems(..)
+            | Self::NoRoom { .. }
+            | Self::Spill { .. }
+            | Self::Write { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it says only that a file holds no points, or none in the crop.
+    pub fn leaves_no_rows(&self) -> bool {
+        matches!(self, Self::OutsideCrop | Self::File(sfd_io::Error::NoPoints(_)))
+    }
+
+    pub(crate) fn in_file(path: &Path) -> impl Fn(Self) -> Self {
+        move |cause| Self::InFile { path: path.into(), cause: Box::new(cause) }
+    }
 }

@@ -23,13 +23,25 @@ impl Scene {
     /// The faces and curves of its points, which got this `detection`.
     pub fn reconstruct(&self, detection: &Detection, options: &FaceOptions) -> Result<Shapes, Error> {
         let height_scale = self.system.height_scale();
-        let viewpoint = options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]);
-        let outside = Outside { normals: Some(&self.outward()), viewpoint };
-        let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
-        let mut found = sfd_curves::reconstruct_with(&detection.evidence(&self.points), &outside, &settings)?;
-        drop_cut(&mut found.wireframe, &self.points, &self.beyond);
+        let found = reconstruct(detection, &self.points, Some(&self.outward()), &self.beyond, height_scale, options)?;
         Ok(Shapes { found: found.with_heights_over(height_scale), system: self.system.clone() })
     }
+}
+
+/// In the coordinates that are computed with, whose heights are the files' times `height_scale`.
+pub(crate) fn reconstruct(
+    detection: &Detection,
+    points: &[Point],
+    outward: Option<&[Point]>,
+    beyond: &[Point],
+    height_scale: f64,
+    options: &FaceOptions,
+) -> Result<Reconstruction, Error> {
+    let outside = Outside { normals: outward, viewpoint: options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]) };
+    let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
+    let mut found = sfd_curves::reconstruct_with(&detection.evidence(points), &outside, &settings)?;
+    drop_cut(&mut found.wireframe, points, beyond);
+    Ok(found)
 }
 
 impl Detector {

@@ -16,6 +16,7 @@ mod curves;
 mod detector;
 mod error;
 mod faces;
+mod job;
 mod local;
 mod mesh;
 mod mesh_file;
@@ -35,24 +36,30 @@ pub use compare::{CompareOptions, Inspection, Reference, compare};
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use faces::FaceOptions;
+pub use job::{Job, Memory, Progress, Tally, Task};
 pub use mesh::{Sampling, is_coarse};
 pub use mesh_file::{write_mesh, write_mesh_in};
 pub use models::{BEST, DEFAULT_MODEL, load_model, was_trained_on};
 pub use onnx::OnnxInputs;
 pub use scene::{CommonSystem, Scene};
 pub use sfd_brep as brep;
-pub use sfd_cloud::{Bounds, Cloud, CoordinateSystem, Curve, CurveShape, Mesh, Point, Wireframe};
-pub use sfd_curves::{Filter, Reconstruction, Selection};
-pub use sfd_export::{Content, Drawing, Format as CurveFormat};
-pub use sfd_faces::{Errors, Face, Fillet, Hole, Kind, Kinds, Outside, Overlap, Segmentation, Surface, Uncertainty};
-pub use sfd_inspect::{BoreReport, Comparison, Error as CompareError, FaceReport, Report, Settings as CompareSettings};
-pub use sfd_io::{Choice, Crs, Document, Listing, ReadOptions, Returns, read, write};
-pub use sfd_lgd::{Lgd, Variant};
+pub use sfd_cloud::{Bounds, Cloud, CoordinateSystem, Curve, CurveShape, Field, Mesh, Point, Values, Wireframe};
+pub use sfd_curves::{Error as CurveError, Filter, Outline, Reconstruction, Selection};
+pub use sfd_export::{Content, Drawing, Error as ExportError, Format as CurveFormat};
+pub use sfd_faces::{
+    Border, Errors, Face, Fillet, Hole, Kind, Kinds, Node, Outside, Overlap, Segmentation, Surface, Uncertainty, Vector,
+};
+pub use sfd_io::{
+    Choice, Crs, Document, Error as FileError, Format, Intrinsics, Listing, Parts, ReadOptions, Returns, read, write,
+    write_parts,
+};
+pub use sfd_lgd::{Error as GeometryError, Lgd, Variant};
 pub use sfd_local::Mosaic;
-pub use sfd_model::{Backend, Device, DeviceError, Hardware};
-pub use sfd_view::Picture;
+pub use sfd_model::{Backend, CheckpointError, Device, DeviceError, Hardware, Model, Spec};
 pub use shapes::Shapes;
 pub use solid::Solid;
 pub use subset::Subset;
-pub use survey::{Outline, Survey};
+pub use survey::Survey;
+pub use sfd_inspect::{BoreReport, Comparison, Error as CompareError, FaceReport, Report, Settings as CompareSettings};
+pub use sfd_view::Picture;
 pub use unit::Unit;

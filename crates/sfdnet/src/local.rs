@@ -12,6 +12,7 @@ use crate::{Detection, Error, Options};
 const TILE: usize = 40_000;
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
+    options.report(0, points.len());
     let plan = plan(model.model(), points, options)?;
     Ok(score_in_tiles(model, points, &plan, tile_size(model.model()), options))
 }

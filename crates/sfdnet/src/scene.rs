@@ -38,7 +38,7 @@ impl Scene {
         for document in &documents {
             points.extend_from_slice(&document.points()?);
         }
-        Ok(Self { documents, points, system: common.0.map(|(_, system)| system).unwrap_or_default(), beyond })
+        Ok(Self { documents, points, system: common.system(), beyond })
     }
 
     /// For each row, a direction that leaves the material, or zeros.
@@ -74,6 +74,11 @@ impl Scene {
 pub struct CommonSystem(Option<(PathBuf, CoordinateSystem)>);
 
 impl CommonSystem {
+    /// That of the first file.
+    pub fn system(self) -> CoordinateSystem {
+        self.0.map(|(_, system)| system).unwrap_or_default()
+    }
+
     /// Refuses a file whose `system` is not that of the files before it.
     pub fn admit(&mut self, file: &Path, system: CoordinateSystem) -> Result<(), Error> {
         let (first, common) = self.0.get_or_insert_with(|| (file.into(), system.clone()));

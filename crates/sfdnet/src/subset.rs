@@ -16,6 +16,13 @@ pub struct Subset {
 }
 
 impl Subset {
+    /// Refuses values that make no sense for any cloud.
+    pub fn check(&self) -> Result<(), Error> {
+        let is_box = |crop: Bounds| (0..3).all(|axis| crop.min[axis] <= crop.max[axis]);
+        let is_sound = self.crop.is_none_or(is_box) && self.voxel.is_none_or(|size| size.is_normal() && size > 0.0);
+        if is_sound { Ok(()) } else { Err(Error::Subset) }
+    }
+
     /// Keeps one row in each voxel.
     pub fn thin(&self, document: &mut Document) -> Result<(), Error> {
         let Some(size) = self.voxel else { return Ok(()) };
@@ -33,6 +40,7 @@ impl Subset {
     /// Thins and crops adjacent documents, of which one must have a row in the box. Returns the points that were cut
     /// off, as they are computed with.
     pub fn apply(&self, documents: &mut [Document]) -> Result<Vec<Point>, Error> {
+        self.check()?;
         let mut beyond = Vec::new();
         for document in &mut *documents {
             self.thin(document)?;

@@ -17,6 +17,7 @@ mod released;
 mod research;
 mod runs;
 mod systems;
+mod tiles;
 mod training;
 mod viewing;
 mod workshop;

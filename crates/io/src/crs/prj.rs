@@ -1,4 +1,4 @@
-//! The `.prj` file beside another, which holds WKT or Arc/Info's older lines of keywords.
+//! The `.prj` file beside another, which holds WKT, Arc/Info's older lines of keywords, or PROJ's parameters.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -23,7 +23,27 @@ pub(crate) fn read_beside(path: &Path, document: &mut Document) {
 
 pub(crate) fn parse(bytes: &[u8]) -> Option<CoordinateSystem> {
     let text = decode(bytes);
-    arc_info(&text.to_uppercase()).or_else(|| super::parse(&text))
+    arc_info(&text.to_uppercase()).or_else(|| super::parse(&text)).or_else(|| proj(&text))
+}
+
+/// Only its units are taken, if it has any.
+fn proj(text: &str) -> Option<CoordinateSystem> {
+    let value = |key: &str| text.split_whitespace().find_map(|word| word.strip_prefix(key));
+    let unit = |name, factor| match value(name) {
+        Some("m") => Some(1.0),
+        Some("ft" | "us-ft") => Some(FOOT),
+        _ => value(factor)?.parse().ok(),
+    };
+    let degrees = ["longlat", "latlong"].contains(&value("+proj=")?);
+    let (flat, height_unit) = (unit("+units=", "+to_meter="), unit("+vunits=", "+vto_meter="));
+    let unit = (!degrees).then_some(flat.unwrap_or(1.0));
+    (degrees || flat.or(height_unit).is_some()).then_some(CoordinateSystem {
+        wkt: None,
+        unit,
+        height_unit,
+        degrees,
+        is_stated: true,
+    })
 }
 
 /// Its units are always known, and its place on Earth if it is a zone of UTM.

@@ -1,11 +1,13 @@
 //! LAZ. The laz crate allocates whatever sizes it reads, so they are checked first.
 
-use std::io::{self, BufWriter, Cursor, Seek, Write};
+use std::collections::HashSet;
+use std::io::{self, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 
 use laz::laszip::{ChunkTable, ChunkTableEntry};
 use laz::{LasZipDecompressor, LazItemRecordBuilder, LazItemType, LazVlr, ParLasZipCompressor};
 
-use crate::error::{Outcome, check_promise, cut_short};
+use super::bytes_at;
+use crate::error::{Outcome, check_size, cut_short};
 
 /// Identical records shrink about a thousandfold; nothing shrinks this much.
 const BEST_RATIO: usize = 20_000;
@@ -14,65 +16,99 @@ const ITEMS_START: usize = 34;
 const WAVE_PACKET: u8 = 9;
 const DAMAGED: &str = "its compressed points are damaged";
 
-/// The plain records of a file whose compressed ones begin at `start`.
-pub(super) fn decompress(
-    file: &[u8],
-    start: usize,
-    vlr: &[u8],
-    format: u8,
-    rows: usize,
-    stride: usize,
-) -> Outcome<Vec<u8>> {
-    let unchunked = vlr.first() == Some(&1);
-    let vlr = LazVlr::from_buffer(vlr).map_err(|_| DAMAGED)?;
-    let expected = describe(format, stride).map_err(|_| DAMAGED)?;
-    let shape = |vlr: &LazVlr| vlr.items().iter().map(|item| (item.item_type(), item.size())).collect::<Vec<_>>();
-    if shape(&vlr) != shape(&expected) {
-        return Err(DAMAGED.into());
-    }
-    check_promise(rows, stride, file.len() * BEST_RATIO)?;
-    let chunks = if unchunked { Vec::new() } else { chunks(file, start, &vlr, rows)? };
-    let mut records = vec![0; rows * stride];
-    let decode = || {
-        if unchunked {
-            let mut decompressor = LasZipDecompressor::new(Cursor::new(&file[start..]), vlr.clone()).ok()?;
-            return decompressor.decompress_many(&mut records).ok();
-        }
-        let length: u64 = chunks.iter().map(|chunk| chunk.byte_count).sum();
-        laz::par_decompress(&file[start + 8..][..length as usize], &mut records, &vlr, &chunks).ok()
-    };
-    // LAZ has no checksum, and the arithmetic decoder indexes with whatever it decodes.
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).ok().flatten().ok_or(DAMAGED)?;
-    Ok(records)
+/// A file's compressed records.
+pub(super) struct Compressed {
+    vlr: LazVlr,
+    /// The oldest files are one stream.
+    is_chunked: bool,
+    /// Where in the file they begin.
+    start: u64,
 }
 
-/// The chunks that hold exactly `rows` points, each known to lie within the file.
-fn chunks(file: &[u8], start: usize, vlr: &LazVlr, rows: usize) -> Outcome<Vec<ChunkTableEntry>> {
-    let offset_at = |at: usize| Some(i64::from_le_bytes(*file.get(at..)?.first_chunk()?));
-    // A writer that cannot seek leaves the table's place at the end of the file.
-    let table = offset_at(start).filter(|&at| at > start as i64).or(offset_at(file.len() - 8));
-    let table = table.and_then(|at| usize::try_from(at).ok()).filter(|&at| at >= start + 8);
-    let count = table.and_then(|at| file.get(at..)?.get(4..)?.first_chunk()).map(|&count| u32::from_le_bytes(count));
-    let cut = "cut short: the table that ends its compressed points is missing";
-    if count.ok_or(cut)? as usize > file.len() {
-        return Err(DAMAGED.into());
+/// A chunk, and where in the file it begins.
+type Chunk = (u64, ChunkTableEntry);
+
+impl Compressed {
+    pub fn new(vlr: &[u8], format: u8, stride: usize, start: u64) -> Outcome<Self> {
+        let is_chunked = vlr.first() != Some(&1);
+        let vlr = LazVlr::from_buffer(vlr).map_err(|_| DAMAGED)?;
+        let expected = describe(format, stride).map_err(|_| DAMAGED)?;
+        let shape = |vlr: &LazVlr| vlr.items().iter().map(|item| (item.item_type(), item.size())).collect::<Vec<_>>();
+        if shape(&vlr) == shape(&expected) { Ok(Self { vlr, is_chunked, start }) } else { Err(DAMAGED.into()) }
     }
-    let mut cursor = Cursor::new(file);
-    cursor.set_position(start as u64);
-    let table = ChunkTable::read_from(cursor, vlr).map_err(|_| cut)?;
-    let (mut chunks, mut left, mut data) = (Vec::new(), rows as u64, &file[start + 8..]);
-    for chunk in &table {
-        if left > 0 {
-            let bytes = data.split_off(..chunk.byte_count as usize).ok_or(DAMAGED)?;
-            let point_count = chunk.point_count.min(left);
-            if point_count > 0 && layered_rows(bytes, vlr).ok_or(DAMAGED)? < point_count {
-                break;
-            }
-            chunks.push(ChunkTableEntry { point_count, byte_count: chunk.byte_count });
-            left -= point_count;
+
+    /// Gives the plain records of so many `rows`, about `part` at a time, for as long as `give` wants more. Chunks that
+    /// start elsewhere than is `wanted` are passed over.
+    pub fn each(
+        &self,
+        file: &mut (impl Read + Seek),
+        rows: usize,
+        part: usize,
+        wanted: Option<&HashSet<u64>>,
+        give: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Outcome<()> {
+        let length = file.seek(SeekFrom::End(0)).map_err(|_| DAMAGED)?;
+        let most = length as usize * BEST_RATIO / self.vlr.items_size() as usize;
+        if rows > most {
+            return Err(cut_short(rows, most));
         }
+        let one = (self.start, ChunkTableEntry { point_count: rows as u64, byte_count: length - self.start });
+        let mut chunks = if self.is_chunked { self.chunks(file, length, rows)? } else { vec![one] };
+        chunks.retain(|chunk| wanted.is_none_or(|wanted| wanted.contains(&chunk.0)));
+        let (mut bytes, mut batch, mut held, mut given) = (Vec::new(), Vec::new(), 0, 0);
+        for (number, &(at, chunk)) in chunks.iter().enumerate() {
+            let own = bytes_at(file, at, chunk.byte_count as usize).ok_or(DAMAGED)?;
+            if self.is_chunked && layered_rows(&own, &self.vlr).ok_or(DAMAGED)? < chunk.point_count {
+                return Err(cut_short(rows, given + held));
+            }
+            bytes.extend(own);
+            batch.push(chunk);
+            held += chunk.point_count as usize;
+            if held >= part || number + 1 == chunks.len() {
+                if !give(&self.decompress(&std::mem::take(&mut bytes), &std::mem::take(&mut batch), held)?) {
+                    break;
+                }
+                given += std::mem::take(&mut held);
+            }
+        }
+        Ok(())
     }
-    if left > 0 { Err(cut_short(rows, rows - left as usize)) } else { Ok(chunks) }
+
+    fn decompress(&self, bytes: &[u8], chunks: &[ChunkTableEntry], rows: usize) -> Outcome<Vec<u8>> {
+        check_size(rows, 0)?;
+        let records = bytemuck::allocation::try_zeroed_vec(rows * self.vlr.items_size() as usize);
+        let mut records = records.map_err(|()| format!("it claims {rows} rows, which memory cannot hold"))?;
+        let decode = || match self.is_chunked {
+            true => laz::par_decompress(bytes, &mut records, &self.vlr, chunks).ok(),
+            false => {
+                LasZipDecompressor::new(Cursor::new(bytes), self.vlr.clone()).ok()?.decompress_many(&mut records).ok()
+            }
+        };
+        // LAZ has no checksum, and the arithmetic decoder indexes with whatever it decodes.
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).ok().flatten().ok_or(DAMAGED)?;
+        Ok(records)
+    }
+
+    /// The chunks that hold exactly `rows` points, in a file of this `length`.
+    fn chunks(&self, file: &mut (impl Read + Seek), length: u64, rows: usize) -> Outcome<Vec<Chunk>> {
+        let mut offset_at = |at: u64| Some(i64::from_le_bytes(*bytes_at(file, at, 8)?.first_chunk()?));
+        // A writer that cannot seek leaves the table's place at the end of the file.
+        let table = offset_at(self.start).filter(|&at| at > self.start as i64).or(offset_at(length - 8));
+        let table = table.and_then(|at| u64::try_from(at).ok()).filter(|&at| at >= self.start + 8);
+        let count = table.and_then(|at| Some(u32::from_le_bytes(*bytes_at(file, at + 4, 4)?.first_chunk()?)));
+        let cut = "cut short: the table that ends its compressed points is missing";
+        if u64::from(count.ok_or(cut)?) > length {
+            return Err(DAMAGED.into());
+        }
+        file.seek(SeekFrom::Start(self.start)).map_err(|_| cut)?;
+        let (mut chunks, mut left, mut at) = (Vec::new(), rows as u64, self.start + 8);
+        for chunk in &ChunkTable::read_from(file, &self.vlr).map_err(|_| cut)? {
+            let point_count = chunk.point_count.min(left);
+            chunks.extend((point_count > 0).then_some((at, ChunkTableEntry { point_count, ..*chunk })));
+            (left, at) = (left - point_count, at.saturating_add(chunk.byte_count));
+        }
+        if left > 0 { Err(cut_short(rows, rows - left as usize)) } else { Ok(chunks) }
+    }
 }
 
 /// A LAS 1.4 chunk starts with one plain record, its count of points, and the size of each layer. This gives the count

@@ -23,7 +23,8 @@ impl Grid {
     /// The coarsest decimal grid, from millimetres down, that holds the points; or else the finest that spans them.
     pub fn fit(points: &[Point]) -> Self {
         let Bounds { min: low, max: high } = Bounds::of(points).unwrap_or_default();
-        let offset = [0, 1, 2].map(|i| (low[i] / 2.0 + high[i] / 2.0).round());
+        // Adding zero turns -0 into 0.
+        let offset = [0, 1, 2].map(|i| (low[i] / 2.0 + high[i] / 2.0).round() + 0.0);
         let reach = (0..3).map(|i| (high[i] - offset[i]).max(offset[i] - low[i])).fold(1e-3, f64::max);
         let finest = (f64::from(i32::MAX - 1) / reach).log10().floor() as i32;
         let with = |decimals: i32| Self { scale: [1.0 / 10f64.powi(decimals); 3], offset };

@@ -1,21 +1,23 @@
 //! Headers up to LAS 1.5. The las crate knows 1.4, to which 1.5 only appends the range and the offset of its times.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use las::raw::Header;
 
 use crate::error::Outcome;
+use crate::files::describe;
 
 /// Where the minor version is.
 const MINOR: usize = 25;
 const APPENDED_BY_1_5: usize = 18;
 
 /// A header of 1.5 comes as one of 1.4, with what it appends as its padding. No other keeps any padding.
-pub(super) fn read(file: &[u8]) -> Outcome<Header> {
-    if !file.starts_with(b"LASF") {
+pub(super) fn read(file: &mut impl Read) -> Outcome<Header> {
+    let mut start = Vec::new();
+    file.take(u16::MAX.into()).read_to_end(&mut start).map_err(describe)?;
+    if !start.starts_with(b"LASF") {
         return Err("it is not a LAS file: it does not start with LASF".into());
     }
-    let mut start = file[..file.len().min(u16::MAX.into())].to_vec();
     let appended = match start.get(MINOR - 1..=MINOR) {
         Some([1, 0..=4]) | None => 0,
         Some([1, 5]) => {

@@ -2,6 +2,7 @@
 //! not used: it keeps only the first extended record, and has no names for extra bytes.
 
 mod compression;
+mod copc;
 mod extra;
 mod grid;
 mod header;
@@ -10,10 +11,11 @@ mod slots;
 mod system;
 mod write;
 
+use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use las::raw::{Header, Vlr};
-pub(crate) use read::read;
+pub(crate) use read::{promised_rows, read, read_parts};
 pub(crate) use write::write;
 
 /// A record's user and number.
@@ -56,6 +58,14 @@ impl Source {
         self.header.global_encoding &= !USES_WKT;
         self.header.global_encoding |= other.map_or(0, |other| other.header.global_encoding & USES_WKT);
     }
+}
+
+/// So many bytes from a place in a file, if it has them.
+fn bytes_at(file: &mut (impl Read + Seek), start: u64, length: usize) -> Option<Vec<u8>> {
+    (start.checked_add(length as u64)? <= file.seek(SeekFrom::End(0)).ok()?).then_some(())?;
+    let mut bytes = vec![0; length];
+    file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
+    Some(bytes)
 }
 
 fn is(record: &Vlr, (user, number): RecordId) -> bool {

@@ -13,7 +13,8 @@ use super::slots::{self, FIRST_EXTENDED, Slot};
 use super::{EXTRA_BYTES, LASZIP, RecordId, Source, USES_WKT, WAVEFORMS, WKT, compression, header, is, padded};
 use crate::columns::{self, Column, Kind};
 use crate::names::{self, DESCRIPTOR, DETECTION};
-use crate::{Document, colour};
+use crate::parts::{Feed, Misfit};
+use crate::{Document, colour, units};
 
 const COMPRESSED: u8 = 0x80;
 /// The degrees in a step of the extended formats' scan angle.
@@ -30,12 +31,27 @@ struct Plan<'a> {
     stride: usize,
 }
 
-pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Document, compress: bool) -> io::Result<()> {
+/// What the header says of the points that were written.
+#[derive(Default)]
+struct Totals {
+    rows: u64,
+    by_return: [u64; 16],
+    bounds: Option<Bounds>,
+}
+
+/// With a `feed`, its rows are written, and the document is only an example of them.
+pub(crate) fn write<W: Write + Seek + Send + Sync>(
+    out: &mut W,
+    document: &Document,
+    feed: Option<Feed>,
+    compress: bool,
+) -> io::Result<()> {
     let plan = Plan::of(document)?;
     let mut header = plan.header(document)?;
     let mut records = Vec::new();
     let mut source = document.las.clone();
-    if let Some(wkt) = document.system.wkt.as_ref().filter(|_| !source.as_ref().is_some_and(Source::states_system)) {
+    let wkt = document.system.wkt.clone().or_else(|| units::local_wkt(&document.system));
+    if let Some(wkt) = wkt.filter(|_| !source.as_ref().is_some_and(Source::states_system)) {
         source.iter_mut().for_each(|source| source.replace_system(None));
         records.push(record(WKT, format!("{wkt}\0").into_bytes()));
         header.global_encoding |= USES_WKT;
@@ -63,10 +79,19 @@ pub(crate) fn write<W: Write + Seek + Send + Sync>(out: &mut W, document: &Docum
     early.iter().try_for_each(|record| record.write_to(&mut *out)).map_err(io::Error::other)?;
     header.number_of_variable_length_records = early.len() as u32;
     header.offset_to_point_data = out.stream_position()? as u32;
+    let mut totals = Totals::default();
+    let fill = |out: &mut dyn Write| {
+        let Some(feed) = feed else { return plan.write_points(out, document, 0, &mut totals) };
+        feed(&mut |part| match Plan::of(part)? {
+            own if own.agrees_with(&plan) => own.write_points(out, part, document.cloud.len(), &mut totals),
+            _ => Err(io::Error::other(Misfit)),
+        })
+    };
     match laszip {
-        Some(laszip) => compression::compress(&mut *out, laszip, |out| plan.write_points(out, document))?,
-        None => plan.write_points(out, document)?,
+        Some(laszip) => compression::compress(&mut *out, laszip, fill)?,
+        None => fill(out)?,
     }
+    plan.sum_up(&totals, &mut header);
     let start_of_first_evlr = out.stream_position()?;
     header.evlr = (!late.is_empty()).then_some(Evlr { start_of_first_evlr, number_of_evlrs: late.len() as u32 });
     for record in late {
@@ -213,19 +238,21 @@ impl<'a> Plan<'a> {
         self.standard.push((slot, column));
     }
 
-    /// The header, but for the places of the records.
+    /// Whether both lay out a record alike.
+    fn agrees_with(&self, other: &Plan) -> bool {
+        let shape = |plan: &Plan| {
+            let extras = Vec::from_iter(plan.extras.iter().map(|extra| extra.description));
+            (plan.format, plan.grid.scale, plan.grid.offset, extras)
+        };
+        shape(self) == shape(other)
+    }
+
+    /// The header, but for its totals and the places of the records.
     fn header(&self, document: &Document) -> io::Result<Header> {
-        let (points, grid, version) = (&document.cloud.points, self.grid, las::Version::new(1, 4));
+        let (grid, version) = (self.grid, las::Version::new(1, 4));
         let mut header = document.las.as_ref().map_or_else(Header::default, |source| source.header.clone());
-        let bounds = Bounds::of(points).unwrap_or_default();
-        let [low, high] = [bounds.min, bounds.max].map(|corner| grid.point(grid.steps(&corner)));
-        ([header.min_x, header.min_y, header.min_z], [header.max_x, header.max_y, header.max_z]) = (low, high);
         [header.x_scale_factor, header.y_scale_factor, header.z_scale_factor] = grid.scale;
         [header.x_offset, header.y_offset, header.z_offset] = grid.offset;
-        let mut by_return = [0; 16];
-        let returns = self.standard.iter().filter(|(slot, _)| slot.name == "return_number");
-        returns.flat_map(|(_, column)| column.numbers()).for_each(|number| by_return[number as usize] += 1);
-        let legacy = |count: u64| if self.format < FIRST_EXTENDED { count as u32 } else { 0 };
         if !document.las.as_ref().is_some_and(Source::states_system) && self.format >= FIRST_EXTENDED {
             header.global_encoding |= USES_WKT;
         }
@@ -238,20 +265,39 @@ impl<'a> Plan<'a> {
                 .stride
                 .try_into()
                 .map_err(|_| io::Error::other("too many fields for LAS"))?,
-            number_of_point_records: legacy(points.len() as u64),
-            number_of_points_by_return: std::array::from_fn(|i| legacy(by_return[i + 1])),
-            large_file: Some(LargeFile {
-                number_of_point_records: points.len() as u64,
-                number_of_points_by_return: std::array::from_fn(|i| by_return[i + 1]),
-            }),
+            large_file: Some(LargeFile::default()),
             start_of_waveform_data_packet_record: None,
             ..header
         })
     }
 
-    fn write_points(&self, mut out: &mut dyn Write, document: &Document) -> io::Result<()> {
+    fn sum_up(&self, &Totals { rows, by_return, bounds }: &Totals, header: &mut Header) {
+        let Bounds { min, max } = bounds.unwrap_or_default();
+        let [low, high] = [min, max].map(|corner| self.grid.point(self.grid.steps(&corner)));
+        ([header.min_x, header.min_y, header.min_z], [header.max_x, header.max_y, header.max_z]) = (low, high);
+        let legacy =
+            |count: u64| if self.format < FIRST_EXTENDED && rows <= u32::MAX.into() { count as u32 } else { 0 };
+        header.number_of_point_records = legacy(rows);
+        header.number_of_points_by_return = std::array::from_fn(|i| legacy(by_return[i + 1]));
+        let number_of_points_by_return = std::array::from_fn(|i| by_return[i + 1]);
+        header.large_file = Some(LargeFile { number_of_point_records: rows, number_of_points_by_return });
+    }
+
+    /// Writes the rows from `start` on.
+    fn write_points(
+        &self,
+        out: &mut dyn Write,
+        document: &Document,
+        start: usize,
+        totals: &mut Totals,
+    ) -> io::Result<()> {
         let (points, stride) = (&document.cloud.points, self.stride);
-        columns::write_blocks(&mut out, points.len(), stride, |first, block| {
+        totals.rows += (points.len() - start) as u64;
+        totals.bounds = totals.bounds.into_iter().chain(Bounds::of(&points[start..])).reduce(Bounds::join);
+        for (_, column) in self.standard.iter().filter(|(slot, _)| slot.name == "return_number") {
+            column.numbers().skip(start).for_each(|number| totals.by_return[number as usize] += 1);
+        }
+        columns::write_blocks(out, start..points.len(), stride, |first, block| {
             for (record, point) in block.chunks_exact_mut(stride).zip(&points[first..]) {
                 record[..12].copy_from_slice(self.grid.steps(point).map(i32::to_le_bytes).as_flattened());
             }

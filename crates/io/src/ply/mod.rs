@@ -4,8 +4,8 @@
 mod read;
 mod write;
 
-pub(crate) use read::read;
-pub(crate) use write::write;
+pub(crate) use read::{promised_rows, read, read_parts};
+pub(crate) use write::layout;
 
 /// CloudCompare shows a property as a scalar field only if its name starts with this.
 const PREFIX: &str = "scalar_";

@@ -1,5 +1,7 @@
 //! Reading PLY.
 
+use std::io::{Read, Seek, SeekFrom};
+
 use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, Encoding, PropertyType, ScalarType};
 use sfd_cloud::Field;
@@ -8,10 +10,16 @@ use super::{PREFIX, Source};
 use crate::columns::{Endian, Kind};
 use crate::error::{Outcome, check_promise, check_size, cut_short, quoted};
 use crate::faces::{self, Element, List};
+use crate::files::describe;
+use crate::parts::Sink;
 use crate::text::{decode, statements};
 use crate::words::Words;
-use crate::{Document, names};
+use crate::{Document, names, units};
 
+/// In bytes. A file with a longer one is read whole.
+const LONGEST_HEADER: u64 = 1 << 16;
+
+#[derive(Clone)]
 struct Property {
     name: String,
     kind: Kind,
@@ -27,7 +35,7 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     let header = &bytes[..bytes.len() - data.len()];
     let (encoding, tables) = parse_header(&lines)?;
     let mut notes = Vec::new();
-    let mut elements = if encoding == Encoding::Ascii {
+    let elements = if encoding == Encoding::Ascii {
         let text = decode(data);
         let mut rows = statements(&text).map(|(number, line)| (number + lines.len(), line));
         let read = |table| read_ascii(table, &mut rows, text.len(), &mut notes);
@@ -36,6 +44,10 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
         let endian = if encoding == Encoding::BinaryBigEndian { Endian::Big } else { Endian::Little };
         tables.into_iter().map(|table| read_binary(table, &mut data, endian)).collect::<Outcome<Vec<_>>>()?
     };
+    into_document(elements, header, notes)
+}
+
+fn into_document(mut elements: Vec<Element>, header: &[u8], notes: Vec<String>) -> Outcome<Document> {
     let vertices = elements.iter().position(|element| element.name == "vertex").ok_or("it has no vertex element")?;
     let Element { mut fields, lists, count, .. } = elements.remove(vertices);
     faces::check(&elements, count)?;
@@ -47,8 +59,48 @@ pub(crate) fn read(bytes: &[u8]) -> Outcome<Document> {
     }
     // As bytes, since nothing says how they are encoded.
     let raw_lines = header.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
-    let remarks = raw_lines.filter(|line| is_remark(&decode(line))).map(<[u8]>::to_vec).collect();
-    Ok(Document { notes, lists, elements, ply: Source { remarks, unprefixed }, ..names::into_document(fields)? })
+    let mut remarks: Vec<_> = raw_lines.filter(|line| is_remark(&decode(line))).map(<[u8]>::to_vec).collect();
+    let mut document = names::into_document(fields)?;
+    remarks.retain(|line| units::of_remark(&decode(line)).map(|system| document.system = system).is_none());
+    Ok(Document { notes, lists, elements, ply: Source { remarks, unprefixed }, ..document })
+}
+
+/// A binary file's header, byte order and vertices, if those are all that it holds and have no lists.
+fn plain_table(file: &mut impl Read) -> Option<(Vec<u8>, Endian, Table)> {
+    let mut header = Vec::new();
+    file.take(LONGEST_HEADER).read_to_end(&mut header).ok()?;
+    let (lines, data) = split_header(&header).ok()?;
+    header.truncate(header.len() - data.len());
+    let (encoding, mut tables) = parse_header(&lines).ok()?;
+    tables.retain(|(element, _)| element.count > 0);
+    let table = tables.pop().filter(|(_, properties)| properties.iter().all(|property| property.length.is_none()))?;
+    let endian = if encoding == Encoding::BinaryBigEndian { Endian::Big } else { Endian::Little };
+    (encoding != Encoding::Ascii && tables.is_empty()).then_some((header, endian, table))
+}
+
+pub(crate) fn promised_rows(file: &mut impl Read) -> Option<usize> {
+    plain_table(file).map(|(.., (vertices, _))| vertices.count)
+}
+
+pub(crate) fn read_parts(file: &mut (impl Read + Seek), rows: usize, sink: Sink) -> Outcome<()> {
+    let (header, endian, (vertices, properties)) = plain_table(file).ok_or("its PLY header is damaged")?;
+    let stride: usize = properties.iter().map(|property| property.kind.size()).sum();
+    let held = (file.seek(SeekFrom::End(0)).map_err(describe)? as usize - header.len()) / stride;
+    if held < vertices.count {
+        return Err(cut_short(vertices.count, held));
+    }
+    file.seek(SeekFrom::Start(header.len() as u64)).map_err(describe)?;
+    for first in (0..vertices.count).step_by(rows) {
+        let count = rows.min(vertices.count - first);
+        let mut bytes = vec![0; count * stride];
+        file.read_exact(&mut bytes).map_err(describe)?;
+        let element =
+            read_binary((Element { count, ..vertices.clone() }, properties.clone()), &mut &bytes[..], endian)?;
+        if !sink(into_document(vec![element], &header, Vec::new())?) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn is_remark(line: &str) -> bool {

@@ -1,36 +1,46 @@
 //! Writing binary PLY.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::PREFIX;
 use crate::columns::{self, Column, Kind};
 use crate::faces::List;
 use crate::names::{self, DETECTION, NORMAL};
-use crate::{Document, colour};
+use crate::parts::Layout;
+use crate::{Document, colour, units};
 
-pub(crate) fn write(out: &mut impl Write, document: &Document) -> io::Result<()> {
+pub(crate) fn layout(document: &Document, rows: usize) -> io::Result<Layout<'_>> {
+    let mut head = Vec::new();
     let mut tables = vec![("vertex", document.cloud.len(), document.lists.as_slice(), vertex_columns(document))];
     for element in document.elements.iter().filter(|element| element.count > 0) {
         let columns = element.fields.iter().map(|field| Column::borrowed(&field.name, &field.values));
         tables.push((&element.name, element.count, &element.lists, columns.collect()));
     }
-    writeln!(out, "ply\nformat binary_little_endian 1.0")?;
+    writeln!(head, "ply\nformat binary_little_endian 1.0")?;
     for remark in &document.ply.remarks {
-        out.write_all(remark)?;
-        writeln!(out)?;
+        head.write_all(remark)?;
+        writeln!(head)?;
     }
-    for (name, count, lists, columns) in &tables {
-        writeln!(out, "element {name} {count}")?;
+    if let Some(remark) = units::remark(&document.system) {
+        writeln!(head, "comment {remark}")?;
+    }
+    for (number, (name, count, lists, columns)) in tables.iter().enumerate() {
+        writeln!(head, "element {name} {}", if number == 0 { rows } else { *count })?;
         for list in *lists {
             let (length, item) = (type_name(length_kind(list)), type_name(Kind::of(&list.values)));
-            writeln!(out, "property list {length} {item} {}", list.name)?;
+            writeln!(head, "property list {length} {item} {}", list.name)?;
         }
         for column in columns {
-            writeln!(out, "property {} {}", type_name(column.kind), column.name)?;
+            writeln!(head, "property {} {}", type_name(column.kind), column.name)?;
         }
     }
-    writeln!(out, "end_header")?;
-    tables.iter().try_for_each(|(_, count, lists, columns)| write_table(out, *count, lists, columns))
+    writeln!(head, "end_header")?;
+    // Only a file of one table comes in parts.
+    let body = move |out: &mut dyn Write, first: usize| {
+        tables.iter().try_for_each(|(_, count, lists, columns)| write_table(out, first..*count, lists, columns))
+    };
+    Ok(Layout { head, body: Box::new(body) })
 }
 
 /// The columns under the names, and in the types, that PLY readers know.
@@ -82,13 +92,13 @@ fn length_kind(list: &List) -> Kind {
     if (0..list.len()).all(|row| list.span(row).len() < 256) { Kind::U8 } else { Kind::U32 }
 }
 
-fn write_table(out: &mut impl Write, count: usize, lists: &[List], columns: &[Column]) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, rows: Range<usize>, lists: &[List], columns: &[Column]) -> io::Result<()> {
     if lists.is_empty() {
-        return columns::write_rows(out, count, columns);
+        return columns::write_rows(out, rows, columns);
     }
     let sizes: Vec<_> = lists.iter().map(|list| (length_kind(list).size(), Kind::of(&list.values).size())).collect();
     let mut bytes = Vec::new();
-    for row in 0..count {
+    for row in rows {
         bytes.clear();
         for (list, &(length_size, item_size)) in lists.iter().zip(&sizes) {
             let span = list.span(row);

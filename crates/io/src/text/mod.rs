@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub(crate) use cells::value;
 pub(crate) use read::read;
 use sfd_cloud::Point;
-pub(crate) use write::{write, write_rows};
+pub(crate) use write::{layout, write_rows};
 
 use crate::error::{Outcome, quoted};
 use crate::words::number;

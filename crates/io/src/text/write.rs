@@ -2,18 +2,21 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use rayon::prelude::*;
 use sfd_cloud::Values;
 
-use crate::Document;
 use crate::columns::{Column, Kind};
 use crate::names::{self, DETECTION};
+use crate::parts::Layout;
+use crate::{Document, units};
 
 /// Rows that a thread prints at a time.
 const BLOCK: usize = 4096;
 
-pub(crate) fn write(out: &mut impl Write, document: &Document, extension: &str) -> io::Result<()> {
+pub(crate) fn layout<'a>(document: &'a Document, rows: usize, extension: &str) -> io::Result<Layout<'a>> {
+    let mut head = Vec::new();
     let (cloud, mut columns) = (&document.cloud, Column::all(&document.cloud));
     let (delimiter, header_mark) = match extension {
         "csv" => (',', ""),
@@ -22,7 +25,10 @@ pub(crate) fn write(out: &mut impl Write, document: &Document, extension: &str) 
     };
     let named = cloud.fields.iter().any(|field| !field.name.is_empty());
     let scored = DETECTION.iter().any(|name| cloud.field(name).is_some());
-    if scored || (!document.headerless && (named || delimiter != ' ')) {
+    if units::name_axes(&mut columns, &document.system)
+        || scored
+        || (!document.headerless && (named || delimiter != ' '))
+    {
         names::make_distinct(columns.iter_mut().map(|column| &mut column.name), str::to_owned);
         let mut header = header_mark.to_owned();
         for column in &columns {
@@ -30,25 +36,30 @@ pub(crate) fn write(out: &mut impl Write, document: &Document, extension: &str) 
             header.push(delimiter);
         }
         header.pop();
-        writeln!(out, "{header}")?;
+        writeln!(head, "{header}")?;
     }
     if extension == "pts" {
-        writeln!(out, "{}", cloud.len())?;
+        writeln!(head, "{rows}")?;
     }
-    write_rows(out, cloud.len(), &columns, delimiter)
+    Ok(Layout { head, body: Box::new(move |out, first| write_rows(out, first..cloud.len(), &columns, delimiter)) })
 }
 
 /// Writes one line a row.
-pub(crate) fn write_rows(out: &mut impl Write, rows: usize, columns: &[Column], delimiter: char) -> io::Result<()> {
-    let blocks: Vec<usize> = (0..rows).step_by(BLOCK).collect();
+pub(crate) fn write_rows(
+    out: &mut dyn Write,
+    rows: Range<usize>,
+    columns: &[Column],
+    delimiter: char,
+) -> io::Result<()> {
+    let blocks: Vec<usize> = rows.clone().step_by(BLOCK).collect();
     for batch in blocks.chunks(32) {
-        let print = |&first: &usize| print_rows(columns, first..rows.min(first + BLOCK), delimiter);
+        let print = |&first: &usize| print_rows(columns, first..rows.end.min(first + BLOCK), delimiter);
         batch.par_iter().map(print).collect::<Vec<_>>().iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
     }
     Ok(())
 }
 
-fn print_rows(columns: &[Column], rows: std::ops::Range<usize>, delimiter: char) -> String {
+fn print_rows(columns: &[Column], rows: Range<usize>, delimiter: char) -> String {
     let (mut text, mut digits) = (String::new(), zmij::Buffer::new());
     for row in rows {
         for column in columns {

@@ -5,6 +5,7 @@ mod documents;
 mod formats;
 mod imports;
 mod lidar;
+mod parts;
 mod round_trip;
 mod samples;
 mod systems;
