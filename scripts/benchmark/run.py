@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from calls import CASES, FLAGS, WITHOUT_PYTHON
 from measure import Command, Measurement, in_turn, total
 from toolkit import borrow_from_pytorch
 
 HERE = Path(__file__).resolve().parent
-GROUPS = ["scans", "million", "ten-million", "small", "network", "lgd", "features"]
+GROUPS = ["commands", "scans", "million", "ten-million", "small", "network", "lgd", "features"]
 SFD_NET = HERE.parents[1] / "checkpoints" / "sfd-net.safetensors"
 MILLION = 1_000_000
 # What a GPU must reach: this many times PyTorch's speed.
@@ -94,6 +95,28 @@ class Benchmark:
                 print(f"against the CPU: {off}", file=sys.stderr)
                 if not off["agrees"]:
                     self.failures.append(f"{off['model']}: not the CPU's results")
+
+    def input(self, kind: str, count: int) -> Path:
+        path = self.work / ("mesh.obj" if kind == "mesh" else f"{kind}-{count}.npy")
+        if not path.exists():
+            subprocess.run([sys.executable, HERE / "inputs.py", kind, str(count), path], check=True)
+        return path
+
+    def commands(self) -> Iterator[Row]:
+        """Each one that users call, beside the same through Python if the package is installed. Large inputs run once."""
+        for command, (kinds, extension, counts) in CASES.items():
+            if subprocess.run([self.arguments.sfd, command, "--help"], capture_output=True, check=False).returncode:
+                print(f"this sfd has no `{command}`", file=sys.stderr)
+                continue
+            for count, repeats in zip(counts, (3, 1)):
+                inputs, out = [self.input(kind, count) for kind in kinds], self.work / f"out.{extension}"
+                sides = {
+                    "sfd": self.sfd(command, *inputs, *(["--out", out] if extension else []), *FLAGS.get(command, []))
+                }
+                if find_spec("sfdnet") and command not in WITHOUT_PYTHON:
+                    sides["Python"] = [sys.executable, HERE / "calls.py", command, *inputs, out]
+                times = self.time(sides, self.arguments.repeats or repeats)
+                yield f"`{command}`, {count:,} points", times.pop("sfd"), times
 
     def small(self) -> Iterator[Row]:
         yield "`detect`, 10,000 points", self.time({"sfd": self.convert("detect", self.cloud(10_000))}, 11)["sfd"], {}
@@ -199,7 +222,7 @@ def main() -> None:
     groups = arguments.only or (GROUPS if arguments.device == "cpu" else ["network"])
     # A GPU's check needs only PyTorch, and takes whichever the machine has.
     has_peers = arguments.device != "cpu" and groups == ["network"] and find_spec("torch") and find_spec("numpy")
-    if not (arguments.installed or has_peers):
+    if not (arguments.installed or has_peers or groups == ["commands"]):
         if {"lgd", "features"} & set(groups):
             install_packages(["g++", "libeigen3-dev", "libnanoflann-dev", *["libpcl-dev"] * ("features" in groups)])
         install_peers()

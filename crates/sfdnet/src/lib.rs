@@ -49,6 +49,7 @@ pub use sfd_export::{Content, Drawing, Error as ExportError, Format as CurveForm
 pub use sfd_faces::{
     Border, Errors, Face, Fillet, Hole, Kind, Kinds, Node, Outside, Overlap, Segmentation, Surface, Uncertainty, Vector,
 };
+pub use sfd_inspect::{BoreReport, Comparison, Error as CompareError, FaceReport, Report, Settings as CompareSettings};
 pub use sfd_io::{
     Choice, Crs, Document, Error as FileError, Format, Intrinsics, Listing, Parts, ReadOptions, Returns, read, write,
     write_parts,
@@ -56,10 +57,9 @@ pub use sfd_io::{
 pub use sfd_lgd::{Error as GeometryError, Lgd, Variant};
 pub use sfd_local::Mosaic;
 pub use sfd_model::{Backend, CheckpointError, Device, DeviceError, Hardware, Model, Spec};
+pub use sfd_view::Picture;
 pub use shapes::Shapes;
 pub use solid::Solid;
 pub use subset::Subset;
 pub use survey::Survey;
-pub use sfd_inspect::{BoreReport, Comparison, Error as CompareError, FaceReport, Report, Settings as CompareSettings};
-pub use sfd_view::Picture;
 pub use unit::Unit;
