@@ -109,8 +109,8 @@ pub fn write_parts<E: From<Error>>(
     let gather = |is_thorough: bool| -> Result<(Document, bool), E> {
         let (mut example, mut is_complete) = (None, true);
         parts(&mut |mut part| {
-            is_complete =
-                is_thorough || part.cloud.is_empty() || !is_las(Some(part.format)) || !is_las(Format::of(path));
+            let is_las_to_las = is_las(Some(part.format)) && is_las(Format::of(path));
+            is_complete = is_thorough || !is_las_to_las || [0, rows].contains(&part.cloud.len());
             // A small file keeps its faces and its grid.
             if part.cloud.len() < rows {
                 part.retain(&extremes(&part.cloud));
