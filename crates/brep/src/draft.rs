@@ -1,32 +1,20 @@
 //! From a labelling to a model: its regions are the faces, its borders the edges, and its junctions the vertices.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
-use sfd_cloud::{Groups, KdTree, median};
+use sfd_cloud::KdTree;
 
 use crate::borders::{Border, Region, Split, regions};
 use crate::constraints::{Contact, Rejected};
+use crate::corners::corners;
 use crate::labelling::Labelling;
+use crate::paths::{Path, REACH};
 use crate::relations::Relation;
 use crate::samples::index;
-use crate::tracing::{length, places, smoothed};
+use crate::tracing::places;
 use crate::{Edge, Face, FaceMesh, Fault, Geometry, Loop, Model, Vector};
 
-/// An edge or a vertex lies within this many spacings of where the labels put it.
-const REACH: f64 = 14.0;
-/// Surfaces that meet more spacings away from their junction are brought to it.
-const PINNED: f64 = 3.0;
-/// An opening with no wall is none if it is fewer spacings round.
-const PINHOLE: f64 = 12.0;
-/// The sine of the angle within which two normals count as one.
-const TANGENT: f64 = 0.1;
-/// Vertices that are nearer than this many spacings may be one.
-const SHORT: f64 = 0.7;
 /// The points of its edges that a spline passes through are this many spacings apart.
 const PINS: f64 = 0.12;
-/// A border is judged at so many places.
-const PROBES: usize = 7;
 
 /// A model whose faces may still lack a surface, and the labelling's topology that it came from.
 pub(crate) struct Draft {
@@ -48,23 +36,6 @@ pub(crate) struct Draft {
     pub faults: Vec<Fault>,
     /// The faces and the places at which the model has faults only once it has its facets.
     pub failed_facets: Vec<(usize, Vector)>,
-}
-
-/// A border, as a rough curve between two patches.
-struct Path {
-    patches: [usize; 2],
-    points: Vec<Vector>,
-    spacing: f64,
-    is_tangent: bool,
-}
-
-/// One or more junctions that are one vertex.
-#[derive(Clone, Default)]
-struct Corner {
-    patches: Vec<usize>,
-    tangents: Vec<[usize; 2]>,
-    seed: Vector,
-    spacing: f64,
 }
 
 impl Draft {
@@ -214,169 +185,4 @@ fn faces_of(
         }
     }
     faces
-}
-
-/// The vertices, those at each border's ends, and whether each border is an edge. One is not if its ends are one point,
-/// as where four faces meet.
-fn corners(
-    borders: &[Border],
-    paths: &[Path],
-    split: &Split,
-    labelling: &Labelling,
-    rejected: &Rejected,
-) -> (Vec<Corner>, Vec<[usize; 2]>, Vec<bool>) {
-    let (mut numbers, mut corners, mut ends) = (HashMap::new(), Vec::<Corner>::new(), Vec::new());
-    for (border, path) in borders.iter().zip(paths) {
-        ends.push(border.ends().map(|vertex| {
-            let number = *numbers.entry(vertex).or_insert(corners.len());
-            let own = Corner { seed: split.mesh.vertices[vertex as usize], spacing: path.spacing, ..Corner::default() };
-            corners.extend((number == corners.len()).then(|| own.clone()));
-            corners[number] = corners[number].with(&Corner {
-                patches: path.patches.to_vec(),
-                tangents: path.tangents().to_vec(),
-                ..own
-            });
-            number
-        }));
-    }
-    let places: Vec<Vector> = corners.par_iter().map(|corner| corner.place(labelling)).collect();
-    let apart = |border: usize| (places[ends[border][0]] - places[ends[border][1]]).norm() / paths[border].spacing;
-    let is_short = |&border: &usize| {
-        let Path { points, spacing, .. } = &paths[border];
-        !borders[border].is_closed
-            && length(points) < REACH * spacing
-            && (apart(border) < 2.0 * SHORT || points.len() < 8)
-    };
-    let mut short: Vec<usize> = (0..borders.len()).filter(is_short).collect();
-    short.sort_by(|&a, &b| apart(a).total_cmp(&apart(b)));
-    let (mut groups, mut is_edge) = (Groups::new(corners.len()), vec![true; borders.len()]);
-    for (border, path) in paths.iter().enumerate().filter(|own| borders[own.0].is_closed) {
-        // A thin wall may have a pinhole where its samples are sparse.
-        let [a, b] =
-            path.patches.map(|patch| labelling.patches[patch].geometry.measure(path.points[0]).unwrap_or_default().1);
-        let is_elsewhere = |face: &usize| borders.iter().any(|other| !other.is_closed && other.faces.contains(face));
-        is_edge[border] = a.dot(&b) > -0.9
-            || length(&path.points) > PINHOLE * path.spacing
-            || !borders[border].faces.iter().all(is_elsewhere);
-    }
-    for border in short {
-        let [a, b] = ends[border].map(|end| groups.of(end));
-        let mut both = corners[a].with(&corners[b]);
-        let patches = || both.patches.iter().map(|&patch| &labelling.patches[patch]);
-        let allowed = patches().map(|patch| patch.uncertainty).fold(labelling.tolerance, f64::max);
-        let is_meshed = patches().any(|patch| patch.geometry == Geometry::Mesh);
-        let (tangents, fitted) = (both.tangents.len(), patches().filter(|patch| patch.measured.is_some()).count());
-        // Beside tangents, surfaces meet nearly everywhere, so only the ends' own places tell.
-        let is_loose = tangents > 0 || fitted < 4;
-        let reach = if is_loose { SHORT * (1.0 + (allowed * 30.0 / both.spacing).min(1.0)) } else { f64::INFINITY };
-        both.tangents.retain(|&pair| pair != paths[border].patches);
-        let meets = || labelling.meeting(&both.patches, &[], both.spacing).miss(both.place(labelling)) < allowed;
-        let is_rejected = both.contact(labelling).is_some_and(|own| rejected.contacts.contains(&own.patches));
-        if a != b
-            && !is_meshed
-            && !is_rejected
-            && (apart(border) < reach || !is_near(&places, ends[border], &paths[border]))
-            && meets()
-        {
-            (corners[a], is_edge[border]) = (both, false);
-            groups.unite(a, b);
-        }
-    }
-    let kept: Vec<usize> = (0..corners.len()).filter(|&corner| groups.of(corner) == corner).collect();
-    let ends = ends
-        .iter()
-        .map(|own| own.map(|end| kept.binary_search(&groups.of(end)).expect("it leads its group")))
-        .collect();
-    (kept.into_iter().map(|corner| corners[corner].clone()).collect(), ends, is_edge)
-}
-
-/// Whether a path's vertices were found near its ends, and in its order.
-fn is_near(places: &[Vector], [from, to]: [usize; 2], Path { points, spacing, .. }: &Path) -> bool {
-    let (first, last) = (points[0], points[points.len() - 1]);
-    (places[from] - first).norm().max((places[to] - last).norm()) < 0.5 * REACH * spacing
-        && (places[to] - places[from]).dot(&(last - first)) > 0.0
-}
-
-impl Corner {
-    fn with(&self, other: &Self) -> Self {
-        fn united<T: Ord + Clone>(a: &[T], b: &[T]) -> Vec<T> {
-            std::collections::BTreeSet::from_iter(a.iter().chain(b)).into_iter().cloned().collect()
-        }
-        let (patches, tangents) = (united(&self.patches, &other.patches), united(&self.tangents, &other.tangents));
-        Self { patches, tangents, seed: self.seed.lerp(&other.seed, 0.5), spacing: self.spacing }
-    }
-
-    fn place(&self, labelling: &Labelling) -> Vector {
-        labelling.meeting(&self.patches, &self.tangents, self.spacing).vertex(self.seed)
-    }
-
-    /// Three surfaces meet by themselves, unless they cross so gently that they do so far away. More must be made to.
-    fn contact(&self, labelling: &Labelling) -> Option<Contact> {
-        let patches: Vec<usize> =
-            self.patches.iter().copied().filter(|&own| labelling.patches[own].measured.is_some()).collect();
-        let meeting = labelling.meeting(&patches, &self.tangents, self.spacing);
-        let (near, exact) = (meeting.crossing(self.seed), meeting.place(self.seed));
-        let is_apart = self.tangents.is_empty() && patches.len() < 4 && meeting.miss(exact) > labelling.tolerance;
-        let is_far = (exact - near).norm() > self.spacing * if self.tangents.is_empty() { PINNED } else { 0.5 * REACH };
-        let is_pinned = (is_apart || is_far) && self.patches.len() > 2 && meeting.miss(near) < 0.4 * labelling.slack;
-        let (tangents, places) = (if is_pinned { Vec::new() } else { self.tangents.clone() }, vec![near]);
-        (patches.len() > 3 || is_pinned).then_some(Contact {
-            patches,
-            tangents,
-            places,
-            spacing: self.spacing,
-            is_pinned,
-        })
-    }
-}
-
-impl Path {
-    fn new(border: &Border, regions: &[Region], split: &Split, labelling: &Labelling, rejected: &Rejected) -> Self {
-        let points = border.path.iter().map(|&vertex| split.mesh.vertices[vertex as usize]).collect();
-        let spacings = border.path.iter().map(|&vertex| labelling.sample(split.samples(vertex)[0]).spacing);
-        let mut patches = border.faces.map(|face| regions[face].label);
-        patches.sort_unstable();
-        let (points, spacing) = (smoothed(points, border.is_closed, 3), median(spacings).unwrap_or(labelling.slack));
-        let path = Self { patches, points, spacing, is_tangent: false };
-        Self { is_tangent: !rejected.contacts.contains(&patches[..]) && path.touches(labelling), ..path }
-    }
-
-    fn tangents(&self) -> &[[usize; 2]] {
-        &std::slice::from_ref(&self.patches)[..usize::from(self.is_tangent)]
-    }
-
-    fn contact(&self) -> Contact {
-        let count = PROBES.min(self.points.len().div_ceil(4));
-        let steps = (0..count).map(|probe| (2 * probe + 1) * self.points.len() / (2 * count));
-        let places = steps.map(|step| self.points[step]).collect();
-        Contact {
-            patches: self.patches.to_vec(),
-            tangents: vec![self.patches],
-            places,
-            spacing: self.spacing,
-            is_pinned: false,
-        }
-    }
-
-    /// Whether two analytic surfaces have one normal along it, and so small a gap there that it may be none.
-    fn touches(&self, labelling: &Labelling) -> bool {
-        let [a, b] = self.patches.map(|patch| &labelling.patches[patch]);
-        if a.measured.zip(b.measured).is_none_or(|(a, b)| a.is_plane() && b.is_plane()) {
-            return false;
-        }
-        let [touching, crossing] =
-            [&[self.patches][..], &[]].map(|tangents| labelling.meeting(&self.patches, tangents, self.spacing));
-        let is_tangent = |&&seed: &&Vector| {
-            let (at, cut) = (touching.place(seed), crossing.place(seed));
-            let [first, second] = [a, b].map(|patch| patch.geometry.measure(at).unwrap_or_default());
-            let crosses =
-                crossing.miss(cut) < labelling.tolerance && (cut - seed).norm() < (at - seed).norm() + self.spacing;
-            let allowed = if crosses { a.scatter.max(b.scatter).min(labelling.slack) } else { labelling.slack };
-            (first.1 - second.1).norm() < TANGENT
-                && (first.0 - second.0).abs() < allowed
-                && (at - seed).norm() < REACH * self.spacing
-        };
-        let places = self.contact().places;
-        4 * places.iter().filter(is_tangent).count() >= 3 * places.len()
-    }
 }
