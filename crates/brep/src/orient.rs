@@ -6,8 +6,10 @@ use sfd_cloud::Groups;
 use crate::delaunay::{Cell, Delaunay};
 use crate::samples::Sample;
 
-/// The votes of a sample whose side is known. One whose side is not takes part in some twenty.
-const KNOWN: f32 = 3.0;
+/// The votes of a sample whose side is known. One whose side is not takes part in some ten.
+const KNOWN: f32 = 2.0;
+/// What the vote of a sample at a border counts for.
+const AT_BORDER: f64 = 0.1;
 /// The set that stands for the outside itself.
 const OUTSIDE: u32 = 0;
 
@@ -25,9 +27,12 @@ pub(crate) fn orient(samples: &mut [Sample], delaunay: &Delaunay, is_closed: boo
     let set = |(sample, number): (&Sample, u32)| 1 + if sample.is_fitted { sample.label } else { labels + number };
     let sets: Vec<u32> = samples.iter().zip(0..).map(set).chain([OUTSIDE; 4]).collect();
     let of_cell = |cell: &Cell| {
-        let cosines = facing(cell, delaunay, samples).map(|own| own.unwrap_or(f64::from(is_closed)) as f32);
-        let sets = cell.corners.map(|corner| sets[corner as usize]);
-        let vote = move |a: usize| ([sets[a], sets[(a + 1) % 4]], cosines[a] * cosines[(a + 1) % 4]);
+        let (cosines, sets) = (facing(cell, delaunay, samples), cell.corners.map(|corner| sets[corner as usize]));
+        // At an edge the outside reaches round a face, to cells that lie behind it.
+        let trust = |corner: u32| if samples[corner as usize].radius > samples[corner as usize].spacing { 1.0 } else { AT_BORDER };
+        let side = |a: usize| cosines[a].map_or(f64::from(is_closed), |cosine| cosine * trust(cell.corners[a])) as f32;
+        let sides = [0, 1, 2, 3].map(side);
+        let vote = move |a: usize| ([sets[a], sets[(a + 1) % 4]], sides[a] * sides[(a + 1) % 4]);
         (0..4).map(vote).filter(|&([a, b], _)| a != b)
     };
     let mut votes: Vec<([u32; 2], f32)> = delaunay.cells.par_iter().flat_map_iter(of_cell).collect();
