@@ -29,7 +29,9 @@ pub(crate) fn orient(samples: &mut [Sample], delaunay: &Delaunay, is_closed: boo
     let of_cell = |cell: &Cell| {
         let (cosines, sets) = (facing(cell, delaunay, samples), cell.corners.map(|corner| sets[corner as usize]));
         // At an edge the outside reaches round a face, to cells that lie behind it.
-        let trust = |corner: u32| if samples[corner as usize].radius > samples[corner as usize].spacing { 1.0 } else { AT_BORDER };
+        let trust = |corner: u32| {
+            if samples[corner as usize].radius > samples[corner as usize].spacing { 1.0 } else { AT_BORDER }
+        };
         let side = |a: usize| cosines[a].map_or(f64::from(is_closed), |cosine| cosine * trust(cell.corners[a])) as f32;
         let sides = [0, 1, 2, 3].map(side);
         let vote = move |a: usize| ([sets[a], sets[(a + 1) % 4]], sides[a] * sides[(a + 1) % 4]);

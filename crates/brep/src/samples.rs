@@ -55,7 +55,8 @@ impl Sample {
 pub(crate) fn on_faces(found: &Segmentation) -> impl Iterator<Item = Sample> {
     found.nodes.iter().map(|node| {
         let Face { surface, residual, .. } = found.faces[node.face];
-        let (normal, spacing) = (surface.map_or(node.normal, |surface| surface.normal(node.at)), node.spacing.max(BLUR * residual));
+        let (normal, spacing) =
+            (surface.map_or(node.normal, |surface| surface.normal(node.at)), node.spacing.max(BLUR * residual));
         let widest = surface.map_or(FREE_FORM * spacing, |surface| TURN * surface.radius());
         Sample {
             at: surface.map_or(node.at, |surface| surface.project(node.at)),
@@ -77,7 +78,9 @@ pub(crate) fn on_faces(found: &Segmentation) -> impl Iterator<Item = Sample> {
 /// laid level with their neighbours.
 pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segmentation) -> Vec<Sample> {
     let (mut all, (tree, _)): (Vec<Sample>, _) = (on_faces(found).collect(), KdTree::distinct(points));
-    let Some(spacing) = median(all.iter().map(|own| own.spacing)).or_else(|| sfd_cloud::spacing(points)) else { return all };
+    let Some(spacing) = median(all.iter().map(|own| own.spacing)).or_else(|| sfd_cloud::spacing(points)) else {
+        return all;
+    };
     let cloud = Cloud { tree, outward, found, spacing };
     let few = index(found.nodes.iter().take(PROBES).map(|node| node.at));
     let thickness = median(cloud.locals(&few, NEIGHBOURS).into_iter().map(|own| own.thickness)).unwrap_or(0.0);
@@ -95,8 +98,15 @@ pub(crate) fn of_cloud(points: &[Point], outward: Option<&[Point]>, found: &Segm
         let level = |normal: Vector| own.at + normal * normal.dot(&(middle - own.at));
         match nodes.get(row as usize).map(|&node| &mut all[node]) {
             Some(node) if !is_smooth => node.at = level(node.normal),
-            Some(node) if own.normal.dot(&node.normal).abs() < 0.95 || (own.at - node.at).norm() > 0.1 * node.spacing => {
-                *node = Sample { label: node.label, spacing: node.spacing, radius: node.radius.min(FREE_FORM * node.spacing), ..own };
+            Some(node)
+                if own.normal.dot(&node.normal).abs() < 0.95 || (own.at - node.at).norm() > 0.1 * node.spacing =>
+            {
+                *node = Sample {
+                    label: node.label,
+                    spacing: node.spacing,
+                    radius: node.radius.min(FREE_FORM * node.spacing),
+                    ..own
+                };
             }
             None if is_smooth && own.spacing < RADII[1] * spacing => all.push(own),
             // Under noise, a free point among those of a face is only the tail of that noise.
@@ -133,18 +143,32 @@ impl Cloud<'_> {
     fn locals(&self, asked: &KdTree, neighbours: usize) -> Vec<Local> {
         self.tree.map_nearest(asked.points(), neighbours, |place, near| {
             let (at, mut moments) = (Vector::from(asked.points()[place]), Moments::default());
-            let (way, row) = (|place: u32| Vector::from(self.tree.points()[place as usize]) - at, |place: u32| self.tree.rows()[place as usize] as usize);
+            let (way, row) = (
+                |place: u32| Vector::from(self.tree.points()[place as usize]) - at,
+                |place: u32| self.tree.rows()[place as usize] as usize,
+            );
             near.iter().for_each(|&place| moments.add(way(place).into()));
             let [Eigen { values, axes: [normal, ..] }] = Eigen::of([moments.covariance()]);
             let given = self.outward.map_or(0.0, |all| sfd_cloud::vector::dot(normal, all[row(near[0])]));
             let own = way(near[near.len() - 1]).norm() * (PI / near.len() as f64).sqrt();
             let spacing = self.spacing.max(own);
-            let (label, side, radius) = (self.found.faces.len() as u32, f64::from(given > 0.0) - f64::from(given < 0.0), FREE_FORM * spacing);
+            let (label, side, radius) =
+                (self.found.faces.len() as u32, f64::from(given > 0.0) - f64::from(given < 0.0), FREE_FORM * spacing);
             Local {
-                sample: Sample { at, normal: normal.into(), label, is_fitted: false, side, spacing, radius, is_seen: true },
+                sample: Sample {
+                    at,
+                    normal: normal.into(),
+                    label,
+                    is_fitted: false,
+                    side,
+                    spacing,
+                    radius,
+                    is_seen: true,
+                },
                 middle: at + Vector::from(moments.centroid()),
                 thickness: values[0].sqrt() / own,
-                free: near.iter().filter(|&&place| self.found.labels[row(place)] < 0).count() as f64 / near.len() as f64,
+                free: near.iter().filter(|&&place| self.found.labels[row(place)] < 0).count() as f64
+                    / near.len() as f64,
             }
         })
     }

@@ -34,13 +34,19 @@ impl Solid {
     #[new]
     fn new(py: Python, model: &Model, request: Request) -> PyResult<Self> {
         let Request { choices, samples, detection, .. } = request;
-        let (face_options, unit) = (request.finding.options()?, request.unit.as_deref().map(str::parse).transpose().map_err(invalid)?);
+        let (face_options, unit) =
+            (request.finding.options()?, request.unit.as_deref().map(str::parse).transpose().map_err(invalid)?);
         request.out.as_deref().map(sfdnet::Solid::check_output).transpose().map_err(exception)?;
         let (document, detector) = (request.rows.document()?.using_every_row(), model.detector.clone());
         run(py, request.threads, move |progress| {
             let work = || {
-                let scene = Scene::joined(vec![document], Some(Sampling { count: samples, seed: choices.2 }), Subset::default())?;
-                let detection = detection.map_or_else(|| scene.detect(&detector, &options(choices, progress)), |own| Ok(own.detection()))?;
+                let scene = Scene::joined(
+                    vec![document],
+                    Some(Sampling { count: samples, seed: choices.2 }),
+                    Subset::default(),
+                )?;
+                let detection = detection
+                    .map_or_else(|| scene.detect(&detector, &options(choices, progress)), |own| Ok(own.detection()))?;
                 let solid = scene.solid(&detection, &face_options, unit)?;
                 let notes = [scene.documents[0].notes.clone(), solid.notes()].concat();
                 Ok(Self(Arc::new(solid), notes))
@@ -52,7 +58,11 @@ impl Solid {
     /// The fields of the JSON format, the mesh's vertices, triangles and their faces, and warnings.
     fn contents<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, [Bytes<'py>; 3], Vec<String>)> {
         let (mesh, fields) = (self.0.mesh.mesh(), to_python(py, &sfd_export::solid_to_json(&self.0))?);
-        Ok((fields, [bytes(py, &mesh.vertices), bytes(py, &mesh.triangles), bytes(py, &self.0.mesh.faces)], self.1.clone()))
+        Ok((
+            fields,
+            [bytes(py, &mesh.vertices), bytes(py, &mesh.triangles), bytes(py, &self.0.mesh.faces)],
+            self.1.clone(),
+        ))
     }
 
     fn write(&self, py: Python, path: PathBuf) -> PyResult<()> {
