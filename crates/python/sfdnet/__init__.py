@@ -22,6 +22,7 @@ from ._files import Cloud, read, write
 from ._native import VERSION as __version__
 from ._native import discard_unfinished as _discard_unfinished
 from ._research import Dataset, Metrics, evaluate
+from ._solid import Solid, solid
 from ._tiles import curves_tiles, detect_tiles, faces_tiles
 
 # After Ctrl-C a `write` goes on in the background, and would be cut off when Python ends.
@@ -43,6 +44,7 @@ __all__ = [
     "Pose",
     "Registration",
     "Segmentation",
+    "Solid",
     "Wireframe",
     "__version__",
     "compare",
@@ -62,5 +64,6 @@ __all__ = [
     "read",
     "recognise",
     "register",
+    "solid",
     "write",
 ]

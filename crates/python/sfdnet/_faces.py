@@ -125,18 +125,22 @@ def finishing(selection: Selection, faces: bool, out: AnyPath | None) -> dict[st
     return {"selection": selection, "faces": faces, "out": None if out is None else Path(out)}
 
 
-def reconstruct(
-    model: _native.Model, points: ArrayLike, crs: Crs | None, finish: dict[str, object], **request: object
-) -> Segmentation:
-    _native.check_finishing(finish)
+def native_cloud(points: ArrayLike, crs: Crs | None) -> dict[str, object]:
+    """The rows to compute with, and the samples of a coarse mesh, for the native half."""
     cloud = points if isinstance(points, Cloud) else Cloud(triples(points))
     table = native_rows(cloud, {}, crs)
     if cloud.used is not None:
         table["points"] = np.where(cloud.used[:, None], triples(cloud), np.nan)
     if cloud._origin is None:
         geometry(cloud)  # It has not had the reader's checks.
-    request |= {"rows": table, "samples": cloud._mesh.samples if cloud._mesh else None, "finishing": finish}
-    found, labels, notes = _native.reconstruct(model, request)
+    return {"rows": table, "samples": cloud._mesh.samples if cloud._mesh else None}
+
+
+def reconstruct(
+    model: _native.Model, points: ArrayLike, crs: Crs | None, finish: dict[str, object], **request: object
+) -> Segmentation:
+    _native.check_finishing(finish)
+    found, labels, notes = _native.reconstruct(model, request | native_cloud(points, crs) | {"finishing": finish})
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return segmentation(found, labels)

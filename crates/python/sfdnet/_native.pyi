@@ -15,6 +15,11 @@ _Clouds: TypeAlias = tuple[_Pair, tuple[float, float]]
 
 VERSION: str
 
+class Solid:
+    def __init__(self, model: Model, request: dict[str, object]) -> None: ...
+    def contents(self) -> tuple[dict[str, Any], list[bytearray], list[str]]: ...
+    def write(self, path: Path) -> None: ...
+
 class Inspection:
     def __init__(
         self,

@@ -115,7 +115,7 @@ pub fn reconstruct<'py>(
 /// As Python's own types, but a list of points as the bytes of an array.
 pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     let point = |value: &Value| match &value.as_array()?[..] {
-        [x, y, z] => Some([x.as_f64()?, y.as_f64()?, z.as_f64()?]),
+        [x, y, z] if x.is_f64() => Some([x.as_f64()?, y.as_f64()?, z.as_f64()?]),
         _ => None,
     };
     match value {

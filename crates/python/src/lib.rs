@@ -6,6 +6,7 @@ mod faces;
 mod features;
 mod files;
 mod research;
+mod solid;
 mod tiles;
 mod work;
 
@@ -30,6 +31,8 @@ mod _native {
     use crate::files::{Source, check_points, read, surface, write};
     #[pymodule_export]
     use crate::research::{Clouds, evaluate};
+    #[pymodule_export]
+    use crate::solid::Solid;
     #[pymodule_export]
     use crate::tiles::{Survey, clear_beside, inputs_in, outputs_for};
 
