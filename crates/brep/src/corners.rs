@@ -18,6 +18,8 @@ const PINNED: f64 = 3.0;
 const PINHOLE: f64 = 12.0;
 /// Vertices that are nearer than this many spacings may be one.
 const SHORT: f64 = 0.7;
+/// That is doubled where the surfaces are unsure by so many spacings.
+const UNSURE: f64 = 1.0 / 30.0;
 
 /// One or more junctions that are one vertex.
 #[derive(Clone, Default)]
@@ -80,7 +82,7 @@ pub(crate) fn corners(
         let (tangents, fitted) = (both.tangents.len(), patches().filter(|patch| patch.measured.is_some()).count());
         // Beside tangents, surfaces meet nearly everywhere, so only the ends' own places tell.
         let is_loose = tangents > 0 || fitted < 4;
-        let reach = if is_loose { SHORT * (1.0 + (allowed * 30.0 / both.spacing).min(1.0)) } else { f64::INFINITY };
+        let reach = if is_loose { SHORT * (1.0 + (allowed / (UNSURE * both.spacing)).min(1.0)) } else { f64::INFINITY };
         both.tangents.retain(|&pair| pair != paths[border].patches);
         let meets = || labelling.meeting(&both.patches, &[], both.spacing).miss(both.place(labelling)) < allowed;
         let is_rejected = both.contact(labelling).is_some_and(|own| rejected.contacts.contains(&own.patches));

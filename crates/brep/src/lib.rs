@@ -13,6 +13,7 @@ mod delaunay;
 mod draft;
 mod face_mesh;
 mod facets;
+mod finish;
 mod gaps;
 mod labelling;
 mod meeting;
