@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,25 @@ def example(name: str) -> Path:
     return Path(os.environ["SFD"]).parent / "examples" / name
 
 
+def distance(mesh: Any, shape: made.Shape, near: made.Array) -> float:
+    """From a mesh to the place on the exact surface that is nearest to a point."""
+    point = made.foot(shape, near)
+    feet = trimesh.triangles.closest_point(mesh.triangles, np.tile(point, (len(mesh.faces), 1)))
+    return float(np.nanmin(np.linalg.norm(feet - point, axis=1)))
+
+
+def gap(mesh: Any, other: Any, exact: Callable[[made.Array], float]) -> float:
+    """The greatest distance of 20,000 samples. Open3D's single precision fails on slivers, so large ones are redone."""
+    samples, centre = mesh.sample(20_000, seed=0), mesh.bounds.mean(0)
+    scene = made.scene_of(other.copy().apply_translation(-centre))
+    rough, limit = scene.compute_distance(np.float32(samples - centre)).numpy(), 5e-4 * other.scale
+    for row in np.argsort(-rough)[: np.sum(rough > limit)]:
+        rough[row] = exact(samples[row])
+        if rough[row] > limit:
+            return float(rough[row])
+    return float(rough.max())
+
+
 def step(folder: Path, *paths: str) -> None:
     """The greatest distance either way between the two meshes, over 20,000 samples of each, in % of the diagonal."""
     worst, refused = {}, 0
@@ -43,16 +63,13 @@ def step(folder: Path, *paths: str) -> None:
             refused += 1
             continue
         ours = trimesh.load(folder / "mesh.ply", process=False)
-        theirs = made.meshed(made.read_step(path), 1e-4 * ours.scale)
-        centre = ours.bounds.mean(0)
-        for mesh in theirs, ours:
-            mesh.vertices = mesh.vertices - centre
-        pairs = [(ours, theirs), (theirs, ours)]
-        gaps = [made.scene_of(b).compute_distance(np.float32(a.sample(20_000))).numpy().max() for a, b in pairs]
+        shape = made.read_step(path)
+        theirs = made.meshed(shape, 1e-4 * ours.scale)
+        gaps = [gap(ours, theirs, partial(made.distance, shape)), gap(theirs, ours, partial(distance, ours, shape))]
         worst[path.name] = 100 * max(gaps) / theirs.scale
         if worst[path.name] > 0.05:
             print(path, "is off by", 100 * np.array(gaps) / theirs.scale, flush=True)
-    print(f"{len(worst)} read and {refused} refused; {sum(gap <= 0.05 for gap in worst.values())} within 0.05%")
+    print(f"{len(worst)} read and {refused} refused; {sum(off <= 0.05 for off in worst.values())} within 0.05%")
     print("the worst:", sorted(worst.items(), key=lambda item: -item[1])[:5])
 
 
@@ -92,6 +109,8 @@ def parts(folder: Path, models: str, *scans: str) -> None:
         moved, deviation = np.c_[rows["x"], rows["y"], rows["z"]], rows["scalar_deviation"]
         size, shape = np.linalg.norm(np.ptp(points, axis=0)), made.read_step(model)
         mesh, centre = made.meshed(shape, 3e-5 * size), points.mean(0)
+        if not mesh.is_watertight:  # OpenCascade can lose a face at one deflection, and then has no inside.
+            mesh = made.meshed(made.read_step(model), 1e-4 * size)
         scene = made.scene_of(mesh.apply_translation(-centre))
         theirs = scene.compute_signed_distance(np.float32(moved - centre), nsamples=3).numpy()
         before = scene.compute_distance(np.float32(points[::5] - centre)).numpy()
@@ -166,7 +185,7 @@ def speed(folder: Path) -> None:
         runs["Open3D, unsigned"].append(timed(lambda: made.scene_of(ring).compute_distance(single))[1:])
     for name, times in runs.items():
         print(name, "{:.2f} s, and {:.2f} s of processor".format(*np.min(times, axis=0)))
-    print("greatest difference:", abs(np.fromfile(folder / "distances") - theirs).max())
+    print(np.sum(abs(np.fromfile(folder / "distances") - theirs) > 1e-3), "distances differ by over 0.001")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Parts made with OpenCascade, with and without defects, and scans of them."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +84,17 @@ def meshed(shape: Shape, deflection: float = 0.002) -> Any:
     return trimesh.Trimesh(vertices, np.vstack(triangles))
 
 
-def distance(shape: Shape, point: Array) -> float:
-    """From the exact surface."""
-    shells, vertex, distances = TopExp_Explorer(shape, TopAbs_SHELL), BRepBuilderAPI_MakeVertex(gp_Pnt(*point)), []
+def foot(shape: Shape, point: Array) -> Array:
+    """The nearest place on the exact surface."""
+    shells, vertex, feet = TopExp_Explorer(shape, TopAbs_SHELL), BRepBuilderAPI_MakeVertex(gp_Pnt(*point)), []
     while shells.More():
-        distances.append(BRepExtrema_DistShapeShape(vertex.Vertex(), shells.Current()).Value())
+        feet.append(BRepExtrema_DistShapeShape(vertex.Vertex(), shells.Current()).PointOnShape2(1).Coord())
         shells.Next()
-    return min(distances)
+    return np.array(min(feet, key=lambda place: math.dist(place, point)))
+
+
+def distance(shape: Shape, point: Array) -> float:
+    return math.dist(foot(shape, point), point)
 
 
 def scene_of(mesh: Any) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("", "reference")]
+sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("", "inspection", "reference")]
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import laspy
+import made
 import numpy as np
 from PIL import Image
 
@@ -35,6 +36,7 @@ def test_the_guide_gives_its_results(sfd, box):
         + "end_header\n"
         + "".join(f"{x} {y} {z}\n" for x, y, z in box)
     )
+    made.write_step(made.box((-1, -0.6, -0.3), (2, 1.2, 0.6)), "model.step")
     write_las("room.laz", 3 * box)
     write_las("survey.laz", 10 * box, classification=6)
     Image.fromarray((1000 + 2 * abs(np.indices((120, 160))[1] - 80)).astype(np.uint16)).save("depth.png")

@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
+import made
 import numpy as np
 import pytest
 from PIL import Image
@@ -31,8 +33,8 @@ def view(sfd, browser):
     page.on("request", lambda request: requests.append(request.url))
     address = Path("page.html").resolve().as_uri()
 
-    def open_page(*arguments):
-        sfd("view", *arguments, "--out", "page.html")
+    def open_page(*arguments, command="view"):
+        sfd(command, *arguments, "--out", "page.html")
         page.goto(address)
         return page
 
@@ -140,3 +142,95 @@ def test_a_hostile_name_stays_text(view, box):
     page = view(name)
     assert page.inner_text("h1") == page.title() == name
     assert page.locator("img").count() == 0 and changed(drawing(page), 255) > 5000
+
+
+def on_screen(page, point):
+    """Where a place of the cloud is drawn, by the page's own camera."""
+    page.evaluate("new Promise(requestAnimationFrame)")
+    place = page.evaluate("(point) => drawing.onScreen(drawing.local(point))", point)
+    return {"x": place["x"], "y": place["y"]}
+
+
+def picks(page, *points):
+    """Clicks on places, and gives the figures under each heading."""
+    page.locator("canvas").press("Escape")
+    for point in points:
+        page.locator("canvas").click(position=on_screen(page, point))
+    assert page.locator("#marks span:visible").count() == len(points)
+    blocks = page.locator("#picks > div").all()
+    return {block.locator("h3").inner_text().rstrip(" 0123456789"): figures(block) for block in blocks}
+
+
+def test_clicks_measure_a_bore_two_faces_a_curve_and_a_corner(view):
+    mesh = made.meshed(made.block(widened=8))
+    np.save("part.npy", mesh.sample(20_000, seed=0) + np.random.default_rng(0).normal(0, 0.02, (20_000, 3)))
+    page = view("part.npy", "--elevation", "45")
+    page.set_viewport_size({"width": 900, "height": 450})
+    page.get_by_role("button", name="Reset").click()
+
+    assert picks(page, [6.3, 55.2, 14])["A: bore"]["diameter"] == pytest.approx(20, abs=0.03)
+    assert picks(page, [35, 25, 20], [67, 25, 28])["A to B"] == pytest.approx({"distance": 8, "angle": 0}, abs=0.05)
+    assert picks(page, [35, 25, 20], [50, 0, 10])["A to B"] == pytest.approx({"angle": 90}, abs=0.05)
+    found = picks(page, [100, 0, 20], [100, 30, 0])
+    assert found["A: corner"] == pytest.approx({"x": 100, "y": 0, "z": 20}, abs=0.05)
+    assert found["B: line"]["length"] == pytest.approx(60, abs=0.1)
+    assert found["A to B"]["distance"] == pytest.approx(20, abs=0.05)
+
+    page.locator("canvas").press("Escape")
+    for diameter in "20.0|19.9", "10.0|9.9":
+        page.locator("#bores button").filter(has_text=re.compile(f"⌀ ({diameter})")).click()
+    assert figures(page.locator("#picks > div").first)["distance"] == pytest.approx(35, abs=0.05)
+
+    page.locator("canvas").dblclick(position=on_screen(page, [99.5, 0.5, 20]))
+    assert page.inner_text("#status") == ", ".join(f"{axis} {found['A: corner'][axis]:.4f}" for axis in "xyz")
+
+
+def test_keys_turn_the_view_and_reset_restores_all_of_it(view, box):
+    np.save("box.npy", box[:3000])
+    page = view("box.npy")
+    first = drawing(page)
+    for key in "ArrowLeft", "Shift+ArrowUp", "+":
+        before = drawing(page)
+        page.locator("canvas").press(key)
+        assert changed(before, drawing(page)) > 300
+    page.get_by_label("Cut the top").fill("0.5")
+    page.get_by_label("Point size").fill("0.3")
+    page.get_by_label("Hide the near walls").check()
+    page.get_by_role("button", name="Reset").click()
+    assert changed(first, drawing(page)) == 0
+
+
+def test_near_walls_go_with_their_curves_and_furniture_stays(view):
+    room, cupboard = (made.meshed(made.box(*box)) for box in [((0, 0, 0), (6, 5, 3)), ((4, 0.8, 0), (1, 0.6, 1.6))])
+    np.save("room.npy", np.vstack([room.sample(25_000, seed=0), cupboard.sample(1500, seed=0)]))
+    page = view("room.npy", "--cutaway")
+    page.set_viewport_size({"width": 800, "height": 400})
+    page.get_by_role("button", name="Reset").click()
+    assert picks(page, [4.5, 0.8, 0.9], [3, 5, 1.5])["A to B"]["distance"] == pytest.approx(4.2, abs=0.02)
+
+    def is_inked(point):
+        x, y = (int(value) for value in on_screen(page, point).values())
+        return coloured(drawing(page)[y - 1 : y + 2, x - 1 : x + 2], (20, 26, 36)) > 0
+
+    assert is_inked([0, 5, 1]) and not is_inked([6, 0, 1])
+
+
+def test_a_comparison_shows_its_colours_its_report_and_its_nominal(view):
+    made.write_pair(made.block(), made.scan(made.block(moved=0.3, raised=0.2), 0, spacing=1))
+    page = view("scan.npy", "part.step", "--align", "none", "--tolerance", "0.5", command="compare")
+    page.set_viewport_size({"width": 1100, "height": 400})
+    page.get_by_role("button", name="Reset").click()
+    assert page.inner_text("#verdict") == "pass" and page.locator("#histogram span").count() == 80
+    assert picks(page, [35, 25, 20], [67, 25, 28.2])["A to B"]["distance"] == pytest.approx(8.2, abs=0.02)
+    page.locator("#report table").first.locator("button").first.click()
+    assert figures(page.locator("#picks"))["shift"] == pytest.approx(0.3, abs=0.02)
+
+    def pixels(is_of_colour):
+        return is_of_colour(*drawing(page).transpose(2, 0, 1)).sum()
+
+    def is_tan(red, green, blue):
+        return (red > green) & (green > blue + 15) & (red < blue + 55)
+
+    assert pixels(lambda red, green, blue: green > np.maximum(red, blue) + 30) > 2000 and pixels(is_tan) < 300
+    page.get_by_label("Model").select_option("beside")
+    assert pixels(is_tan) > 1000

@@ -9,7 +9,7 @@ use sfd_mesh::Vector;
 use crate::Measured;
 use crate::nominal::{Face, members};
 use crate::regions::{Side, area_vector};
-use crate::statistics::{circle, quantile, range, widest_gap};
+use crate::statistics::{STRAY, circle, quantile, range, widest_gap};
 
 /// Two cylinders are one if they agree to this share of their radius.
 const SAME: f64 = 1e-4;
@@ -65,8 +65,7 @@ impl Bore {
         }
         let (centre, radius) = circle(points.iter().copied(), self.centre, self.axis)?;
         let off = |point: &Vector| ((point - centre).cross(&self.axis).norm() - radius).abs();
-        // Six medians are four standard deviations. What lies further is a reflection or a burr.
-        let furthest = 6.0 * quantile(&mut Vec::from_iter(points.iter().map(off)), 0.5);
+        let furthest = STRAY * quantile(&mut Vec::from_iter(points.iter().map(off)), 0.5);
         points.retain(|point| off(point) <= furthest);
         circle(points.into_iter(), self.centre, self.axis)
     }

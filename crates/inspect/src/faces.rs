@@ -1,13 +1,13 @@
 //! How a face deviates once the noise is averaged out.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::{SMatrix, SVector, Vector2};
 use sfd_cloud::vector::perpendiculars;
 use sfd_cloud::{KdTree, Point};
 use sfd_faces::Surface;
 use sfd_mesh::Vector;
 
 use crate::Measured;
-use crate::statistics::{Frame, circle, evenly, mean, quantile, range, widest_gap};
+use crate::statistics::{Frame, STRAY, circle, evenly, mean, quantile, range, widest_gap};
 
 /// So many points make one average: a disc with a radius of 5 spacings.
 const PATCH: usize = 80;
@@ -43,14 +43,14 @@ impl Form {
         });
         let offset = mean(averages.iter().copied());
 
-        // An average flattens the tip of a dent, and a paraboloid does not. It is noisier, so it is kept for tips.
+        // An average flattens the tip of a dent, and a polynomial does not. It is noisier, so it is kept for tips.
         let usual = quantile(&mut averages.clone(), 0.5);
         let scatter = quantile(&mut Vec::from_iter(averages.iter().map(|average| (average - usual).abs())), 0.5);
         for extreme in range(averages.iter().copied()).into_iter().filter(|it| (it - usual).abs() > DISTINCT * scatter)
         {
             let Some(at) = averages.iter().position(|&average| average == extreme) else { continue };
-            let near = index.nearest_places(places[at], 2 * PATCH).into_iter().map(|place| points[place as usize]);
-            averages[at] = tip(&centres[at], &near.collect::<Vec<_>>()).unwrap_or(extreme);
+            let near = index.nearest_places(places[at], 4 * PATCH).into_iter().map(|place| points[place as usize]);
+            averages[at] = tip(&centres[at], &near.collect::<Vec<_>>(), extreme - usual).unwrap_or(extreme);
         }
         let [low, high] = range(residuals(&centres, &averages));
         Some(Self { offset, form_error: high - low, extremes: range(averages.into_iter()) })
@@ -79,14 +79,26 @@ fn clamped(values: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
     values.into_iter().map(move |value| value.clamp(low - (high - low), high + (high - low)))
 }
 
-/// The deviation at `centre` of the paraboloid through the points `near` it, if they lie all around.
-fn tip(centre: &Measured, near: &[Measured]) -> Option<f64> {
+/// The deviation at the tip of a dent or a bump, by a quartic through the points `near` it, if they lie all around.
+fn tip(centre: &Measured, near: &[Measured], sign: f64) -> Option<f64> {
     let radius = (near.last()?.foot.at - centre.foot.at).norm();
     let axes = perpendiculars(centre.foot.normal.into()).map(|axis| Vector::from(axis) / radius);
-    let flat = Vec::from_iter(near.iter().map(|point| axes.map(|axis| axis.dot(&(point.foot.at - centre.foot.at)))));
-    let off_centre = mean(flat.iter().map(|[x, _]| *x)).hypot(mean(flat.iter().map(|[_, y]| *y)));
-    let terms = flat.iter().map(|&[x, y]| SVector::from([1.0, x, y, x * x, x * y, y * y]));
-    (off_centre < 0.2).then(|| least_squares(terms.zip(clamped(near.iter().map(|point| point.foot.distance))))[0])
+    let flat = |point: &Measured| axes.map(|axis| axis.dot(&(point.foot.at - centre.foot.at)));
+    let terms = |point: &Measured| {
+        let [x, y] = flat(point);
+        let squared = x * x + y * y;
+        SVector::from([1.0, x, y, x * x, x * y, y * y, x * squared, y * squared, squared * squared])
+    };
+    if Vector2::from_fn(|axis, _| mean(near.iter().map(|point| flat(point)[axis]))).norm() > 0.2 {
+        return None;
+    }
+    let rows = near.iter().map(|point| (terms(point), point.foot.distance));
+    let rough = least_squares(rows.clone());
+    let off = |(terms, value): &(SVector<f64, 9>, f64)| (value - terms.dot(&rough)).abs();
+    let furthest = STRAY * quantile(&mut Vec::from_iter(rows.clone().map(|row| off(&row))), 0.5);
+    let solved = least_squares(rows.filter(|row| off(row) <= furthest));
+    let middle = near[..near.len().div_ceil(16)].iter().map(|point| terms(point).dot(&solved));
+    middle.max_by(|a, b| (a * sign).total_cmp(&(b * sign)))
 }
 
 /// What is left of the averages once the face is moved, turned and offset to fit them.

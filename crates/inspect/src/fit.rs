@@ -14,6 +14,8 @@ const NARROWING: f64 = 0.7;
 /// The last band, in first quartiles of the distances: 3.5 standard deviations. A median would need half the part to
 /// be right.
 const QUARTILES: f64 = 11.0;
+/// The last fit takes one in so many of the points near edges, which scanners round off.
+const AT_EDGES: usize = 4;
 
 /// A moved point and its foot.
 type Pair = (Probe, Foot);
@@ -49,18 +51,18 @@ pub(crate) fn refine(nominal: &Nominal, probes: &[Probe], mut motion: Rigid, [mu
     motion
 }
 
-/// The last fit, on the points that are clear of the edges. The band narrows to the scan's own scatter, so that the
+/// The last fit, mostly on points that are clear of the edges. The band narrows to the scan's own scatter, so that the
 /// pose is that of the surface which is right.
 pub(crate) fn polish(nominal: &Nominal, probes: &[Probe], mut motion: Rigid, mut band: f64) -> Rigid {
-    let is_inner = |probe: &&Probe| {
+    let is_inner = |probe: &Probe| {
         let moved = probe.moved(&motion);
         partner(nominal, &moved, band).is_some_and(|foot| nominal.is_inner(&moved, &foot))
     };
-    let inner: Vec<Probe> = probes.par_iter().filter(is_inner).copied().collect();
-    // A sparse scan, or one of a thin part, is nearly all edges.
-    let (probes, widest) = (if 4 * inner.len() > probes.len() { &inner } else { probes }, band);
+    // A narrow face is all edges, and may be the only one that holds the part in some direction.
+    let is_kept = |(number, probe): &(usize, &Probe)| number % AT_EDGES == 0 || is_inner(probe);
+    let (probes, widest): (Vec<Probe>, _) = (probes.par_iter().enumerate().filter(is_kept).map(|it| *it.1).collect(), band);
     for _ in 0..20 {
-        let pairs = pairs(nominal, probes, &motion, widest);
+        let pairs = pairs(nominal, &probes, &motion, widest);
         let mut distances = Vec::from_iter(pairs.iter().map(|(_, foot)| foot.distance.abs()));
         if distances.is_empty() {
             break;

@@ -4,6 +4,9 @@ use nalgebra::{Matrix3, Vector2};
 use sfd_cloud::{Eigen, Moments};
 use sfd_mesh::Vector;
 
+/// A residual of so many medians, or four standard deviations, is a reflection or a burr.
+pub(crate) const STRAY: f64 = 6.0;
+
 /// At most `count` of the items, evenly spread among them.
 pub(crate) fn evenly<T: Copy>(items: &[T], count: usize) -> impl Iterator<Item = T> {
     let count = count.min(items.len());

@@ -133,5 +133,7 @@ describeCloud();
 // The report takes its room before the first view is framed.
 showReport(cloud, (face) => measuring.add(measuring.picker.face(face)));
 const drawing = new Drawing(document.querySelector("canvas"), cloud), measuring = new Measuring(drawing);
+// For scripts that drive the page.
+window.drawing = drawing;
 setUpControls(drawing);
 setUpCanvas(drawing, measuring);
