@@ -99,7 +99,7 @@ def parts(folder: Path, models: str, *scans: str) -> None:
     """A pose is right if the scan then fits OpenCascade's mesh as well as where it was made, all over."""
     aligned, silent, errors = 0, 0, []
     for seed, path in enumerate(map(Path, scans)):
-        model, points = Path(models) / f"{path.stem}.step", trimesh.load(path, process=False).vertices
+        model, points = Path(models) / f"{path.stem}.step", trimesh.load_mesh(path, process=False).vertices
         np.save(folder / "scan.npy", made.posed(points, seed))
         result = sfd("compare", folder / "scan.npy", model, "--out", folder / "out.ply", "--json")
         if result.returncode:
@@ -119,7 +119,7 @@ def parts(folder: Path, models: str, *scans: str) -> None:
         aligned, silent = aligned + is_right, silent + (not is_right and not result.stderr)
         # Open3D's single precision fails on slivers, so OpenCascade's own surface decides the worst rows.
         worst = [row for row in np.argsort(-gaps)[:5] if gaps[row] > 0.02]
-        exact = [100 * abs(abs(deviation[row]) - made.distance(shape, moved[row])) / mesh.scale for row in worst]
+        exact = [100 * abs(deviation[row] - made.signed_distance(shape, moved[row])) / mesh.scale for row in worst]
         errors.append([gaps.max(), np.mean(gaps > 0.02), max(exact, default=0)])
         print(path.stem, "right" if is_right else "WRONG", f"{lost:.2%} lost; {gaps.max():.4f}% from Open3D;", end=" ")
         print(

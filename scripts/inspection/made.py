@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from OCP.BRep import BRep_Tool
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
 from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeVertex
+from OCP.BRepClass3d import BRepClass3d_SolidClassifier
 from OCP.BRepExtrema import BRepExtrema_DistShapeShape
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
 from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox, BRepPrimAPI_MakeCylinder
 from OCP.gp import gp_Ax2, gp_Dir, gp_Pnt
 from OCP.Message import Message
 from OCP.STEPControl import STEPControl_AsIs, STEPControl_Reader, STEPControl_Writer
-from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED, TopAbs_SHELL
+from OCP.TopAbs import TopAbs_FACE, TopAbs_IN, TopAbs_REVERSED, TopAbs_SHELL, TopAbs_SOLID
 from OCP.TopExp import TopExp_Explorer
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS
@@ -97,8 +98,16 @@ def distance(shape: Shape, point: Array) -> float:
     return math.dist(foot(shape, point), point)
 
 
+def signed_distance(shape: Shape, point: Array) -> float:
+    solids, is_inside = TopExp_Explorer(shape, TopAbs_SOLID), False
+    while solids.More():
+        is_inside |= BRepClass3d_SolidClassifier(solids.Current(), gp_Pnt(*point), 1e-7).State() == TopAbs_IN
+        solids.Next()
+    return (-1 if is_inside else 1) * distance(shape, point)
+
+
 def scene_of(mesh: Any) -> Any:
-    scene = o3d.t.geometry.RaycastingScene()
+    scene: Any = o3d.t.geometry.RaycastingScene()
     scene.add_triangles(np.float32(mesh.vertices), np.uint32(mesh.faces))
     return scene
 
@@ -110,7 +119,7 @@ def scan(shape: Shape, seed: int, dent: float = 0, noise: float = 0.03, spacing:
     """
     random, part = np.random.default_rng(seed), meshed(shape)
     table = trimesh.Trimesh([[-25, -30, 0], [130, -30, 0], [130, 85, 0], [-25, 85, 0]], [[0, 1, 2], [0, 2, 3]])
-    whole = trimesh.util.concatenate([part, table])
+    whole: Any = trimesh.util.concatenate([part, table])
     points, triangles = trimesh.sample.sample_surface(whole, int(whole.area / spacing**2), seed=seed)
     normals, scene, seen = whole.face_normals[triangles], scene_of(whole), np.zeros(len(points), bool)
     for angle in np.arange(8) * np.pi / 4:

@@ -88,7 +88,7 @@ def test_an_assembly_is_read_in_millimetres_with_its_exact_faces(sfd, unit):
     assert {face["kind"] for face in report["faces"]} == {"plane", "cone", "sphere", "torus"} and report[
         "unseen"
     ] < 0.01
-    errors = abs(abs(np.load("out.npy")["deviation"][:60]) - [made.distance(shape, point) for point in points[:60]])
+    errors = abs(np.load("out.npy")["deviation"][:60] - [made.signed_distance(shape, point) for point in points[:60]])
     assert errors.max() < 0.003 and np.median(errors) < 1e-6
 
 
@@ -103,3 +103,13 @@ def test_a_file_that_is_not_whole_solids_is_refused(sfd):
     for name, reason in ("open", "enclose no solid"), ("short", "syntax"), ("sheet", "no inside"):
         result = run("info", f"{name}.step")
         assert result.returncode == 1 and reason in result.stderr and result.stderr.count("\n") == 1, result.stderr
+
+
+def test_a_point_is_inside_solids_that_touch(sfd):
+    whole, builder = TopoDS_Compound(), BRep_Builder()
+    builder.MakeCompound(whole)
+    for corner in (0, 0, 0), (10, 0, 0):
+        builder.Add(whole, made.box(corner, (10, 10, 10)))
+    points = made.meshed(made.box((0.2, 0.2, 0.2), (19.6, 9.6, 9.6))).sample(20_000, seed=0)
+    sfd("compare", *made.write_pair(whole, points), "--align", "none", "--out", "out.npy")
+    assert np.allclose(np.load("out.npy")["deviation"], -np.minimum(abs(points[:, 0] - 10), 0.2), atol=1e-6)

@@ -60,7 +60,8 @@ pub(crate) fn polish(nominal: &Nominal, probes: &[Probe], mut motion: Rigid, mut
     };
     // A narrow face is all edges, and may be the only one that holds the part in some direction.
     let is_kept = |(number, probe): &(usize, &Probe)| number % AT_EDGES == 0 || is_inner(probe);
-    let (probes, widest): (Vec<Probe>, _) = (probes.par_iter().enumerate().filter(is_kept).map(|it| *it.1).collect(), band);
+    let (probes, widest): (Vec<Probe>, _) =
+        (probes.par_iter().enumerate().filter(is_kept).map(|it| *it.1).collect(), band);
     for _ in 0..20 {
         let pairs = pairs(nominal, &probes, &motion, widest);
         let mut distances = Vec::from_iter(pairs.iter().map(|(_, foot)| foot.distance.abs()));

@@ -1,7 +1,7 @@
 //! What a scan should be: a CAD model, a mesh or another scan.
 
 use rayon::prelude::*;
-use sfd_cloud::{KdTree, Mesh, Point, seeded};
+use sfd_cloud::{Groups, KdTree, Mesh, Point, seeded};
 use sfd_faces::{CREASE_ANGLE, Surface};
 use sfd_features::{NormalSettings, complete_normals};
 use sfd_io::{Cad, CadFace, CadShape};
@@ -41,13 +41,12 @@ enum Geometry {
         mesh: Mesh,
         distances: Distances,
         labels: Vec<u32>,
+        /// The closed shell of each triangle, or nothing if there are not several.
+        shells: Vec<usize>,
         creases: Segments,
     },
     /// With outward normals.
-    Cloud {
-        index: KdTree,
-        probes: Vec<Probe>,
-    },
+    Cloud { index: KdTree, probes: Vec<Probe> },
 }
 
 #[derive(Default)]
@@ -137,7 +136,11 @@ impl Nominal {
         };
         let creases = Segments::new(sides.iter().filter(is_crease).map(|side| side.vertices.map(vertex)).collect());
         let bores = bores::find(&mesh, &sides, &labels, &faces);
-        let geometry = Geometry::Mesh { mesh, distances, labels, creases };
+        let mut joined = Groups::new(labels.len());
+        sides.iter().for_each(|side| joined.unite(side.triangles[0], side.triangles[1]));
+        let shells = Vec::from_iter((0..labels.len()).map(|triangle| joined.of(triangle)));
+        let shells = if is_closed && shells.iter().any(|&shell| shell != shells[0]) { shells } else { Vec::new() };
+        let geometry = Geometry::Mesh { mesh, distances, labels, shells, creases };
         Ok(Self { geometry, faces, bores, samples, size: (high - low).norm(), diameter, is_closed })
     }
 
@@ -170,9 +173,18 @@ impl Nominal {
 
     /// What `each` makes of every point's number and foot, in parallel.
     pub(crate) fn map_feet<T: Send>(&self, points: &[Point], each: impl Fn(usize, Option<Foot>) -> T + Sync) -> Vec<T> {
-        if let Geometry::Mesh { distances, labels, .. } = &self.geometry {
-            return distances
-                .map_feet(points, |at, foot| each(at, foot.map(|foot| self.exact(points[at].into(), foot, labels))));
+        if let Geometry::Mesh { distances, labels, shells, .. } = &self.geometry {
+            // Where two solids touch, a point inside one is just as near to the outside of the other.
+            let within_other = |point: Vector, foot: &sfd_mesh::Foot| {
+                let own = shells.get(foot.triangle).filter(|_| foot.distance > 0.0)?;
+                let other =
+                    distances.foot_among(point, foot.distance + DEFLECTION * self.size, |it| shells[it] != *own);
+                other.filter(|other| other.distance < 0.0)
+            };
+            return distances.map_feet(points, |at, foot| {
+                let point = points[at].into();
+                each(at, foot.map(|foot| self.exact(point, within_other(point, &foot).unwrap_or(foot), labels)))
+            });
         }
         points.par_iter().enumerate().map(|(at, &point)| each(at, self.foot(point.into(), f64::INFINITY))).collect()
     }

@@ -52,3 +52,24 @@ def test_a_detection_takes_the_place_of_the_model():
         sfdnet.faces(roof[:5000], detection=detection)
     with pytest.raises(ValueError, match="no model is run"):
         sfdnet.faces(roof, detection=detection, scale=0.1)
+
+
+def test_compare_measures_an_array_against_a_mesh_s_path(tmp_path):
+    corners = [(0, 0, 0), (90, 0, 0), (0, 60, 0), (0, 0, 40)]
+    faces = [(1, 3, 2), (1, 2, 4), (1, 4, 3), (2, 3, 4)]
+    lines = [" ".join(map(str, (kind, *row))) for kind, rows in (("v", corners), ("f", faces)) for row in rows]
+    (tmp_path / "part.obj").write_text("\n".join(lines) + "\n")
+    points = sfdnet.read(tmp_path / "part.obj", samples=10_000).points
+    is_raised = (points[:, 2] == 0) & (np.linalg.norm(points - [20, 15, 0], axis=1) < 8)
+    points[is_raised, 2] -= 0.3
+    scan = (points[:, [1, 2, 0]] + 7) / 1000
+
+    found = sfdnet.compare(scan, tmp_path / "part.obj", tolerance=0.1, unit="m")
+    assert found.passed is False and np.allclose(found.deviation, 0.3 * is_raised, atol=0.01)
+    assert np.allclose(found.points, points, atol=0.01) and len(found.report["faces"]) == 4
+    found.write(tmp_path / "out.ply")
+    found.write_report(tmp_path / "report.csv")
+    assert np.array_equal(sfdnet.read(tmp_path / "out.ply").fields["nominal_face"], found.face)
+    assert "FAIL" in (tmp_path / "report.csv").read_text()
+    with pytest.raises(ValueError, match="unit"):
+        sfdnet.compare(scan, tmp_path / "part.obj")

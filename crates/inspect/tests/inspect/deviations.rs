@@ -20,7 +20,8 @@ fn every_row_has_a_box_s_own_signed_distance_however_the_mesh_is_wound() {
         let found = judged(&points, &Nominal::of_mesh(&mesh).unwrap(), 1.0);
         for (&[x, y, z], deviation) in points.iter().zip(&found.deviation).take(points.len() - 1) {
             let beyond = [x.abs() - 40.0, y.abs() - 20.0, z.abs() - 0.3];
-            let exact = distance(beyond.map(|it| it.max(0.0)), [0.0; 3]) + beyond[0].max(beyond[1]).max(beyond[2]).min(0.0);
+            let exact =
+                distance(beyond.map(|it| it.max(0.0)), [0.0; 3]) + beyond[0].max(beyond[1]).max(beyond[2]).min(0.0);
             assert!((deviation - exact).abs() < 1e-9);
         }
         assert_eq!(found.face[points.len() - 3..], [-1, found.face[0], -1]);
@@ -41,13 +42,17 @@ fn noise_and_strays_fail_nothing_and_a_dent_fails_its_face() {
     points.iter_mut().filter(|point| point[2] > 19.0).for_each(|point| point[2] -= dent(*point));
     let report = judged(&points, &nominal, 0.05).report;
     let failed = Vec::from_iter(report.faces.iter().filter(|face| face.passed == Some(false)));
-    assert!(report.passed == Some(false) && failed.len() == 1 && (failed[0].min.unwrap() + 0.4).abs() < 0.04, "{failed:?}");
+    assert!(
+        report.passed == Some(false) && failed.len() == 1 && (failed[0].min.unwrap() + 0.4).abs() < 0.04,
+        "{failed:?}"
+    );
 }
 
 #[test]
 fn a_mesh_s_bore_is_found_and_measured_and_its_outside_is_none() {
     let nominal = Nominal::of_mesh(&ring([0.0; 2], 20.0, 0.0)).unwrap();
-    for (centre, diameter, passed) in [([0.0, 0.0], 20.0, true), ([0.0, 0.2], 20.0, false), ([0.0, 0.0], 20.14, false)] {
+    for (centre, diameter, passed) in [([0.0, 0.0], 20.0, true), ([0.0, 0.2], 20.0, false), ([0.0, 0.0], 20.14, false)]
+    {
         let report = judged(&scan(&ring(centre, diameter, 0.0), 0.02, 0), &nominal, 0.1).report;
         let [bore] = &report.bores[..] else { panic!("{:?}", report.bores) };
         assert!((bore.nominal_diameter - 20.0).abs() < 1e-9 && (bore.diameter.unwrap() - diameter).abs() < 0.015);

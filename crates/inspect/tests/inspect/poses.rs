@@ -31,7 +31,8 @@ fn neither_a_table_nor_a_raised_face_pulls_the_fit() {
 
 #[test]
 fn the_outside_of_a_housing_is_not_laid_on_its_inside() {
-    let grid: [&[f64]; 3] = [&[0.0, 2.0, 68.0, 70.0, 98.0, 100.0], &[0.0, 2.0, 38.0, 40.0, 58.0, 60.0], &[0.0, 28.0, 30.0]];
+    let grid: [&[f64]; 3] =
+        [&[0.0, 2.0, 68.0, 70.0, 98.0, 100.0], &[0.0, 2.0, 38.0, 40.0, 58.0, 60.0], &[0.0, 28.0, 30.0]];
     let is_within = |[x, y, _]: [usize; 3]| x < 3 || y < 3;
     let is_hollow = |[x, y, z]: [usize; 3]| z == 0 && x > 0 && y > 0 && ((x < 4 && y < 2) || (x < 2 && y < 4));
     let housing = boxes(grid, |cell| is_within(cell) && !is_hollow(cell));

@@ -22,7 +22,8 @@ pub fn boxes(grid: [&[f64]; 3], filled: impl Fn([usize; 3]) -> bool) -> Mesh {
                 [0, 1, 2].map(|axis| grid[axis][at[axis]])
             };
             if !has(next) {
-                let corners = if side == 1 { [[0, 0], [1, 0], [1, 1], [0, 1]] } else { [[0, 0], [0, 1], [1, 1], [1, 0]] };
+                let corners =
+                    if side == 1 { [[0, 0], [1, 0], [1, 1], [0, 1]] } else { [[0, 0], [0, 1], [1, 1], [1, 0]] };
                 add_quad(&mut mesh, corners.map(corner));
             }
         }
@@ -41,7 +42,8 @@ pub fn ring(centre: [f64; 2], diameter: f64, raised: f64) -> Mesh {
     let section = |step: u32| {
         let (sin, cos) = (TAU * f64::from(step % 96) / 96.0).sin_cos();
         let outer = 30.0 + if (1..4).contains(&step) { raised } else { 0.0 };
-        let [inner, outer] = [[centre[0] + cos * diameter / 2.0, centre[1] + sin * diameter / 2.0], [cos * outer, sin * outer]];
+        let [inner, outer] =
+            [[centre[0] + cos * diameter / 2.0, centre[1] + sin * diameter / 2.0], [cos * outer, sin * outer]];
         [(inner, 0.0), (outer, 0.0), (outer, 20.0), (inner, 20.0)].map(|([x, y], z)| [x, y, z])
     };
     for (a, b) in (0..96).map(|step| (section(step), section(step + 1))) {
