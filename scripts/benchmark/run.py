@@ -110,9 +110,8 @@ class Benchmark:
                 continue
             for count, repeats in zip(counts, (3, 1)):
                 inputs, out = [self.input(kind, count) for kind in kinds], self.work / f"out.{extension}"
-                sides = {
-                    "sfd": self.sfd(command, *inputs, *(["--out", out] if extension else []), *FLAGS.get(command, []))
-                }
+                flags = [*(["--out", str(out)] if extension else []), *FLAGS.get(command, [])]
+                sides = {"sfd": self.sfd(command, *inputs, *flags)}
                 if find_spec("sfdnet") and command not in WITHOUT_PYTHON:
                     sides["Python"] = [sys.executable, HERE / "calls.py", command, *inputs, out]
                 times = self.time(sides, self.arguments.repeats or repeats)
