@@ -3,6 +3,7 @@
 mod adjacent;
 mod batch;
 mod compare;
+mod complete;
 mod console;
 mod curves;
 mod describe;
@@ -41,6 +42,7 @@ use sfd_io::ReadOptions;
 use sfd_model::{Backend, Device, unless_gpu_fails};
 use sfdnet::{Detector, load_model};
 
+pub use crate::complete::DiffusionLoader;
 use crate::console::Console;
 
 /// Find creases and corners in point clouds.
@@ -63,6 +65,8 @@ enum Command {
     Faces(faces::Faces),
     /// Turn a scan of one object into a closed solid, as STEP for CAD or as a watertight mesh
     Solid(solid::Solid),
+    /// Fill in the unseen side of an object that was seen from one place
+    Complete(complete::Complete),
     /// Show a cloud's sharp points and curves, as a page for a browser or as a picture
     View(view::View),
     /// Measure how a scan deviates from its CAD model, a mesh or another scan
@@ -122,6 +126,7 @@ struct Common {
 struct Context {
     common: Common,
     console: Arc<Console>,
+    diffusion: Option<DiffusionLoader>,
 }
 
 impl Context {
@@ -170,6 +175,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Curves(command) => command.run(context),
         Command::Faces(command) => command.run(context),
         Command::Solid(command) => command.run(context),
+        Command::Complete(command) => command.run(context),
         Command::View(command) => command.run(context),
         Command::Compare(command) => command.run(context),
         Command::Info(command) => command.run(context),
@@ -194,8 +200,13 @@ fn run(command: Command, context: &Context) -> Result<()> {
 
 /// Runs the command that `arguments` spell, the program's name first, and returns its exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    main_with(arguments, None)
+}
+
+/// The same, with a way to load the model of `sfd complete --diffusion`.
+pub fn main_with(arguments: Vec<OsString>, diffusion: Option<DiffusionLoader>) -> u8 {
     let Cli { command, common } = Cli::parse_from(arguments);
-    let context = Context { console: Arc::new(Console::new(common.quiet, common.json)), common };
+    let context = Context { console: Arc::new(Console::new(common.quiet, common.json)), common, diffusion };
     match run(command, &context) {
         Ok(()) => 0,
         Err(error) if error.is::<compare::OutOfTolerance>() => compare::OutOfTolerance::STATUS,

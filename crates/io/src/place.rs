@@ -21,6 +21,17 @@ impl Document {
         normals.or_else(|| Some(self.mesh()?.outward_at_vertices()))
     }
 
+    /// Where the sensor stood, if the file has one scan and says so.
+    pub fn viewpoint(&self) -> Option<Point> {
+        if let [only] = self.scanners[..] { only } else { None }
+    }
+
+    /// The pixels in a row, if it still has one point for each pixel of an image.
+    pub fn image_width(&self) -> Option<usize> {
+        let [width, height] = self.pcd.grid;
+        (width > 1 && height > 1 && width.checked_mul(height) == Some(self.cloud.len())).then_some(width)
+    }
+
     fn ways_to_scanners(&self) -> Vec<Point> {
         let scan = self.cloud.field("scan").filter(|_| self.scanners.len() > 1);
         let way = |(row, &point): (usize, &Point)| {

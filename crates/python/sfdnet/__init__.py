@@ -3,6 +3,7 @@
 import atexit
 
 from ._compare import Comparison, compare
+from ._complete import Completion, complete
 from ._detector import Detection, Detector, curves, detect, faces, lgd
 from ._faces import Curve, Face, Fillet, Hole, Segmentation, Wireframe
 from ._features import (
@@ -32,6 +33,7 @@ __all__ = [
     "AmbiguousPoseError",
     "Cloud",
     "Comparison",
+    "Completion",
     "Curve",
     "Dataset",
     "Detection",
@@ -48,6 +50,7 @@ __all__ = [
     "Wireframe",
     "__version__",
     "compare",
+    "complete",
     "curves",
     "curves_tiles",
     "describe",

@@ -1,6 +1,7 @@
 //! The native half of the Python package. Arrays come in through the buffer protocol, and go out as their bytes.
 
 mod compare;
+mod complete;
 mod detector;
 mod faces;
 mod features;
@@ -21,6 +22,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::compare::Inspection;
+    #[pymodule_export]
+    use crate::complete::complete;
     #[pymodule_export]
     use crate::detector::{Model, lgd};
     #[pymodule_export]
@@ -48,6 +51,6 @@ mod _native {
     /// Runs the `sfd` command, and returns its exit status.
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| sfd_cli::main(arguments))
+        py.detach(|| sfd_cli::main_with(arguments, Some(crate::complete::load_diffusion)))
     }
 }

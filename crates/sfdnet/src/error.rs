@@ -23,6 +23,12 @@ pub enum Error {
     #[error(transparent)]
     Compare(#[from] sfd_inspect::Error),
     #[error(transparent)]
+    Complete(#[from] sfd_complete::Error),
+    #[error(transparent)]
+    Guidance(#[from] sfd_sds::Error),
+    #[error("{}: {cause}", path.display())]
+    State { path: PathBuf, cause: sfd_sds::Error },
+    #[error(transparent)]
     Device(#[from] sfd_model::DeviceError),
     #[error(transparent)]
     File(#[from] sfd_io::Error),

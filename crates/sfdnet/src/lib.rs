@@ -12,6 +12,7 @@
 
 mod chunks;
 mod compare;
+mod complete;
 mod curves;
 mod detector;
 mod error;
@@ -33,6 +34,7 @@ mod unit;
 
 pub use chunks::named_fields;
 pub use compare::{CompareOptions, Inspection, Reference, compare};
+pub use complete::{CompleteOptions, Completion, Guidance, complete};
 pub use detector::{Detection, Detector, Options};
 pub use error::Error;
 pub use faces::FaceOptions;
@@ -44,6 +46,7 @@ pub use onnx::OnnxInputs;
 pub use scene::{CommonSystem, Scene};
 pub use sfd_brep as brep;
 pub use sfd_cloud::{Bounds, Cloud, CoordinateSystem, Curve, CurveShape, Field, Mesh, Point, Values, Wireframe};
+pub use sfd_complete::Floor;
 pub use sfd_curves::{Error as CurveError, Filter, Outline, Reconstruction, Selection};
 pub use sfd_export::{Content, Drawing, Error as ExportError, Format as CurveFormat};
 pub use sfd_faces::{
@@ -57,6 +60,7 @@ pub use sfd_io::{
 pub use sfd_lgd::{Error as GeometryError, Lgd, Variant};
 pub use sfd_local::Mosaic;
 pub use sfd_model::{Backend, CheckpointError, Device, DeviceError, Hardware, Model, Spec};
+pub use sfd_sds::{Diffusion, Render, Settings as SdsSettings};
 pub use sfd_view::Picture;
 pub use shapes::Shapes;
 pub use solid::Solid;

@@ -1,5 +1,6 @@
 //! The `sfd` command, as a user runs it.
 
+mod completing;
 mod curves;
 mod devices;
 mod evaluation;
