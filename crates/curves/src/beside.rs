@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::f64::consts::PI;
 
 use sfd_cloud::{Curve, CurveShape, KdTree, Point, median};
-use sfd_faces::{Errors, Node, Segmentation, Surface};
+use sfd_faces::{Border, Errors, Node, Segmentation, Surface};
 
 use crate::Vector;
+use crate::breaklines::{Nodes, wanders};
 use crate::piece::Piece;
 use crate::primitive::Primitive;
 use crate::votes::Vote;
@@ -24,16 +25,25 @@ pub(crate) struct Surroundings<'a> {
     pub cloud: &'a KdTree,
     /// The median spacing of the nodes.
     pub usual_spacing: f64,
-    nodes: KdTree,
+    pub nodes: Nodes<'a>,
     smooth: HashSet<[usize; 2]>,
+    wandering: HashSet<[usize; 2]>,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(segmentation: &'a Segmentation, cloud: &'a KdTree) -> Self {
-        let nodes = KdTree::new(&segmentation.nodes.iter().map(|node| node.at.into()).collect::<Vec<Point>>());
-        let smooth = segmentation.borders.iter().filter(|border| border.is_smooth).map(|border| border.faces).collect();
+        let tree = KdTree::new(&segmentation.nodes.iter().map(|node| node.at.into()).collect::<Vec<Point>>());
+        let nodes = Nodes { all: &segmentation.nodes, tree };
+        let pairs =
+            |holds: &dyn Fn(&&Border) -> bool| segmentation.borders.iter().filter(holds).map(|own| own.faces).collect();
+        let (smooth, wandering) = (pairs(&|border| border.is_smooth), pairs(&|border| wanders(border, segmentation)));
         let usual_spacing = median(segmentation.nodes.iter().map(|node| node.spacing)).unwrap_or(f64::INFINITY);
-        Self { segmentation, cloud, usual_spacing, nodes, smooth }
+        Self { segmentation, cloud, usual_spacing, nodes, smooth, wandering }
+    }
+
+    /// Whether the crease between two faces follows their points, and not their surfaces.
+    pub fn wanders(&self, faces: [usize; 2]) -> bool {
+        self.wandering.contains(&faces)
     }
 
     pub fn surface(&self, face: usize) -> Option<Surface> {
@@ -48,7 +58,7 @@ impl<'a> Surroundings<'a> {
     /// The nearest nodes, nearest first.
     pub fn nodes_near(&self, at: Vector) -> impl Iterator<Item = &'a Node> {
         let nodes = &self.segmentation.nodes;
-        let near = self.nodes.nearest(at.into(), AROUND).into_iter();
+        let near = self.nodes.tree.nearest(at.into(), AROUND).into_iter();
         near.filter_map(|(row, distance)| Some(&nodes[row as usize]).filter(|node| distance < 4.0 * node.spacing))
     }
 
@@ -60,7 +70,11 @@ impl<'a> Surroundings<'a> {
     /// Whether the face nearest to a place has no noise.
     fn is_exact_at(&self, at: Vector) -> bool {
         let Segmentation { faces, nodes, .. } = self.segmentation;
-        self.nodes.nearest(at.into(), 1).iter().any(|near| faces[nodes[near.0 as usize].face].errors == Errors::None)
+        self.nodes
+            .tree
+            .nearest(at.into(), 1)
+            .iter()
+            .any(|near| faces[nodes[near.0 as usize].face].errors == Errors::None)
     }
 
     /// The faces of the points around a place, if the cloud is clean and all of those lie on fitted faces.
@@ -84,12 +98,6 @@ impl<'a> Surroundings<'a> {
         let creases = pairs.filter(|&pair| !self.flows(pair)).filter_map(on_both);
         let at = creases.min_by(|a, b| (a - vote.at).norm().total_cmp(&(b - vote.at).norm()))?;
         ((at - vote.at).norm() < vote.spacing).then_some(Vote { at, ..*vote })
-    }
-
-    /// Whether there are such faces, and no crease between them.
-    pub fn is_smooth_at(&self, at: Vector) -> bool {
-        let is_smooth = |faces: Vec<usize>| faces.iter().all(|&face| face == faces[0] || self.flows([face, faces[0]]));
-        self.fitted_faces(at).is_some_and(is_smooth)
     }
 
     /// Whether one face runs smoothly into another.
@@ -222,17 +230,22 @@ impl<'a> Surroundings<'a> {
             let votes = |convex| sections.iter().filter(|section| section.1 == Some(convex)).count();
             curve.convex = [true, false].into_iter().find(|&convex| 4 * votes(convex) >= 3 * sections.len());
             curve.angle_deg = Some(angle);
-            self.lay_on_faces(curve);
+            self.lay_on_faces(curve, faces);
         }
     }
 
-    fn lay_on_faces(&self, curve: &mut Curve) {
+    fn lay_on_faces(&self, curve: &mut Curve, faces: [usize; 2]) {
         let surfaces: Vec<Surface> = curve.faces.iter().filter_map(|&face| self.surface(face)).collect();
         let ends = usize::from(!curve.closed);
         let inner = ends..curve.points.len() - ends;
         for point in curve.points[inner].iter_mut().filter(|_| curve.shape == CurveShape::Polyline) {
-            let (from, to) = (Vector::from(*point), Surface::intersection(&surfaces, Vector::from(*point)));
-            if self.nodes_near(from).next().is_some_and(|node| (to - from).norm() < node.spacing) {
+            let from = Vector::from(*point);
+            let Some(&Node { spacing, .. }) = self.nodes_near(from).next() else { continue };
+            let to = match self.wanders(faces) {
+                true => self.nodes.meeting(faces, from, spacing),
+                false => Some(Surface::intersection(&surfaces, from)),
+            };
+            if let Some(to) = to.filter(|to| (to - from).norm() < spacing) {
                 *point = to.into();
             }
         }

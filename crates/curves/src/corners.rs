@@ -7,11 +7,13 @@ use sfd_faces::Surface;
 
 use crate::beside::Surroundings;
 use crate::draw::residual;
-use crate::joints::Joint;
+use crate::joints::{CORNER_TURN, Joint};
 use crate::piece::Piece;
 
 /// Two long and certain creases at a right angle have a firmness of nearly 2.
-const LEAST_FIRMNESS: f64 = 1.15;
+const LEAST_FIRMNESS: f64 = 1.5;
+/// The same for one crease that runs into a rim.
+const AT_RIM: f64 = 0.58;
 /// A kink of less than this may be part of a rounded turn, and counts for less.
 const CLEAR_TURN: f64 = 70f64.to_radians();
 /// The longest crease, in spacings, that is inferred instead of traced.
@@ -28,26 +30,22 @@ pub(crate) fn corners<'a>(
         Some(error) => (piece.length() + 1.0) / (piece.length() + 1.0 + 20.0 * (error - 0.04)),
         None => piece.strength() * piece.length() / (piece.length() + 4.0),
     };
-    let places = KdTree::new(&joints.iter().map(|joint| joint.at.into()).collect::<Vec<Point>>());
     let is_corner = |joint: &&Joint| {
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
         if let [tie] = joint.ties[..] {
-            // A crease that stops anywhere else has nearly always been lost, unless the faces show that it has ended.
+            // A crease that stops anywhere else has nearly always been lost.
             let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
-            let piece = &pieces[tie.piece];
-            let beyond = piece
-                .primitive
-                .at(tie.place(joint, pieces) + (4.0 * tie.end.unwrap_or(0) as f64 - 2.0) * 2.0 * tie.spacing);
-            // A crease that only overshoots a corner has not faded.
-            let is_clear = places.nearest(joint.at.into(), 2).iter().skip(1).all(|other| other.1 > 3.0 * tie.spacing);
-            let fades = piece.is_exact() && piece.length() > 5.0 && is_clear && around.is_smooth_at(beyond);
-            return (is_at_rim || fades) && firmness > LEAST_FIRMNESS / 2.0;
+            return is_at_rim && firmness > AT_RIM;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
         let faces: BTreeSet<usize> = joint.ties.iter().filter_map(|tie| pieces[tie.piece].faces).flatten().collect();
         // Two creases that meet where a third should leave may only be going round a small fillet.
         let is_rounded = joint.ties.len() == 2 && around.is_rounded(joint.at, &faces);
-        !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS && !is_rounded
+        // Where a line runs into an arc, either may overshoot, and leave a spur that lies along the other.
+        let tangents = || joint.ties.iter().map(|tie| pieces[tie.piece].primitive.tangent(tie.place(joint, pieces)));
+        let turns = tangents().any(|a| tangents().any(|b| a.dot(&b).abs() < CORNER_TURN.cos()));
+        let is_cusp = joint.turn(pieces).is_some_and(|turn| turn > CLEAR_TURN);
+        (turns || is_cusp) && !joint.is_smooth(pieces) && firmness * clarity > LEAST_FIRMNESS && !is_rounded
     };
     joints.iter().filter(is_corner).collect()
 }

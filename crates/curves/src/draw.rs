@@ -94,7 +94,8 @@ fn sequels(
         let is_line = piece.primitive.is_line() && !piece.faces.iter().flatten().any(is_bent);
         let is_line =
             is_line && !(boundary && around.is_freeform_at(piece.primitive.at(piece.span[0].midpoint(piece.span[1]))));
-        if !(piece.is_exact() || (is_line && piece.length() >= FIRM_LINE)) {
+        let wanders = piece.faces.is_some_and(|faces| around.wanders(faces));
+        if wanders || !(piece.is_exact() || (is_line && piece.length() >= FIRM_LINE)) {
             stretch.joints.iter().flatten().enumerate().for_each(|(end, &joint)| ends[joint].push((number, end)));
         }
     }

@@ -4,17 +4,18 @@ use rayon::prelude::*;
 use sfd_cloud::{Groups, median};
 use sfd_faces::{Border, CREASE_ANGLE, Errors, Face, Kind, Node, Segmentation, Surface};
 
-use crate::Vector;
+use crate::beside::Surroundings;
 use crate::piece::Piece;
 use crate::primitive::Primitive;
 use crate::votes::{Vote, index};
+use crate::{Vector, breaklines};
 
 /// Nodes within this many spacings of the intersection show that their face reaches it.
-const REACH: f64 = 2.2;
+pub(crate) const REACH: f64 = 2.2;
 /// A face has left the crease where it shows no node for this many spacings, or for seven of its usual steps.
 const LONGEST_GAP: f64 = 5.0;
 /// Under noise, the detector must take this share of a border for a crease.
-const LEAST_SHARP: f64 = 0.2;
+pub(crate) const LEAST_SHARP: f64 = 0.2;
 /// Nodes that lie further than this many spacings to one side of their plane are not just rounding off a crease.
 const SAG: f64 = 0.4;
 /// At this many times a scan's usual spacing, scan lines lie far apart and a spacing is a wide gap to bridge.
@@ -43,7 +44,8 @@ pub(crate) struct Intersections {
     pub votes: Vec<Vote>,
 }
 
-pub(crate) fn of(segmentation: &Segmentation, usual: f64) -> Intersections {
+pub(crate) fn of(around: &Surroundings) -> Intersections {
+    let (segmentation, usual) = (around.segmentation, around.usual_spacing);
     // Without noise, a border that is mostly smooth can be trusted to show where it is not.
     let borders = segmentation
         .borders
@@ -52,6 +54,9 @@ pub(crate) fn of(segmentation: &Segmentation, usual: f64) -> Intersections {
     let mut sizes = vec![0; segmentation.faces.len()];
     segmentation.nodes.iter().for_each(|node| sizes[node.face] += 1);
     let of_border = |border: &Border| match border.faces.map(|face| segmentation.faces[face].surface) {
+        _ if around.wanders(border.faces) => {
+            Intersections { pieces: breaklines::pieces(border, &around.nodes), votes: Vec::new() }
+        }
         [Some(a), Some(b)] => {
             let surfaces = [(0, a), (1, b)].map(|(side, surface)| at_border(surface, border, side));
             of_fitted(border, surfaces, usual, &sizes, segmentation).unwrap_or_default()

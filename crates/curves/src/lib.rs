@@ -4,6 +4,7 @@
 //! [`Agreement`] compares curves with the truth.
 
 mod beside;
+mod breaklines;
 mod corners;
 mod draw;
 mod error;

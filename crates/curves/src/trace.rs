@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use sfd_cloud::{CurveShape, KdTree, Point, Wireframe};
-use sfd_faces::{Labelled, Outside, Settings};
+use sfd_faces::{Labelled, Outside, Segmentation, Settings};
 
 use crate::beside::Surroundings;
 use crate::intersections::{Intersections, OUTSKIRTS};
@@ -52,12 +52,7 @@ pub fn reconstruct(evidence: &Evidence, outside: &Outside) -> Result<Reconstruct
 
 /// The same with a tolerance of your own, or with fewer kinds of face.
 pub fn reconstruct_with(evidence: &Evidence, outside: &Outside, settings: &Settings) -> Result<Reconstruction, Error> {
-    evidence.check(outside)?;
-    if let Some(tolerance) = settings.tolerance.filter(|&tolerance| !(tolerance.is_normal() && tolerance > 0.0)) {
-        return Err(Error::Tolerance(tolerance));
-    }
-    let Evidence { points, sharp, boundary, spacing, .. } = *evidence;
-    let segmentation = sfd_faces::segment(&Labelled { points, sharp, boundary, spacing }, outside, settings);
+    let (segmentation, Evidence { points, boundary, .. }) = (evidence.segment(outside, settings)?, *evidence);
     let (cloud, _) = KdTree::distinct(points);
     let surroundings = Surroundings::new(&segmentation, &cloud);
     let rim_votes = Votes::for_rims(&cloud, evidence);
@@ -71,8 +66,7 @@ pub fn reconstruct_with(evidence: &Evidence, outside: &Outside, settings: &Setti
 /// The intersections of fitted faces, and what the detector's votes show besides.
 fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> Wireframe {
     let cloud = surroundings.cloud;
-    let Intersections { pieces: exact, votes } =
-        intersections::of(surroundings.segmentation, surroundings.usual_spacing);
+    let Intersections { pieces: exact, votes } = intersections::of(surroundings);
     let votes = Votes::for_creases(cloud, evidence).changed(|vote| surroundings.confirmed(vote)).with(votes);
     let votes = unexplained(votes, &exact);
     let exact: Vec<Piece> = exact.into_par_iter().filter(|piece| !surroundings.is_cut_off(piece)).collect();
@@ -122,6 +116,16 @@ fn unexplained(votes: Votes, exact: &[Piece]) -> Votes {
 }
 
 impl Evidence<'_> {
+    /// The faces alone.
+    pub fn segment(&self, outside: &Outside, settings: &Settings) -> Result<Segmentation, Error> {
+        self.check(outside)?;
+        if let Some(tolerance) = settings.tolerance.filter(|&tolerance| !(tolerance.is_normal() && tolerance > 0.0)) {
+            return Err(Error::Tolerance(tolerance));
+        }
+        let Self { points, sharp, boundary, spacing, .. } = *self;
+        Ok(sfd_faces::segment(&Labelled { points, sharp, boundary, spacing }, outside, settings))
+    }
+
     fn check(&self, outside: &Outside) -> Result<(), Error> {
         let expected = self.points.len();
         let rows = [

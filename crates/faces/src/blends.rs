@@ -261,6 +261,7 @@ impl<'a> Section<'a> {
                 noise: (0.07 * self.noise).max(LEAST_NOISE) * across.norm(),
                 warp: 0.0,
                 smoothing: 0.0,
+                least_radius: 0.0,
                 source: Source::Exact,
             },
         })

@@ -1,13 +1,19 @@
 //! Where patches touch.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
-use sfd_cloud::median;
+use sfd_cloud::{KdTree, Point, median};
 
 use crate::fit::subsample;
-use crate::graph::Graph;
+use crate::graph::{Graph, LINKS};
 use crate::patches::{FREE, Patches};
 use crate::surface::angle_between;
 use crate::{CREASE_ANGLE, Surface, Vector};
+
+/// A patch that is fewer spacings wide can have gaps, of up to so many.
+pub(crate) const NARROW: f64 = 3.0;
+const LONGEST_GAP: f64 = 12.0;
 
 /// The border between two patches.
 pub(crate) struct Contact {
@@ -32,12 +38,53 @@ impl Contact {
 
 /// All of them, the longest first.
 pub(crate) fn contacts(graph: &Graph, patches: &Patches) -> Vec<Contact> {
+    linked(graph, patches, |node| graph.links(node))
+}
+
+/// Those that narrow patches have across gaps, besides the `touching` ones.
+pub(crate) fn across_gaps(graph: &Graph, patches: &Patches, touching: &[Contact]) -> Vec<Contact> {
+    let bridges = bridges(graph, patches, touching, &patches.labels);
+    linked(graph, patches, |node| bridges.get(&node).into_iter().flatten().copied())
+}
+
+/// For each node of a narrow patch, the like ones that lie beyond a gap and in other `parts`. Chance leaves stretches of
+/// a narrow face with no node of its own.
+pub(crate) fn bridges(
+    graph: &Graph,
+    patches: &Patches,
+    touching: &[Contact],
+    parts: &[u32],
+) -> BTreeMap<usize, Vec<usize>> {
+    let members = patches.members(graph);
+    let narrow = members.iter().zip(widths(touching, &members)).filter(|own| own.1 < NARROW).flat_map(|own| own.0);
+    let narrow: Vec<usize> = narrow.map(|&node| node as usize).collect();
+    let tree = KdTree::new(&narrow.iter().map(|&node| graph.points[node].into()).collect::<Vec<Point>>());
+    let bridges = |node: usize| {
+        let (from, spacing) = (graph.points[node], graph.spacing[node]);
+        // A slot that parts two faces has no node in it at all.
+        let is_unbroken = |&other: &usize| {
+            let is_seen =
+                |share: f64| graph.tree.nearest(from.lerp(&graph.points[other], share).into(), 1)[0].1 < spacing;
+            parts[other] != parts[node] && [0.25, 0.5, 0.75].into_iter().all(is_seen)
+        };
+        let near = tree.nearest(from.into(), LINKS).into_iter().filter(|near| near.1 < LONGEST_GAP * spacing);
+        near.map(|near| narrow[near.0 as usize]).filter(is_unbroken).collect()
+    };
+    narrow.par_iter().map(|&node| (node, bridges(node))).collect()
+}
+
+/// The contacts that each node's `links` make, which come nearest first.
+fn linked<I: Iterator<Item = usize>>(
+    graph: &Graph,
+    patches: &Patches,
+    links: impl Fn(usize) -> I + Sync,
+) -> Vec<Contact> {
     let mut ranks = vec![0; graph.len()];
     graph.shuffled.iter().zip(0u32..).for_each(|(&node, rank)| ranks[node as usize] = rank);
     // Each node's nearest neighbour in each other patch, in the shuffled order.
     let across = |mut found: Vec<_>, node: usize| {
         let (own, first) = (patches.labels[node], found.len());
-        let beside = graph.links(node).map(|other| (other, patches.labels[other]));
+        let beside = links(node).map(|other| (other, patches.labels[other]));
         for (other, patch) in beside.filter(|&(_, patch)| patch != own && patch != FREE && own != FREE) {
             let (key, pair) = if own < patch { ([own, patch], [node, other]) } else { ([patch, own], [other, node]) };
             if found[first..].iter().all(|&(known, _, _)| known != key) {

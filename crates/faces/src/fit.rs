@@ -78,7 +78,8 @@ impl Fit {
             let rough = Self::refined(guess.surface, &few, 6);
             if rough.misfit < 1.2 * best.misfit {
                 let fit = if few.len() < samples.len() { Self::refined(rough.surface, samples, 4) } else { rough };
-                best = if cost(&fit) < cost(&best) { fit } else { best };
+                let is_resolved = fit.surface.radius() > samples[0].tolerance.least_radius;
+                best = if is_resolved && cost(&fit) < cost(&best) { fit } else { best };
             }
         }
         best

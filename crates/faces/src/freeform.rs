@@ -1,25 +1,45 @@
 //! Patches that only approximate one smooth surface: a warped wall's, or a free-form face's.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use sfd_cloud::{Groups, median};
 
-use crate::contacts::{Contact, widths};
-use crate::fit::{covariance, subsample};
+use crate::contacts::{Contact, NARROW, across_gaps, widths};
+use crate::fit::{Fit, covariance, subsample};
 use crate::graph::Graph;
-use crate::patches::Patches;
+use crate::patches::{JUDGED, Patches};
 use crate::probe::{above_quadric, deviation};
+use crate::simplest::{FLAT, turn};
 use crate::{CREASE_ANGLE, Kind, Vector};
 
 /// What a border with a free-form neighbour adds to its vote, and what a free-form face's borders must gain together.
 const NEIGHBOUR: f64 = 0.3;
 const LEAST_GAIN: f64 = 1.2;
+/// A lower step than this, in spacings, is none.
+const FLUSH: f64 = 0.5;
+/// A border is no seam if the detector takes this share of it for a crease.
+const SHARP: f64 = 0.7;
 
 /// The patches of each face, the largest first.
 pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Vec<Vec<usize>> {
     let members = patches.members(graph);
     let widths = widths(contacts, &members);
+    let is_flat = |(patch, nodes): (usize, &Vec<u32>)| {
+        let samples =
+            Vec::from_iter(graph.samples(nodes, JUDGED / 4).iter().map(|own| own.on(&patches.surface(patch))));
+        graph.tolerance[nodes[0] as usize].warp > 0.0 && turn(&Fit::plane(&samples).surface, &samples) < 2.0 * FLAT
+    };
+    let is_flat: Vec<bool> = members.par_iter().enumerate().map(is_flat).collect();
     // Positive if a border is only a seam between two approximations.
     let vote = |contact: &Contact| {
+        // A round patch that is nearly flat only follows a face's rise and fall. So do two planes that hardly turn.
+        let is_round = contact.patches.iter().any(|&patch| !patches.surface(patch).is_plane());
+        if contact.turn < if is_round { 3.0 * FLAT } else { FLAT }
+            && contact.patches.iter().all(|&patch| is_flat[patch])
+        {
+            return 1.0;
+        }
         let narrower = widths[contact.patches[0]].min(widths[contact.patches[1]]);
         // Without noise a small window shows a jump in curvature too, and a quadric follows it better.
         let is_exact = graph.tolerance[contact.pairs[0][0]].is_exact();
@@ -30,7 +50,8 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
         (gain / (a.max(b) / a.min(b)).powf(0.1)).ln().clamp(-1.0, 1.0)
     };
     let is_gentle = |contact: &&Contact| {
-        contact.turn < 2.0 * CREASE_ANGLE && contact.step < 2.0 && contact.sharp < 0.7 && contact.pairs.len() >= 8
+        let is_flush = || rise(graph, patches, contact) < FLUSH;
+        contact.turn < 2.0 * CREASE_ANGLE && contact.sharp < SHARP && contact.pairs.len() >= 8 && is_flush()
     };
     let gentle = contacts.par_iter().filter(|_| graph.kinds.has(Kind::Freeform)).filter(is_gentle);
     let votes: Vec<(&Contact, f64)> = gentle.map(|contact| (contact, vote(contact))).collect();
@@ -49,10 +70,31 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     let seams: Vec<_> =
         votes.iter().filter(|(contact, _)| contact.patches.iter().all(|&patch| is_tile[patch])).collect();
     let (mut groups, mut gains) = (Groups::new(members.len()), vec![0.0; members.len()]);
-    seams.iter().for_each(|(seam, _)| groups.unite(seam.patches[0], seam.patches[1]));
+    // A few stray nodes make no seam between two sides of a long step.
+    let is_step = |own: &&Contact| own.turn < CREASE_ANGLE && own.sharp >= SHARP && own.step > 1.0;
+    let steps: Vec<&Contact> = contacts.iter().filter(is_step).collect();
+    for (seam, _) in &seams {
+        let mut sides = |contact: &Contact| BTreeSet::from(contact.patches.map(|patch| groups.of(patch)));
+        let own = sides(seam);
+        if steps.iter().take_while(|step| step.pairs.len() > seam.pairs.len()).all(|step| sides(step) != own) {
+            groups.unite(seam.patches[0], seam.patches[1]);
+        }
+    }
     seams.iter().for_each(|(seam, vote)| {
         gains[groups.of(seam.patches[0])] += (vote + 0.05) * (seam.pairs.len() as f64 / 100.0).sqrt()
     });
+    // A riser that is too narrow to show its tilt comes in lengths, each tilted by chance.
+    let is_strip = |patch: usize| {
+        widths[patch] < NARROW
+            && patches.surface(patch).is_plane()
+            && !graph.tolerance[members[patch][0] as usize].is_exact()
+    };
+    for contact in contacts.iter().chain(&across_gaps(graph, patches, contacts)) {
+        if contact.patches.into_iter().all(is_strip) && contact.turn < 1.5 * CREASE_ANGLE && contact.step < FLUSH {
+            groups.unite(contact.patches[0], contact.patches[1]);
+            gains[groups.of(contact.patches[0])] = f64::INFINITY;
+        }
+    }
     let mut faces = vec![Vec::new(); members.len()];
     for patch in 0..members.len() {
         let group = groups.of(patch);
@@ -63,6 +105,15 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     faces
 }
 
+/// The step that the nodes take across a border, in spacings. Patches that miss their nodes can part where those do not.
+fn rise(graph: &Graph, patches: &Patches, contact: &Contact) -> f64 {
+    let rise = |[own, other]: [usize; 2]| {
+        let (from, to) = (graph.points[own], graph.points[other]);
+        patches.surface(contact.patches[0]).normal(from.lerp(&to, 0.5)).dot(&(to - from)) / graph.scale[own]
+    };
+    median(subsample(&contact.pairs, 64).into_iter().map(rise)).map_or(0.0, f64::abs)
+}
+
 /// How much better one quadric across a border fits the nodes within `radius` spacings than its two patches do. At a
 /// true border the curvature jumps. Patches that only approximate a surface miss it most where they meet.
 fn gain(graph: &Graph, patches: &Patches, contact: &Contact, radius: f64) -> f64 {
@@ -71,16 +122,17 @@ fn gain(graph: &Graph, patches: &Patches, contact: &Contact, radius: f64) -> f64
         graph.tree.each_within(middle.into(), reach, |other, _| near.push(other as usize));
         let sides = contact.patches.map(|patch| {
             let own: Vec<usize> = near.iter().copied().filter(|&other| patches.of(other) == Some(patch)).collect();
-            (patches.surface(patch), subsample(&own, 60))
+            (patches.all[patch], subsample(&own, 60))
         });
         let ways = sides.iter().flat_map(|side| &side.1).map(|&other| (graph.points[other] - middle) / reach);
         let ways: Vec<Vector> = ways.collect();
         let across = deviation(&above_quadric(&ways, covariance(ways.iter().copied()).1.axes[0].into()))? * reach;
-        // Form error may have moved either side as a whole.
+        // Form error may have moved either side as a whole, though no further than it is allowed to.
         let tolerance = graph.tolerance[node];
-        let squares = sides.iter().map(|(surface, nodes)| {
-            let errors = nodes.iter().map(|&other| surface.distance(graph.points[other]));
-            let level = if tolerance.is_exact() { 0.0 } else { errors.clone().sum::<f64>() / nodes.len() as f64 };
+        let squares = sides.iter().map(|(patch, nodes)| {
+            let errors = nodes.iter().map(|&other| patch.fit.surface.distance(graph.points[other]));
+            let (level, most) = (errors.clone().sum::<f64>() / nodes.len() as f64, tolerance.warp * patch.size);
+            let level = level.abs().min(most).copysign(level);
             errors.map(|error| (error - level).powi(2)).sum::<f64>() / (nodes.len() as f64 - 1.0).max(1.0)
         });
         let floor =

@@ -10,6 +10,9 @@ use crate::patches::{FEWEST, FREE, Patches};
 use crate::probe::{flattest_plane, own_layer};
 use crate::tolerance::{DEVIATIONS, Source};
 
+/// A patch of more nodes than this grows no further from those on a crease. A narrow face has no others.
+const WIDE: usize = 185;
+
 struct Grower<'a> {
     graph: &'a Graph,
     patches: &'a mut Patches,
@@ -184,7 +187,9 @@ impl<'a> Grower<'a> {
             }
             let Some(&member) = found.get(done).filter(|_| found.len() < 3 * start.len()) else { return found };
             done += 1;
-            if self.is_free(member as usize) {
+            // A wide face ends at a crease. Beyond a low step, another face may happen to lie on its surface.
+            let is_at_crease = self.graph.sharp[member as usize] && start.len() > WIDE;
+            if self.is_free(member as usize) && !is_at_crease {
                 let is_new = |other: &u32| self.reached[*other as usize] != self.search;
                 next.extend(self.graph.near[member as usize].links.into_iter().filter(is_new));
                 if !std::ptr::eq(self.near, &self.graph.near[..]) {

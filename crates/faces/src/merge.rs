@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use sfd_cloud::Groups;
 
 use crate::CREASE_ANGLE;
-use crate::contacts::{Contact, contacts};
+use crate::contacts::{Contact, across_gaps, bridges, contacts};
 use crate::cost::{Cost, PRICE, price};
 use crate::fit::{Fit, form, subsample, tolerance};
 use crate::graph::{Graph, LINKS};
@@ -16,9 +16,13 @@ use crate::simplest::FormError;
 /// Makes one patch of each two that cost less with one surface, along the longest borders first.
 pub(crate) fn merge(graph: &Graph, patches: &mut Patches) {
     let (mut members, mut groups) = (patches.members(graph), Groups::new(patches.all.len()));
-    let mut tried = HashSet::new();
+    let (mut tried, touching) = (HashSet::new(), contacts(graph, patches));
     // A small patch's surface is rough, so the limits on what is tried are generous.
-    for contact in contacts(graph, patches).iter().filter(|own| own.turn < 2.0 * CREASE_ANGLE && own.step < 1.0) {
+    for contact in touching
+        .iter()
+        .chain(&across_gaps(graph, patches, &touching))
+        .filter(|own| own.turn < 2.0 * CREASE_ANGLE && own.step < 1.0)
+    {
         let mut sides = contact.patches.map(|patch| groups.of(patch));
         sides.sort_by_key(|&side| Reverse(members[side].len()));
         let [large, small] = sides;
@@ -76,6 +80,11 @@ pub(crate) fn separate(graph: &Graph, patches: &mut Patches) {
     let (mut parts, mut sizes) = (Groups::new(graph.len()), vec![0; graph.len()]);
     for node in (0..graph.len()).filter(|&node| patches.labels[node] != FREE) {
         let own = graph.links(node).take(12).filter(|&other| patches.labels[other] == patches.labels[node]);
+        own.for_each(|other| parts.unite(other, node));
+    }
+    let touching: Vec<u32> = (0..graph.len()).map(|node| parts.of(node) as u32).collect();
+    for (node, beyond) in bridges(graph, patches, &contacts(graph, patches), &touching) {
+        let own = beyond.into_iter().filter(|&other| patches.labels[other] == patches.labels[node]);
         own.for_each(|other| parts.unite(other, node));
     }
     (0..graph.len()).for_each(|node| sizes[parts.of(node)] += 1);

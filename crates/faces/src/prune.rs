@@ -1,9 +1,11 @@
 //! Giving up the patches that are not worth their cost.
 
+use crate::CREASE_ANGLE;
 use crate::cost::{BORDER, Cost, price};
 use crate::fit::{EXACT, Fit, misfit};
 use crate::graph::Graph;
 use crate::patches::{FREE, JUDGED, Patch, Patches};
+use crate::surface::angle_between;
 use crate::tolerance::{DEVIATIONS, Source};
 
 /// What it costs a node that none of its neighbours is in any patch, and among leaves that none is in its own.
@@ -41,7 +43,14 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
         let of_rivals = |value: fn(&Patch) -> f64| {
             theirs.iter().map(|near| value(&patches.all[near.1])).sum::<f64>() / theirs.len() as f64
         };
-        let rounding = mean(&|node| graph.rounding(node, 2.0 * foreign - 0.4));
+        // Parallel faces have no edge to round: between a thin wall's two sides lies a rim, and a riser in a step.
+        let is_at_edge = |node: usize| {
+            let mut near: Vec<_> =
+                rivals.iter().map(|&rival| patches.surface(rival as usize).measure(graph.points[node])).collect();
+            near.sort_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
+            near.len() < 2 || angle_between(near[0].1, near[1].1) > CREASE_ANGLE
+        };
+        let rounding = mean(&|node| if is_at_edge(node) { graph.rounding(node, 2.0 * foreign - 0.4) } else { 0.0 });
         let allowances = [of_rivals(Patch::shared), rounding, 0.2 * of_rivals(|rival| rival.fit.reach())];
         let cost = Cost::new(count, of_rivals(|rival| rival.correlation), &allowances);
         // Nodes that are scattered among one rival's, as the tail of its noise is, must each be told from those.

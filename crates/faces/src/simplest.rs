@@ -10,9 +10,11 @@ use crate::surface::angle_between;
 use crate::{Kind, Surface};
 
 /// A measured face is a plane if half of it is turned from one by less than this.
-const FLAT: f64 = 2f64.to_radians();
+pub(crate) const FLAT: f64 = 2f64.to_radians();
 /// A plane may bow by this share of its size, and by more only within half a spacing.
 const BOW: f64 = 0.013;
+/// A round surface may leave this share of a plane's misfit.
+const ROUND: f64 = 0.2;
 /// A patch that has this share of a face's nodes stands for it.
 const MAIN: f64 = 0.85;
 
@@ -49,7 +51,10 @@ pub(crate) fn surface(
         .into_iter()
         .take_while(|&kind| kind != limit)
         .filter(|&kind| graph.kinds.has(kind) && !tolerance.is_exact());
-    let simpler = simpler.filter_map(|kind| Fit::of_kind(&samples, &[patch.fit.surface], kind)).find(is_allowed);
+    // Some vast torus passes near any rolling ground. A face of several patches is round only if that is most of its shape.
+    let is_round = |fit: &Fit| fit.misfit < ROUND * Fit::plane(&samples).misfit;
+    let simpler = simpler.filter_map(|kind| Fit::of_kind(&samples, &[patch.fit.surface], kind));
+    let simpler = simpler.filter(|fit| is_main || fit.surface.is_plane() || is_round(fit)).find(is_allowed);
 
     // A round surface that misses its nodes by more than a real one does is only an approximation.
     let most = (0.4 * BOW * patch.size).hypot(0.2 * mean(&|node| graph.scale[node])) / tolerance.noise;
@@ -83,6 +88,6 @@ impl FormError {
 }
 
 /// The median angle between some samples' normals and a surface's.
-fn turn(surface: &Surface, samples: &[Sample]) -> f64 {
+pub(crate) fn turn(surface: &Surface, samples: &[Sample]) -> f64 {
     median(samples.iter().map(|sample| angle_between(sample.normal, surface.normal(sample.at)))).unwrap_or(0.0)
 }

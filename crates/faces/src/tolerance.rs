@@ -16,6 +16,8 @@ pub(crate) const LEAST_NOISE: f64 = 0.011;
 const WARP: [f64; 2] = [0.003, 0.008];
 /// Neighbours' errors have this correlation or more where a sensor smooths.
 const SMOOTHED: f64 = 0.2;
+/// In spacings. A tighter round surface passes through any narrow strip and the nodes on either side of it.
+const LEAST_RADIUS: f64 = 1.5;
 /// One node in so many is probed.
 const PROBED: usize = 8;
 /// What is rougher than this, in spacings, and far rougher than the sensor's noise, may be foliage.
@@ -42,6 +44,8 @@ pub(crate) struct Tolerance {
     pub warp: f64,
     /// From 0 for white noise to 1 if neighbours clearly share their errors, as they do where a sensor smooths.
     pub smoothing: f64,
+    /// A tighter surface than this would only thread the nodes.
+    pub least_radius: f64,
     pub source: Source,
 }
 
@@ -111,6 +115,7 @@ pub(crate) fn tolerances(graph: &Graph, given: Option<f64>) -> Vec<Tolerance> {
             noise: if noise.is_normal() && !near.is_thread { noise } else { 0.0 },
             warp,
             smoothing: 0.0,
+            least_radius: if source == Source::Exact { 0.0 } else { LEAST_RADIUS * spacing },
             source,
         }
     };

@@ -5,12 +5,13 @@ mod rims;
 mod shadow;
 mod sides;
 mod stretches;
+mod valid;
 
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
-use sfd_faces::Surface;
+use sfd_faces::{Node, Surface};
 
 use self::sides::{Creases, MEETING, Side, crossing};
 use self::stretches::Stretch;
@@ -21,6 +22,7 @@ use crate::beside::Surroundings;
 const TINY: f64 = 25.0;
 
 /// Closed loops whose last point joins the first. The outer one is first, and runs anticlockwise about the normal.
+/// No loop crosses or touches itself or another.
 pub type Outline = Vec<Vec<Point>>;
 
 /// One loop around a plane or in it.
@@ -30,8 +32,7 @@ struct Cycle {
     sides: Vec<Side>,
     /// Whether each side is an open rim.
     is_open: Vec<bool>,
-    /// Whether it is part of the polygon. A plane's outlying islands are not.
-    is_main: bool,
+    is_opening: bool,
     /// Whether it is a rectangle that stands for a ring too small to show its shape.
     is_tiny: bool,
 }
@@ -69,7 +70,7 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
                 sides
             };
             let is_open = rims::open_sides(&sides, ring, surroundings, boundary)?;
-            Some(Cycle { face, normal, sides, is_open, is_tiny, is_main })
+            Some(Cycle { face, normal, sides, is_open, is_tiny, is_opening: ring.area < 0.0 })
         };
         rings.iter().filter_map(cycle).collect()
     };
@@ -85,15 +86,31 @@ pub(crate) fn outlines(surroundings: &Surroundings, boundary: &[bool], wireframe
         let mut polygon: Vec<Point> = paths.into_iter().flat_map(|path| path.points).map(Point::from).collect();
         polygon.dedup();
         polygon.truncate(polygon.len() - usize::from(polygon.len() > 1 && polygon.first() == polygon.last()));
-        let outline = &mut outlines[cycle.face];
-        if cycle.is_main && polygon.len() > 2 && (area(&polygon, cycle.normal) > 0.0) == outline.is_empty() {
-            outline.push(polygon);
+        if polygon.len() > 2 && (area(&polygon, cycle.normal) > 0.0) != cycle.is_opening {
+            outlines[cycle.face].push(polygon);
         }
     }
     add_small_openings(&cycles, &creases, &wireframe.curves, &mut outlines);
     wireframe.curves.extend(rims.curves);
     wireframe.boundary_corners.extend(rims.boundary_corners);
-    outlines
+    let polygon = |(face, loops): (usize, &Outline)| match surroundings.surface(face) {
+        Some(Surface::Plane { point, normal }) => polygon(loops, &nodes[face], point, normal),
+        _ => Outline::new(),
+    };
+    outlines.par_iter().enumerate().map(polygon).collect()
+}
+
+/// What a plane's `loops` enclose. If they enclose nothing, the polygon follows its nodes, or is their rectangle.
+fn polygon(loops: &[Vec<Point>], nodes: &[Node], point: Vector, normal: Vector) -> Outline {
+    let through = |ring: &[Node]| ring.iter().map(|node| node.at.into()).collect::<Vec<Point>>();
+    let rings = || alpha::rings(nodes, point, normal).iter().map(|ring| through(&ring.nodes)).collect::<Outline>();
+    let rectangle = || {
+        let flat = |node: &Node| Node { at: node.at - normal * normal.dot(&(node.at - point)), ..*node };
+        let sides = Stretch::rectangle(&nodes.iter().map(flat).collect::<Vec<_>>(), normal, &[]);
+        [sides.iter().map(|side| side.nodes[0].at.into()).collect()]
+    };
+    let polygon = valid::polygon(loops, point, normal).or_else(|| valid::polygon(&rings(), point, normal));
+    polygon.or_else(|| valid::polygon(&rectangle(), point, normal)).unwrap_or_default()
 }
 
 /// Along and across a plane's three longest straight creases and its longest `rim`: built things are mostly square.

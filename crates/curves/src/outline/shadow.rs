@@ -53,7 +53,7 @@ pub(super) fn of(tiny: &Cycle, cycles: &[Cycle], around: &Surroundings) -> Optio
             normal,
             sides: sides.collect::<Option<_>>()?,
             is_open: vec![true; 4],
-            is_main: true,
+            is_opening: true,
             is_tiny: false,
         })
     })

@@ -1,0 +1,44 @@
+//! A polygon that is valid as GIS programs ask: its loops neither cross nor touch, and it is in one part.
+
+use i_overlay::core::fill_rule::FillRule;
+use i_overlay::float::simplify::SimplifyShape;
+use i_overlay::mesh::float::outline::offset::OutlineOffset;
+use i_overlay::mesh::float::style::{LineJoin, OutlineStyle};
+use sfd_cloud::{KdTree, Point};
+
+use super::{Outline, area};
+use crate::Vector;
+use crate::primitive::plane_axes;
+
+/// Loops that touch are moved out by this share of the polygon's size: too little to show, and too much for rounding to
+/// undo.
+const MARGIN: f64 = 1e-5;
+/// In radians. A sharper corner is cut off when its loop is moved.
+const SHARPEST: f64 = 0.05;
+
+/// The largest part of a plane that some loops enclose, as their directions count it. Corners in it keep their digits.
+pub(super) fn polygon(loops: &[Vec<Point>], origin: Vector, normal: Vector) -> Option<Outline> {
+    let (corners, [x, y]) = (loops.concat(), plane_axes(normal));
+    let size = corners.iter().map(|&corner| (Vector::from(corner) - origin).norm()).fold(0.0, f64::max);
+    let chart = |&corner: &Point| [x, y].map(|axis| axis.dot(&(Vector::from(corner) - origin)) / size);
+    let flat: Vec<Vec<[f64; 2]>> = loops.iter().map(|own| own.iter().map(chart).collect()).collect();
+    if !flat.iter().flatten().flatten().all(|number| number.is_finite()) {
+        return None;
+    }
+    // Loops keep clear of each other if moving them in or out changes no count of corners.
+    let parts = flat.simplify_shape(FillRule::Positive);
+    let moved = |by: f64| parts.outline(&OutlineStyle::new(by).line_join(LineJoin::Miter(SHARPEST)));
+    let counts = |parts: &[Vec<Vec<[f64; 2]>>]| parts.iter().flatten().map(Vec::len).collect::<Vec<_>>();
+    let wider = moved(MARGIN);
+    let is_clear = counts(&parts) == counts(&wider) && counts(&parts) == counts(&moved(-MARGIN));
+
+    let known = KdTree::new(&corners);
+    let lifted = |&[u, v]: &[f64; 2]| {
+        let at = Point::from(origin + (x * u + y * v) * size);
+        let (row, distance) = known.nearest(at, 1)[0];
+        if distance < 1e-3 * MARGIN * size { corners[row as usize] } else { at }
+    };
+    let parts = if is_clear { &parts } else { &wider }.iter();
+    let parts = parts.map(|part| part.iter().map(|own| own.iter().map(lifted).collect()).collect::<Outline>());
+    parts.max_by(|a, b| area(&a[0], normal).total_cmp(&area(&b[0], normal)))
+}
