@@ -85,9 +85,12 @@ def truth(blocks: list[Block]) -> tuple[Array, Array]:
     return np.array(list(segments.values())), np.array(corners)
 
 
-def scan(blocks: list[Block], random: np.random.Generator) -> Array:
+def scan(blocks: list[Block], random: np.random.Generator, sag: float = 0.0) -> Array:
+    """The main roof's ridge and the middles of its rafters each hang by `sag`."""
     places = random.uniform(-15, 15, (900 * DENSITY, 2))
     height, plane = seen(blocks, places)
+    x, y = np.minimum(abs(places) / blocks[0].box[1::2], 1).T
+    height -= sag * ((1 - x**2) * (1 - y) + np.sin(np.pi * y)) * (x < 1)
     points = np.c_[places, height][plane >= 0]
     return points + random.normal(0, NOISE, points.shape)
 
@@ -124,6 +127,7 @@ def main() -> None:
     parser.add_argument("--sfd", default="sfd")
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--first", type=int, default=0, help="the first seed; those from 1000 up were used for tuning")
+    parser.add_argument("--sag", type=float, default=0.0, help="how far ridges and rafters hang, in metres")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         clouds, results, houses = Path(scratch) / "clouds", Path(scratch) / "results", {}
@@ -131,7 +135,7 @@ def main() -> None:
         for seed in range(arguments.first, arguments.first + arguments.count):
             random = np.random.default_rng(seed)
             houses[seed] = house(random)
-            np.save(clouds / f"{seed}.npy", scan(houses[seed], random))
+            np.save(clouds / f"{seed}.npy", scan(houses[seed], random, arguments.sag))
         command = [arguments.sfd, "curves", clouds, "--out", results, "--not-degrees", "--quiet"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         report(np.sum([counts(blocks, results / f"{seed}.json") for seed, blocks in houses.items()], 0))

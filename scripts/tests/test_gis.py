@@ -1,6 +1,7 @@
 """GDAL and GeoPandas open what `curves` and `faces` write, in the right place and with its attributes."""
 
 import json
+import os
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -11,6 +12,7 @@ import laspy
 import numpy as np
 import pyproj
 import pytest
+import shapely
 
 SURVEY = np.array([500_000.0, 5_700_000.0, 100.0])
 
@@ -104,3 +106,18 @@ def test_dxf_has_its_unit(sfd, roof):
     audit = document.audit()
     assert not audit.has_errors and not audit.has_fixes
     assert subprocess.check_output(["ogrinfo", "-al", "faces.dxf"], text=True).count("LINESTRING Z") == 3
+
+
+@pytest.mark.skipif("SFD_TEST_DATA" not in os.environ, reason="needs SFD_TEST_DATA")
+def test_every_plane_of_the_real_scans_is_a_valid_polygon(sfd):
+    scans = sorted(Path(os.environ["SFD_TEST_DATA"], "real").glob("*.npy"))
+    assert scans
+    for scan in scans:
+        sfd("curves", str(scan), "--out", "out.json")
+        for face in json.loads(Path("out.json").read_text())["faces"]:
+            if face["kind"] == "plane":
+                axes = np.linalg.svd([face["normal"]])[2][1:].T
+                outer, *openings = (np.subtract(loop, face["point"]) @ axes for loop in face["outline"])
+                polygon = shapely.Polygon(outer, openings)
+                assert polygon.is_valid, (scan.name, shapely.is_valid_reason(polygon))
+                assert polygon.area == pytest.approx(face["area"]) and polygon.area > 0

@@ -6,14 +6,14 @@ use std::path::Path;
 use sfd_cloud::{CoordinateSystem, Wireframe};
 use sfd_curves::Reconstruction;
 
-use crate::{Error, dxf, flatgeobuf, gis, lines, polygons};
+use crate::{Error, dxf, faces, flatgeobuf, gis, lines};
 
 /// A kind of file that holds curves or faces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// Everything that is known: see [`Drawing::to_json`].
     Json,
-    /// An `l` line a curve and a `p` line a corner, or a group of `f` lines a plane.
+    /// An `l` line a curve and a `p` line a corner, or a group of `f` lines a face.
     Obj,
     /// Vertices and edges.
     Ply,
@@ -25,12 +25,12 @@ pub enum Format {
     FlatGeobuf,
 }
 
-/// What a file shows. JSON always holds both.
+/// What a file shows. JSON always holds both, but has the loops of round and free-form faces only for the faces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// Curves and corners.
     Curves,
-    /// The planes' polygons, and the bores.
+    /// The faces, and the bores.
     Faces,
 }
 
@@ -80,7 +80,7 @@ impl Drawing<'_> {
         match (format, self.content) {
             (Format::Json, _) => writeln!(out, "{}", self.to_json()),
             (Format::Obj, Content::Curves) => lines::obj(&self.found.wireframe, out),
-            (Format::Obj, Content::Faces) => polygons::obj(self.found, out),
+            (Format::Obj, Content::Faces) => faces::obj(self.found, out),
             (Format::Ply, _) => lines::ply(&self.found.wireframe, out),
             (Format::Dxf, _) => dxf::write(self, out),
             (Format::GeoJson, _) => gis::geojson(self, out),
@@ -102,6 +102,11 @@ impl Drawing<'_> {
     /// A warning, if a file of this format will not say what its coordinates mean.
     pub fn note(&self, format: Format) -> Option<&'static str> {
         let (CoordinateSystem { wkt, is_stated, .. }, has_two_units) = (self.system, self.system.height_scale() != 1.0);
+        if (format, self.content) == (Format::Obj, Content::Faces) && !faces::can_be_meshed(self.found) {
+            return Some(
+                "faces that were joined from tiles give only their planes' polygons; crop the cloud for a mesh",
+            );
+        }
         let is_gis = matches!(format, Format::GeoJson | Format::FlatGeobuf);
         Some(match (is_gis || format == Format::Json, wkt.is_some()) {
             (true, true) => return None,

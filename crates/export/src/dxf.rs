@@ -6,8 +6,7 @@ use std::io::{self, Write};
 
 use sfd_cloud::{Curve, CurveShape, Point};
 
-use crate::Vector;
-use crate::{Content, Drawing};
+use crate::{Content, Drawing, Vector, faces};
 
 /// With AutoCAD's colour numbers: red, blue, yellow and cyan.
 const CURVE_LAYERS: &[(&str, u8)] = &[("CREASES", 1), ("BOUNDARIES", 5), ("CORNERS", 2), ("BOUNDARY_CORNERS", 4)];
@@ -72,7 +71,7 @@ fn entities(
             corners.iter().try_for_each(|&corner| dxf.entity("POINT", "AcDbPoint", layer, corner))?;
         }
     } else {
-        for ring in found.outlines.iter().flatten() {
+        for ring in found.outlines.iter().chain(&faces::loops(found)).flatten() {
             dxf.curve(&Curve { closed: true, points: ring.clone(), ..Curve::default() }, layers[0].0)?;
         }
         for (hole, side) in found.segmentation.holes.iter().flat_map(|hole| [(hole, -0.5), (hole, 0.5)]) {

@@ -5,8 +5,7 @@ use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
 use sfd_curves::{Outline, area};
 use sfd_faces::{Face, Fillet, Hole, Surface, Uncertainty};
 
-use crate::Drawing;
-use crate::Vector;
+use crate::{Content, Drawing, Vector, faces};
 
 /// `{"corners": [[x, y, z]], "boundary_corners": [[x, y, z]], "curves": [{"kind", "points", ...}]}`.
 pub fn to_json(wireframe: &Wireframe) -> Value {
@@ -20,12 +19,14 @@ impl Drawing<'_> {
     pub fn to_json(&self) -> Value {
         let (segmentation, outlines) = (&self.found.segmentation, &self.found.outlines);
         let fillet = |&Fillet { face, radius, radius_uncertainty, convex }| json!({ "face": face, "radius": radius, "radius_uncertainty": radius_uncertainty, "convex": convex });
-        let with_outline = |(own, outline): (&Face, _)| match own.kind() {
-            "plane" => merged(face(own, outline), json!({ "outline": outline })),
+        let loops = if self.content == Content::Faces { faces::loops(self.found) } else { Vec::new() };
+        let with_outline = |(number, (own, outline)): (usize, (&Face, _))| match (own.kind(), loops.get(number)) {
+            ("plane", _) => merged(face(own, outline), json!({ "outline": outline })),
+            (_, Some(loops)) => merged(face(own, outline), json!({ "loops": loops })),
             _ => face(own, outline),
         };
         let faces = json!({
-            "faces": Value::from_iter(segmentation.faces.iter().zip(outlines).map(with_outline)),
+            "faces": Value::from_iter(segmentation.faces.iter().zip(outlines).enumerate().map(with_outline)),
             "holes": Value::from_iter(segmentation.holes.iter().map(hole)),
             "fillets": Value::from_iter(segmentation.fillets.iter().map(fillet)),
         });

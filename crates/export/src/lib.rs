@@ -5,12 +5,12 @@
 mod drawing;
 mod dxf;
 mod error;
+mod faces;
 mod flatgeobuf;
 mod gis;
 mod json;
 mod lines;
 mod meshes;
-mod polygons;
 mod seams;
 mod solid;
 mod step;

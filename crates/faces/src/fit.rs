@@ -172,7 +172,7 @@ impl Fit {
 impl Surface {
     /// The simplest surface for some points, each with a rough normal, whose errors have this standard deviation.
     pub fn fit(points: &[(Vector, Vector)], noise: f64) -> Self {
-        let tolerance = Tolerance { noise, warp: 0.0, smoothing: 0.0, source: Source::Given };
+        let tolerance = Tolerance { noise, warp: 0.0, smoothing: 0.0, least_radius: 0.0, source: Source::Given };
         let samples = subsample(points, 300).into_iter().map(|(at, normal)| Sample { at, normal, tolerance });
         Fit::best(&Vec::from_iter(samples), &[], Kinds::default(), 0.0).surface
     }

@@ -71,6 +71,8 @@ class Face:
     """Like the others, a standard uncertainty."""
     major_radius_uncertainty: float | None = None
     half_angle_uncertainty_deg: float | None = None
+    loops: list[Doubles] | None = None
+    """The closed loops around a round or free-form face."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +169,7 @@ def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
             return rows(value, np.float64)
         if not isinstance(value, list):
             return value
-        if name == "outline":
+        if name in ("outline", "loops"):
             return [rows(loop, np.float64) for loop in value]
         return tuple(value) if name == "faces" else np.array(value)
 

@@ -26,7 +26,7 @@ impl Scene {
         let outside =
             Outside { normals: Some(&outward), viewpoint: options.viewpoint.map(|[x, y, z]| [x, y, z * height_scale]) };
         let settings = Settings { tolerance: options.tolerance, kinds: options.kinds };
-        let faces = sfd_curves::reconstruct_with(&detection.evidence(&self.points), &outside, &settings)?.segmentation;
+        let faces = detection.evidence(&self.points).segment(&outside, &settings)?;
         let metres = unit.map(Unit::metres).or(self.system.unit).unwrap_or(Unit::MILLIMETRE.metres());
         Ok(Solid { found: sfd_brep::solid(&self.points, Some(&outward), &faces)?, metres })
     }

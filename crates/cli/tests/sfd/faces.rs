@@ -28,11 +28,11 @@ pub fn file(workshop: &Workshop, line: &str) -> Value {
     serde_json::from_slice(&workshop.read("out.json")).unwrap()
 }
 
-fn curves(file: &Value, boundary: bool) -> Vec<&Value> {
+pub fn curves(file: &Value, boundary: bool) -> Vec<&Value> {
     file["curves"].as_array().unwrap().iter().filter(|curve| curve["boundary"] == boundary).collect()
 }
 
-fn points(value: &Value) -> Vec<Point> {
+pub fn points(value: &Value) -> Vec<Point> {
     serde_json::from_value(value.clone()).unwrap()
 }
 
@@ -57,7 +57,7 @@ fn a_drilled_plate_has_seven_faces_and_a_bore_in_every_format() {
 
     workshop.run("faces in.txt --out out.obj");
     let mesh = sfd_io::read(&workshop.path("out.obj"), &Default::default()).unwrap().mesh().unwrap();
-    assert!((mesh.area() - (1.74 - 2.0 * PI * 0.15 * 0.15)).abs() < 1e-3, "{}", mesh.area());
+    assert!((mesh.area() - (1.74 + 2.0 * PI * 0.15 * (0.1 - 0.15))).abs() < 1e-3, "{}", mesh.area());
     workshop.refuses("faces missing.txt --out out.step", &["out.step", ".fgb"]);
     workshop.refuses("eval box.txt --faces", &["box.txt", "no true"]);
 }

@@ -17,6 +17,7 @@ mod predictions;
 mod released;
 mod research;
 mod runs;
+mod scenes;
 mod systems;
 mod tiles;
 mod training;

@@ -42,3 +42,36 @@ pub(super) fn polygon(loops: &[Vec<Point>], origin: Vector, normal: Vector) -> O
     let parts = parts.map(|part| part.iter().map(|own| own.iter().map(lifted).collect()).collect::<Outline>());
     parts.max_by(|a, b| area(&a[0], normal).total_cmp(&area(&b[0], normal)))
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    /// Whether two segments in the plane z = 0 share a point.
+    fn meet([a, b]: [Vector; 2], [c, d]: [Vector; 2]) -> bool {
+        let side = |from: Vector, to: Vector, at: Vector| (to - from).cross(&(at - from)).z;
+        let overlap = (0..2)
+            .all(|axis| a[axis].min(b[axis]) <= c[axis].max(d[axis]) && c[axis].min(d[axis]) <= a[axis].max(b[axis]));
+        overlap && side(a, b, c) * side(a, b, d) <= 0.0 && side(c, d, a) * side(c, d, b) <= 0.0
+    }
+
+    #[test]
+    fn no_sides_cross_or_touch_however_the_loops_run() {
+        let (mut random, mut polygons) = (sfd_cloud::seeded(0, "loops"), 0);
+        for _ in 0..500 {
+            // On so small a lattice, sides often overlap, double back and meet at corners.
+            let mut corner = |_| [random.random_range(0..5).into(), random.random_range(0..5).into(), 0.0];
+            let loops = [7, 4].map(|count| (0..count).map(&mut corner).collect());
+            let Some(polygon) = polygon(&loops, Vector::zeros(), Vector::z()) else { continue };
+            let side = |own: &[Point], first: usize| [first, (first + 1) % own.len()].map(|at| Vector::from(own[at]));
+            let sides: Vec<_> = polygon.iter().flat_map(|own| (0..own.len()).map(|first| side(own, first))).collect();
+            for own in &sides {
+                assert_eq!(sides.iter().filter(|other| meet(*own, **other)).count(), 3, "{loops:?}");
+            }
+            polygons += 1;
+        }
+        assert!(polygons > 400);
+    }
+}
