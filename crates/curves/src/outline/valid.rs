@@ -3,7 +3,8 @@
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::float::simplify::SimplifyShape;
 use i_overlay::mesh::float::outline::offset::OutlineOffset;
-use i_overlay::mesh::float::style::{LineJoin, OutlineStyle};
+use i_overlay::mesh::float::style::OutlineStyle;
+use nalgebra::Vector2;
 use sfd_cloud::{KdTree, Point};
 
 use super::{Outline, area};
@@ -13,8 +14,6 @@ use crate::primitive::plane_axes;
 /// Loops that touch are moved out by this share of the polygon's size: too little to show, and too much for rounding to
 /// undo.
 const MARGIN: f64 = 1e-5;
-/// In radians. A sharper corner is cut off when its loop is moved.
-const SHARPEST: f64 = 0.05;
 
 /// The largest part of a plane that some loops enclose, as their directions count it. Corners in it keep their digits.
 pub(super) fn polygon(loops: &[Vec<Point>], origin: Vector, normal: Vector) -> Option<Outline> {
@@ -25,12 +24,10 @@ pub(super) fn polygon(loops: &[Vec<Point>], origin: Vector, normal: Vector) -> O
     if !flat.iter().flatten().flatten().all(|number| number.is_finite()) {
         return None;
     }
-    // Loops keep clear of each other if moving them in or out changes no count of corners.
-    let parts = flat.simplify_shape(FillRule::Positive);
-    let moved = |by: f64| parts.outline(&OutlineStyle::new(by).line_join(LineJoin::Miter(SHARPEST)));
-    let counts = |parts: &[Vec<Vec<[f64; 2]>>]| parts.iter().flatten().map(Vec::len).collect::<Vec<_>>();
-    let wider = moved(MARGIN);
-    let is_clear = counts(&parts) == counts(&wider) && counts(&parts) == counts(&moved(-MARGIN));
+    let mut parts = flat.simplify_shape(FillRule::Positive);
+    if !are_clear(&parts.concat()) {
+        parts = parts.outline(&OutlineStyle::new(MARGIN));
+    }
 
     let known = KdTree::new(&corners);
     let lifted = |&[u, v]: &[f64; 2]| {
@@ -38,9 +35,25 @@ pub(super) fn polygon(loops: &[Vec<Point>], origin: Vector, normal: Vector) -> O
         let (row, distance) = known.nearest(at, 1)[0];
         if distance < 1e-3 * MARGIN * size { corners[row as usize] } else { at }
     };
-    let parts = if is_clear { &parts } else { &wider }.iter();
-    let parts = parts.map(|part| part.iter().map(|own| own.iter().map(lifted).collect()).collect::<Outline>());
+    let parts = parts.iter().map(|part| part.iter().map(|own| own.iter().map(lifted).collect()).collect::<Outline>());
     parts.max_by(|a, b| area(&a[0], normal).total_cmp(&area(&b[0], normal)))
+}
+
+/// Whether each side has no corner near it but its own two.
+fn are_clear(loops: &[Vec<[f64; 2]>]) -> bool {
+    let mut corners = loops.concat();
+    corners.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let is_clear = |(&from, &to): (&[f64; 2], &[f64; 2])| {
+        let [first, end] = [from[0].min(to[0]) - MARGIN, from[0].max(to[0]) + MARGIN]
+            .map(|limit| corners.partition_point(|corner| corner[0] < limit));
+        let way = Vector2::from(to) - Vector2::from(from);
+        let is_near = |&&corner: &&[f64; 2]| {
+            let own = Vector2::from(corner) - Vector2::from(from);
+            (own - way * (own.dot(&way) / way.norm_squared()).clamp(0.0, 1.0)).norm() < 0.1 * MARGIN
+        };
+        corners[first..end].iter().filter(is_near).count() == 2
+    };
+    loops.iter().all(|own| own.iter().zip(own.iter().cycle().skip(1)).all(is_clear))
 }
 
 #[cfg(test)]
