@@ -35,9 +35,10 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
     let vote = |contact: &Contact| {
         // A round patch that is nearly flat only follows a face's rise and fall. So do two planes that hardly turn.
         let is_round = contact.patches.iter().any(|&patch| !patches.surface(patch).is_plane());
-        if contact.turn < if is_round { 3.0 * FLAT } else { FLAT }
-            && contact.patches.iter().all(|&patch| is_flat[patch])
-        {
+        let node = contact.pairs[0][0];
+        let is_level = || rise(graph, patches, contact) * graph.scale[node] < graph.tolerance[node].noise;
+        let goes_on = if is_round { contact.turn < 3.0 * FLAT } else { contact.turn < FLAT && is_level() };
+        if goes_on && contact.patches.iter().all(|&patch| is_flat[patch]) {
             return 1.0;
         }
         let narrower = widths[contact.patches[0]].min(widths[contact.patches[1]]);

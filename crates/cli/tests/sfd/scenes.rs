@@ -17,7 +17,11 @@ fn assert_follows(crease: &Value, length: f64, truth: impl Fn(f64) -> [f64; 2], 
     let points = points(&crease["points"]);
     let miss = |&[x, y, z]: &Point| (y - truth(x)[0]).hypot(z - truth(x)[1]);
     let (worst, run) = (points.iter().map(miss).fold(0.0, f64::max), points[points.len() - 1][0] - points[0][0]);
-    assert!(crease["kind"] == "polyline" && worst < tolerance && run.abs() > 0.98 * length, "{worst} {run} {:?}", Vec::from_iter(points.iter().filter(|at| miss(at) > tolerance)));
+    assert!(
+        crease["kind"] == "polyline" && worst < tolerance && run.abs() > 0.98 * length,
+        "{worst} {run} {:?}",
+        Vec::from_iter(points.iter().filter(|at| miss(at) > tolerance))
+    );
 }
 
 #[test]
