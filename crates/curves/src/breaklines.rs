@@ -17,8 +17,8 @@ const LEVER: f64 = 2.0;
 /// A node counts for little beyond this many spacings from the others' level. It may have been taken from the next face.
 const STRAY: f64 = 0.5;
 /// A surface cannot stand for its face at a crease if its form error is over the first of these many spacings, and a
-/// fifth of the nodes there are further from it than the second.
-const UNEVEN: [f64; 2] = [1.5, 0.5];
+/// fifth of the nodes there are further from it than the second. Heavy noise alone gives a form error of 1.5.
+const UNEVEN: [f64; 2] = [2.0, 0.5];
 
 /// How far from their line or arc the places on a crease may lie, in spacings.
 const TOLERANCE: f64 = 0.3;

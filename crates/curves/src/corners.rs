@@ -7,6 +7,7 @@ use sfd_faces::Surface;
 
 use crate::beside::Surroundings;
 use crate::draw::residual;
+use crate::intersections::REACH;
 use crate::joints::{CORNER_TURN, Joint};
 use crate::piece::Piece;
 
@@ -52,6 +53,13 @@ pub(crate) fn corners<'a>(
 
 /// Moves a joint of intersections to the very point where their three or more faces meet.
 pub(crate) fn sharpen(joint: &mut Joint, pieces: &[Piece], around: &Surroundings) {
+    // A breakline's last piece has few votes, and may stray at its loose end.
+    if let [tie] = joint.ties[..]
+        && let Some(faces) = pieces[tie.piece].faces.filter(|&faces| around.wanders(faces))
+    {
+        let end = around.nodes.meeting(faces, joint.at, tie.spacing);
+        joint.at = end.filter(|end| (end - joint.at).norm() < REACH * tie.spacing).unwrap_or(joint.at);
+    }
     let exact = joint.ties.iter().map(|tie| &pieces[tie.piece]).filter(|piece| piece.is_exact());
     let faces: BTreeSet<usize> = exact.flat_map(|piece| piece.faces).flatten().collect();
     let surfaces: Vec<Surface> = faces.into_iter().filter_map(|face| around.surface(face)).collect();

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 use sfd_cloud::vector::distance;
-use sfd_cloud::{KdTree, Point, median};
+use sfd_cloud::{KdTree, Point};
 
 use crate::fit::{Sample, covariance, subsample};
 use crate::tolerance::{Source, Tolerance, tolerances};
@@ -14,9 +14,6 @@ use crate::{Kinds, Labelled, Outside, Settings, Vector};
 pub(crate) const LINKS: usize = 20;
 /// A sensor that smooths moves the points on a crease by about this many spacings.
 const ROUNDING: f64 = 0.52;
-
-/// How much wider the spacing is made where noise hides the surface.
-const COARSER: f64 = 1.5;
 
 /// A node's neighbours, nearest first, and the plane through them.
 #[derive(Clone, Copy)]
@@ -57,29 +54,9 @@ impl Graph {
         outside: &Outside,
         settings: &Settings,
     ) -> Option<(Self, Vec<u32>)> {
-        let (graph, owners) = Self::at_scale(cloud, labelled, outside, settings, 0.0)?;
-        // Points that are no further apart than their noise seem to fill a volume. Leaves still do when they are thinned.
-        let shows_surface =
-            |graph: &Self| 2 * graph.tolerance.iter().filter(|own| own.noise > 0.0).count() > graph.len();
-        if shows_surface(&graph) {
-            return Some((graph, owners));
-        }
-        let coarser =
-            Self::at_scale(cloud, labelled, outside, settings, COARSER * median(graph.scale.iter().copied())?);
-        coarser.filter(|coarser| shows_surface(&coarser.0)).or(Some((graph, owners)))
-    }
-
-    /// With the detector's spacing, or the `least` one if that is wider.
-    fn at_scale(
-        cloud: &KdTree,
-        labelled: &Labelled,
-        outside: &Outside,
-        settings: &Settings,
-        least: f64,
-    ) -> Option<(Self, Vec<u32>)> {
         let scale_of = |row: u32| {
             let scale = labelled.spacing.map(|spacing| f64::from(spacing[row as usize]));
-            scale.filter(|scale| scale.is_finite()).unwrap_or(0.0).max(least)
+            scale.filter(|scale| scale.is_finite()).unwrap_or(0.0)
         };
         let order = shuffled(cloud.points());
         let owners = thinned(cloud, &order, |place| scale_of(cloud.rows()[place]));
