@@ -106,6 +106,12 @@ fn claims_are_judged_by_paired_differences() {
     assert!(rows[1]["f1_interval"][0].as_f64() < Some(f1(1)) && Some(f1(1)) < rows[1]["f1_interval"][1].as_f64());
     assert!(workshop.run("eval own --model runs/told/seed-0 --split val")[0]["f1_interval"].is_null());
 
+    // A score from before each part's counts were kept is measured again.
+    let mut score: Value = serde_json::from_slice(&workshop.read("runs/told/seed-0/score.json")).unwrap();
+    score.as_object_mut().unwrap().remove("parts");
+    workshop.write("runs/told/seed-0/score.json", score.to_string());
+    assert_eq!(workshop.run("experiment table.toml --data own --out runs --rows told"), report);
+
     workshop.write("table.toml", format!("title = 'Hints'\n{}{}", row("told", told), claim(("told", "lost"))));
     workshop.refuses("experiment table.toml --data own", &["no row \"lost\""]);
 }
