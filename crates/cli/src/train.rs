@@ -13,7 +13,7 @@ use crate::{Context, first_run, table};
 
 #[derive(Args)]
 pub struct Train {
-    /// A preset (paper, plugin, quick, scan, abc, finetune, calibrate), or a TOML file of changes to one
+    /// A preset (paper, plugin, quick, improved, scan, abc, finetune, calibrate), or a TOML file of changes to one
     #[arg(value_name = "PRESET_OR_FILE")]
     source: PathBuf,
     /// A prepared set, the authors' layout or a folder of labelled files. May be repeated

@@ -8,10 +8,11 @@ use toml::{Table, Value};
 use crate::error::At;
 use crate::{Config, Error, Result};
 
-const PRESETS: [(&str, &str); 7] = [
+const PRESETS: [(&str, &str); 8] = [
     ("paper", include_str!("../../../configs/paper.toml")),
     ("plugin", include_str!("../../../configs/plugin.toml")),
     ("quick", include_str!("../../../configs/quick.toml")),
+    ("improved", include_str!("../../../configs/improved.toml")),
     ("scan", include_str!("../../../configs/scan.toml")),
     ("abc", include_str!("../../../configs/abc.toml")),
     ("finetune", include_str!("../../../configs/finetune.toml")),
