@@ -58,7 +58,8 @@ if __name__ == "__main__":
     rows = {image.stem: score(sys.argv[1], image) for image in sorted(Path(sys.argv[2]).glob("*.png"))}
     table = np.array(list(rows.values()))
     print(
-        f"{'':28}" + "".join(f"{name:>11}" for name in ["completed", "input", "ratio", "kept", "seconds", "pieces", "watertight"])
+        f"{'':28}"
+        + "".join(f"{name:>11}" for name in ["completed", "input", "ratio", "kept", "seconds", "pieces", "watertight"])
     )
     for name, row in (rows | {"mean": table.mean(0), "least": table.min(0), "most": table.max(0)}).items():
         print(f"{name:28}" + "".join(f"{value:11.2f}" for value in row))
