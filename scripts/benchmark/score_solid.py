@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import open3d
@@ -112,7 +113,8 @@ class Part:
 
 
 def distances(source: trimesh.Trimesh, target: trimesh.Trimesh) -> np.ndarray:
-    scene, centre = open3d.t.geometry.RaycastingScene(), target.centroid
+    scene: Any = open3d.t.geometry.RaycastingScene()
+    centre = target.centroid
     scene.add_triangles((target.vertices - centre).astype(np.float32), target.faces.astype(np.uint32))
     points = trimesh.sample.sample_surface(source, 50_000, seed=0)[0] - centre
     return scene.compute_distance(np.asarray(points, np.float32)).numpy()

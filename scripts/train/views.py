@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import open3d as o3d
@@ -32,8 +33,9 @@ class Thing:
         self.name, self.triangles, self.extent = name, triangles, high - low
         self.vertices = vertices - [*(low + high)[:2] / 2, low[2]]
         self.size = float(np.linalg.norm(self.extent))
-        self.scene = o3d.t.geometry.RaycastingScene(nthreads=1)
-        self.scene.add_triangles(self.vertices.astype(np.float32), triangles.astype(np.uint32))
+        scene: Any = o3d.t.geometry.RaycastingScene(nthreads=1)
+        scene.add_triangles(self.vertices.astype(np.float32), triangles.astype(np.uint32))
+        self.scene = scene
 
     def is_enclosed(self, places: Array) -> NDArray[np.bool_]:
         enclosed = np.ones(len(places), bool)
@@ -105,7 +107,7 @@ def primitive(random: Generator) -> Thing:
                 mesh = trimesh.creation.icosphere(3).apply_scale([a, a, a] if random.random() < 0.6 else [a, b, c])
             case _:
                 path = ndimage.zoom(random.normal(0, 0.3, (4, 3)), (12, 1), order=2)
-                radii = np.linspace(*random.uniform(0.04, 0.2, 2), len(path))
+                radii = np.linspace(random.uniform(0.04, 0.2), random.uniform(0.04, 0.2), len(path))
                 ball = trimesh.creation.icosphere(2)
                 return trimesh.Trimesh(
                     (path[:, None] + radii[:, None, None] * ball.vertices).reshape(-1, 3),

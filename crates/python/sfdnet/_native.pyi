@@ -36,6 +36,7 @@ class Inspection:
 class Source: ...
 
 class Model:
+    fields: list[str]
     @staticmethod
     def load(name: Path, device: str) -> Model: ...
     @staticmethod

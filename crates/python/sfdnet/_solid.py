@@ -74,8 +74,9 @@ def solid(
         warnings.warn(note, stacklevel=2)
     for edge in fields["edges"]:
         edge["points"] = rows(edge["points"], np.float64)
+    fields["vertices"] = rows(fields["vertices"] or bytearray(), np.float64)
     found = Solid(
-        **fields | {"vertices": rows(fields["vertices"] or bytearray(), np.float64)},
+        **fields,
         mesh_vertices=rows(vertices, np.float64),
         triangles=rows(triangles, np.uint32),
         triangle_faces=np.frombuffer(faces, np.uint32),
