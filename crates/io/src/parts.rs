@@ -84,9 +84,11 @@ pub(crate) fn whole(read: impl FnOnce(Sink) -> Outcome<()>) -> Outcome<Document>
 /// A file that is a header and then rows.
 pub(crate) struct Layout<'a> {
     pub head: Vec<u8>,
-    /// Writes the rows from one on.
-    pub body: Box<dyn FnOnce(&mut dyn Write, usize) -> io::Result<()> + 'a>,
+    pub body: Body<'a>,
 }
+
+/// Writes the rows from one on.
+type Body<'a> = Box<dyn FnOnce(&mut dyn Write, usize) -> io::Result<()> + 'a>;
 
 /// Calls back with documents that all start with the same rows of an example, which are not written.
 pub(crate) type Feed<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Document) -> io::Result<()>) -> io::Result<()>;

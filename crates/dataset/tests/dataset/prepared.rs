@@ -18,7 +18,7 @@ fn a_stopped_run_ends_with_the_bytes_of_an_unbroken_one_on_any_threads() {
 
         let stopped = || threads(1).install(|| prepare::synthetic(10, &recipe, &broken, &|_, _, _| panic!("stopped")));
         assert!(std::panic::catch_unwind(stopped).is_err());
-        fs::rename(broken.join("noise_medium/000003.npy"), broken.join("noise_medium/.sfd-half")).unwrap();
+        fs::rename(broken.join("noise_medium/000003.npy"), broken.join("noise_medium/.sfd-a1B2c3")).unwrap();
         assert_refused(open(&broken), "not finished");
 
         let resumed = prepare::synthetic(10, &recipe, &broken, QUIET).unwrap();

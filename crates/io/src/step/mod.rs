@@ -185,8 +185,11 @@ fn placed_solids(model: &Model) -> Vec<(u64, Units, Transform)> {
     placed
 }
 
-/// The points along each edge, and the mesh of each face between them.
-fn mesh_faces(solid: &Brep, faces: &[&Face]) -> Outcome<(HashMap<u64, Vec<Point>>, Vec<FaceMesh>)> {
+/// The points along each edge, by its entity.
+type Polylines = HashMap<u64, Vec<Point>>;
+
+/// The edges, and the mesh of each face between them.
+fn mesh_faces(solid: &Brep, faces: &[&Face]) -> Outcome<(Polylines, Vec<FaceMesh>)> {
     let options = |linear_deflection| Options { linear_deflection, angular_deflection: TURN, max_triangles: None };
     let deflection = DEFLECTION * size(solid, faces)?;
     let mut edges = edge_polylines(solid, &options(deflection)).map_err(describe)?;
