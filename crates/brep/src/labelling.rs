@@ -18,6 +18,8 @@ pub(crate) const TOLERANCE: f64 = 8e-5;
 const SLACK: f64 = 2e-3;
 /// A dent is so many slacks deep at most.
 const DENT: f64 = 2.5;
+/// Normals with a lower cosine belong to the two sides of a wall.
+const OPPOSITE: f64 = -0.5;
 /// A region of fewer samples shows no surface of its own.
 pub(crate) const FEWEST: usize = 5;
 
@@ -101,7 +103,19 @@ impl Labelling {
         let (tolerance, slack) = (TOLERANCE * (high - low).norm(), scatter.max(SLACK * (high - low).norm()));
         let mut own = Self { mesh, patches, neighbours: Vec::new(), tolerance, slack };
         own.link();
+        own.free_far_sides();
         own
+    }
+
+    /// The far side of a thin wall can lie within a face's tolerance, but is no part of that face.
+    fn free_far_sides(&mut self) {
+        let free = self.add_patch(Patch::planned(Plan::AnySurface, self.slack));
+        for sample in &mut self.mesh.samples {
+            let geometry = &self.patches[sample.label as usize].geometry;
+            if geometry.measure(sample.at).is_some_and(|(_, normal)| normal.dot(&sample.normal) < OPPOSITE) {
+                sample.label = free;
+            }
+        }
     }
 
     fn link(&mut self) {
