@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 
-use crate::vector::{add, cross, distance, dot, scale, sub};
+use crate::vector::{add, distance, dot, scale, sub};
 use crate::{Bounds, Groups, Mesh, Point};
 
 /// A shell is closed if its rims could not span this share of its area.
@@ -55,11 +55,6 @@ impl Mesh {
                 .for_each(|&at| sums[at] = add(sums[at], normal));
         }
         first.iter().map(|&vertex| sums[vertex as usize]).collect()
-    }
-
-    fn area_vector(&self, triangle: usize) -> Point {
-        let [a, b, c] = self.corners(triangle);
-        Some(scale(cross(sub(b, a), sub(c, a)), 0.5)).filter(crate::is_finite).unwrap_or_default()
     }
 
     /// Each triangle's shell, with 1 if it is wound to that shell's front, -1 if to its back, and 0 if the shell has

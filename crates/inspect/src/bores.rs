@@ -8,7 +8,7 @@ use sfd_mesh::Vector;
 
 use crate::Measured;
 use crate::nominal::{Face, members};
-use crate::regions::{Side, area_vector};
+use crate::regions::Side;
 use crate::statistics::{STRAY, circle, quantile, range, widest_gap};
 
 /// Two cylinders are one if they agree to this share of their radius.
@@ -42,8 +42,9 @@ pub(crate) fn find(mesh: &Mesh, sides: &[Side], labels: &[u32], faces: &[Face]) 
     let bore = |triangles: &Vec<usize>| {
         let (point, axis, radius) = cylinder(labels[*triangles.first()?] as usize)?;
         let corners = || triangles.iter().flat_map(|&triangle| mesh.corners(triangle)).map(Vector::from);
-        let outwards =
-            |&triangle: &usize| area_vector(mesh, triangle).dot(&(Vector::from(mesh.corners(triangle)[0]) - point));
+        let outwards = |&triangle: &usize| {
+            Vector::from(mesh.area_vector(triangle)).dot(&(Vector::from(mesh.corners(triangle)[0]) - point))
+        };
         let is_hollow = triangles.iter().map(outwards).sum::<f64>() < 0.0;
         let [low, high] = range(corners().map(|corner| (corner - point).dot(&axis)));
         let mut faces = Vec::from_iter(triangles.iter().map(|&triangle| labels[triangle] as usize));

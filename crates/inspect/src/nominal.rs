@@ -1,14 +1,15 @@
 //! What a scan should be: a CAD model, a mesh or another scan.
 
 use rayon::prelude::*;
-use sfd_cloud::{Groups, KdTree, Mesh, Point, seeded};
+use sfd_cloud::vector::dot;
+use sfd_cloud::{Groups, KdTree, Mesh, Point, is_finite, seeded};
 use sfd_faces::{CREASE_ANGLE, Surface};
 use sfd_features::{NormalSettings, complete_normals};
 use sfd_io::{Cad, CadFace, CadShape};
 use sfd_mesh::{Distances, Segments, Vector, span};
 
 use crate::bores::Bore;
-use crate::regions::{self, Side, area_vector};
+use crate::regions::{self, Side};
 use crate::scan::{Probe, Scan};
 use crate::statistics::{Frame, evenly};
 use crate::{Error, bores};
@@ -80,21 +81,18 @@ impl Nominal {
     /// A CAD export is cut into faces at its creases. A scanned mesh is one face.
     pub fn of_mesh(mesh: &Mesh) -> Result<Self, Error> {
         let mut mesh = mesh.welded();
-        let mut areas = Vec::from_iter((0..mesh.triangles.len()).map(|it| area_vector(&mesh, it))).into_iter();
-        let mut outward = mesh.outward().into_iter();
-        mesh.triangles.retain_mut(|corners| {
-            let (area, outward) = (areas.next().unwrap_or_default(), Vector::from(outward.next().unwrap_or_default()));
-            if area.dot(&outward) < 0.0 {
-                corners.swap(1, 2);
-            }
-            area.sum().is_finite() && corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0]
+        let wound = mesh.outward().into_iter().enumerate().filter_map(|(triangle, outward)| {
+            let ([a, b, c], is_outward) = (mesh.triangles[triangle], dot(mesh.area_vector(triangle), outward) >= 0.0);
+            let is_proper = a != b && b != c && c != a && mesh.corners(triangle).iter().all(is_finite);
+            is_proper.then_some(if is_outward { [a, b, c] } else { [a, c, b] })
         });
+        mesh.triangles = wound.collect();
         let sides = regions::sides(&mesh);
         if !mesh.is_coarse() && mesh.is_scanned() {
             let labels = vec![0; mesh.triangles.len()];
             return Self::of_faces(mesh, sides, labels, vec![Face::default()]);
         }
-        let labels = regions::labels(&mesh, &sides.0);
+        let labels = regions::labels(&mesh, &sides);
         let face = |triangles: &Vec<usize>| Face { surface: regions::surface(&mesh, triangles), entity: None };
         let faces = members(&labels).iter().map(face).collect();
         Self::of_faces(mesh, sides, labels, faces)
@@ -113,13 +111,8 @@ impl Nominal {
         Ok(Self { geometry, faces, bores: Vec::new(), samples, size, diameter: size, is_closed: false })
     }
 
-    fn of_faces(
-        mesh: Mesh,
-        (sides, is_closed): (Vec<Side>, bool),
-        labels: Vec<u32>,
-        faces: Vec<Face>,
-    ) -> Result<Self, Error> {
-        let distances = Distances::new(&mesh);
+    fn of_faces(mesh: Mesh, sides: Vec<Side>, labels: Vec<u32>, faces: Vec<Face>) -> Result<Self, Error> {
+        let (distances, is_closed) = (Distances::new(&mesh), mesh.is_closed());
         let spacing = (mesh.area() / SAMPLES as f64).sqrt();
         let sample = |(point, on): (Point, usize)| Probe { point: point.into(), normal: distances.normal(on), spacing };
         let samples = Vec::from_iter(mesh.sample_triangles(SAMPLES, &mut seeded(0, "nominal")).into_iter().map(sample));

@@ -19,14 +19,8 @@ pub(crate) struct Side {
     pub turn: f64,
 }
 
-/// A triangle's normal, twice as long as its area.
-pub(crate) fn area_vector(mesh: &Mesh, triangle: usize) -> Vector {
-    let [a, b, c] = mesh.corners(triangle).map(Vector::from);
-    (b - a).cross(&(c - a))
-}
-
-/// The shared sides of a welded mesh, and whether all are shared.
-pub(crate) fn sides(mesh: &Mesh) -> (Vec<Side>, bool) {
+/// The shared sides of a welded mesh.
+pub(crate) fn sides(mesh: &Mesh) -> Vec<Side> {
     let of = |(&[a, b, c], triangle): (&[u32; 3], usize)| {
         [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], triangle))
     };
@@ -34,10 +28,10 @@ pub(crate) fn sides(mesh: &Mesh) -> (Vec<Side>, bool) {
     all.sort_unstable();
     let shared = all.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| {
         let triangles = [pair[0].1, pair[1].1];
-        let [a, b] = triangles.map(|triangle| area_vector(mesh, triangle));
+        let [a, b] = triangles.map(|triangle| Vector::from(mesh.area_vector(triangle)));
         Side { vertices: pair[0].0, triangles, turn: a.angle(&b) }
     });
-    (shared.collect(), all.chunk_by(|a, b| a.0 == b.0).all(|uses| uses.len() > 1))
+    shared.collect()
 }
 
 /// Each triangle's face. A face ends at a crease, and where a large plane runs into a rounding.
@@ -49,7 +43,7 @@ pub(crate) fn labels(mesh: &Mesh, sides: &[Side]) -> Vec<u32> {
         .filter(|side| side.turn < COPLANAR)
         .for_each(|side| groups.unite(side.triangles[0], side.triangles[1]));
     let (facets, mut areas) = (Vec::from_iter((0..count).map(|triangle| groups.of(triangle))), vec![0.0; count]);
-    (0..count).for_each(|triangle| areas[facets[triangle]] += area_vector(mesh, triangle).norm() / 2.0);
+    (0..count).for_each(|triangle| areas[facets[triangle]] += Vector::from(mesh.area_vector(triangle)).norm());
 
     let smooth = sides.iter().filter(|side| side.turn < CREASE_ANGLE).map(|side| side.triangles.map(|it| facets[it]));
     let (least, mut is_plane) = (LARGE[0] * mesh.area(), vec![false; count]);
@@ -70,7 +64,7 @@ pub(crate) fn surface(mesh: &Mesh, triangles: &[usize]) -> Option<Surface> {
     let frame = Frame::of(corners());
     let fits = |surface: &Surface| corners().all(|at| surface.distance(at).abs() < EXACT * frame.deviations[1]);
     let cylinder = || {
-        let normals = triangles.iter().map(|&triangle| area_vector(mesh, triangle));
+        let normals = triangles.iter().map(|&triangle| Vector::from(mesh.area_vector(triangle)));
         let axis = Frame::of(normals.flat_map(|normal| [normal, -normal])).axes[0];
         circle(corners(), frame.centre, axis).map(|(point, radius)| Surface::Cylinder { point, axis, radius })
     };

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use rayon::prelude::*;
-use sfd_cloud::vector::{cross, dot, sub};
+use sfd_cloud::vector::sub;
 use sfd_cloud::{Bounds, Cloud, Mesh, Point, is_finite};
 use stepmesh::internals::{
     Brep, Face, FaceMesh, Frame, Loop, Model, Surface, Transform, Units, VRef, decode_brep, decode_model,
@@ -145,7 +145,7 @@ impl Cad {
             let proper = triangles.into_iter().zip(labels).filter(|([a, b, c], _)| a != b && b != c && a != c);
             let (triangles, labels) = proper.unzip();
             let mesh = Mesh { vertices, triangles };
-            if !is_closed(&mesh) || (volume(&mesh) < 0.0) != shell.void {
+            if !mesh.is_closed() || (mesh.volume() < 0.0) != shell.void {
                 return Err(format!("the faces of shell #{} enclose no solid", shell.id));
             }
             let first = cad.mesh.vertices.len() as u32;
@@ -230,21 +230,6 @@ fn size(solid: &Brep, faces: &[&Face]) -> Outcome<f64> {
     let points = [inner.collect(), edges.values().flatten().copied().collect::<Vec<_>>()].concat();
     let size = Bounds::of(&points).map(|bounds| bounds.diagonal());
     size.filter(|size| (size * size).is_normal()).ok_or(format!("solid #{} has no size", solid.id))
-}
-
-/// Whether each side of a triangle is run along as often one way as the other.
-fn is_closed(mesh: &Mesh) -> bool {
-    let sides = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    let (mut forth, mut back): (Vec<_>, Vec<_>) = sides.map(|[from, to]| ([from, to], [to, from])).unzip();
-    forth.sort_unstable();
-    back.sort_unstable();
-    !forth.is_empty() && forth == back
-}
-
-/// Six times what a closed mesh encloses.
-fn volume(mesh: &Mesh) -> f64 {
-    let corners = (0..mesh.triangles.len()).map(|number| mesh.corners(number).map(|at| sub(at, mesh.vertices[0])));
-    corners.map(|[a, b, c]| dot(a, cross(b, c))).sum()
 }
 
 fn describe(error: stepmesh::Error) -> String {
