@@ -105,3 +105,40 @@ def test_a_moved_cloud_has_the_targets_system_and_keypoints_their_inputs(sfd, bo
     for method in "corners", "iss":
         sfd("keypoints", "target.laz", "--method", method, "--out", "keypoints.las")
         assert code("keypoints.las") == target
+
+
+TWO_UNITS = [("EPSG:25832+8050", 1, 0.3048, 6), ("EPSG:2222+5703", 0.3048, 1, 2), ("EPSG:2263+5703", 1200 / 3937, 1, 21)]
+
+
+@pytest.mark.parametrize("crs, flat, height, unit", TWO_UNITS)
+def test_dxf_has_z_in_the_unit_that_it_states(sfd, crs, flat, height, unit):
+    np.save("roof.npy", roof("butterfly") / [flat, flat, height])
+    assert "unit" not in run("curves", "roof.npy", "--out", "out.dxf", "--crs", crs)[1]
+    drawing = ezdxf.readfile("out.dxf")
+    (valley,) = drawing.query('LINE[layer=="CREASES"]')
+    tops = [line.dxf.start.z for line in drawing.query('LINE[layer=="BOUNDARIES"]')]
+    assert drawing.header["$INSUNITS"] == unit
+    assert np.allclose([valley.dxf.start.z * flat, max(tops) * flat], [100, 102.5], atol=0.05, rtol=0)
+
+
+@pytest.mark.parametrize("crs, flat, height, unit", TWO_UNITS)
+def test_a_lying_pipe_in_two_units_stays_round(sfd, crs, flat, height, unit):
+    along, turn = np.random.default_rng(0).uniform(0, [6, 2 * np.pi], (8000, 2)).T
+    np.save("pipe.npy", (np.c_[along, np.cos(turn), np.sin(turn)] + SURVEY) / [flat, flat, height])
+    for name in "out.dxf", "out.obj", "out.json":
+        sfd("faces", "pipe.npy", "--out", name, "--crs", crs)
+    drawn = [list(at) for line in ezdxf.readfile("out.dxf").query("POLYLINE") for at in line.points()]
+    loops = np.concatenate(json.loads(Path("out.json").read_text())["faces"][0]["loops"])
+    meshed = trimesh.load_mesh("out.obj").vertices
+    for places in np.multiply(drawn, flat), loops * [flat, flat, height], meshed * [flat, flat, height]:
+        assert np.allclose(np.linalg.norm((places - SURVEY)[:, 1:], axis=1), 1, atol=0.02)
+
+
+@pytest.mark.parametrize("crs, flat, height, unit", TWO_UNITS)
+def test_a_completed_glb_is_in_metres(sfd, crs, flat, height, unit):
+    u, v = np.mgrid[:1:50j, :1:50j].reshape(2, -1)
+    sides = np.r_[np.c_[u, v, 0 * u + 1], np.c_[u, 0 * u, v], np.c_[0 * u + 1, u, v]] * [3, 2, 1.2]
+    np.save("view.npy", sides / [flat, flat, height])
+    eye = ",".join(map(str, np.divide([7, -5, 5], [flat, flat, height])))
+    sfd("complete", "view.npy", "--viewpoint", eye, "--floor", "0,0,1,0", "--out", "whole.glb", "--crs", crs)
+    assert np.allclose(trimesh.load_scene("whole.glb").extents, [3, 2, 1.2], atol=0.08)

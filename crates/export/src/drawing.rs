@@ -1,5 +1,6 @@
 //! Curves and faces as files.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -17,7 +18,7 @@ pub enum Format {
     Obj,
     /// Vertices and edges.
     Ply,
-    /// True lines, arcs and circles, for CAD.
+    /// True lines, arcs and circles, for CAD. z is in the unit of x and y.
     Dxf,
     /// Features with attributes, for GIS, as text.
     GeoJson,
@@ -78,20 +79,31 @@ impl Drawing<'_> {
     /// Writes a whole file, in many small pieces: give it a buffered writer.
     pub fn write(&self, format: Format, mut out: impl Write) -> io::Result<()> {
         match (format, self.content) {
-            (Format::Json, _) => writeln!(out, "{}", self.to_json()),
+            (Format::Json, _) => self.object().write(out),
             (Format::Obj, Content::Curves) => lines::obj(&self.found.wireframe, out),
-            (Format::Obj, Content::Faces) => faces::obj(self.found, out),
+            (Format::Obj, Content::Faces) => faces::obj(self, out),
             (Format::Ply, _) => lines::ply(&self.found.wireframe, out),
-            (Format::Dxf, _) => dxf::write(self, out),
+            (Format::Dxf, _) => {
+                let system = &CoordinateSystem { height_unit: None, ..self.system.clone() };
+                dxf::write(&Drawing { found: &self.in_one_unit(), system, ..*self }, out)
+            }
             (Format::GeoJson, _) => gis::geojson(self, out),
             (Format::FlatGeobuf, Content::Curves) => flatgeobuf::write(self, flatgeobuf::LINE, out),
             (Format::FlatGeobuf, Content::Faces) => flatgeobuf::write(self, flatgeobuf::POLYGON, out),
         }
     }
 
+    /// With z in the unit of x and y. Only then are round faces round, and DXF has no second unit.
+    pub(crate) fn in_one_unit(&self) -> Cow<'_, Reconstruction> {
+        match self.system.height_scale() {
+            1.0 => Cow::Borrowed(self.found),
+            scale => Cow::Owned(self.found.clone().with_heights_over(scale.recip())),
+        }
+    }
+
     /// Whether a GIS gets points too: corners, or bores and the faces that have no polygon.
     pub fn has_points(&self) -> bool {
-        gis::features(self).iter().any(|feature| matches!(feature.geometry, gis::Geometry::Point(_)))
+        gis::features(self).any(|feature| matches!(feature.geometry, gis::Geometry::Point(_)))
     }
 
     /// Writes those as FlatGeobuf.
@@ -116,7 +128,9 @@ impl Drawing<'_> {
             (true, false) if is_gis => {
                 "the input names no coordinate system, so GIS programs may take its lengths for degrees; give it with --crs"
             }
-            _ if has_two_units => "z keeps a unit of its own, as in the input, but this file cannot say so",
+            _ if has_two_units && format != Format::Dxf => {
+                "z keeps a unit of its own, as in the input, but this file cannot say so"
+            }
             _ if *is_stated => "this format has no place for the coordinate system; .fgb, .geojson and .json keep it",
             _ => return None,
         })

@@ -58,7 +58,7 @@ pub(crate) fn write(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
 
 fn entities(
     dxf: &mut Dxf<Vec<u8>>,
-    &Drawing { found, content, .. }: &Drawing,
+    drawing @ &Drawing { found, content, .. }: &Drawing,
     layers: &[(&str, u8)],
 ) -> io::Result<()> {
     if content == Content::Curves {
@@ -71,7 +71,7 @@ fn entities(
             corners.iter().try_for_each(|&corner| dxf.entity("POINT", "AcDbPoint", layer, corner))?;
         }
     } else {
-        for ring in found.outlines.iter().chain(&faces::loops(found)).flatten() {
+        for ring in found.outlines.iter().chain(&faces::loops(drawing)).flatten() {
             dxf.curve(&Curve { closed: true, points: ring.clone(), ..Curve::default() }, layers[0].0)?;
         }
         for (hole, side) in found.segmentation.holes.iter().flat_map(|hole| [(hole, -0.5), (hole, 0.5)]) {

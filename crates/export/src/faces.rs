@@ -7,26 +7,33 @@ use sfd_cloud::Point;
 use sfd_curves::{Reconstruction, plane_axes};
 use sfd_faces::{Face, Surface};
 
-use crate::Vector;
+use crate::{Drawing, Vector};
 
 /// Whether it still has the points of its faces. A survey that was joined from tiles has only their polygons.
 pub(crate) fn can_be_meshed(found: &Reconstruction) -> bool {
     !found.segmentation.labels.is_empty()
 }
 
+/// In the file's units.
+fn welded(drawing: &Drawing) -> FaceMesh {
+    let mut mesh = open_mesh(&drawing.in_one_unit().segmentation);
+    mesh.vertices.iter_mut().for_each(|at| at.z /= drawing.system.height_scale());
+    mesh
+}
+
 /// The loops around each round or free-form face, and none for a plane.
-pub(crate) fn loops(found: &Reconstruction) -> Vec<Vec<Vec<Point>>> {
+pub(crate) fn loops(drawing @ Drawing { found, .. }: &Drawing) -> Vec<Vec<Vec<Point>>> {
     let (faces, is_bent) = (&found.segmentation.faces, |face: &Face| face.kind() != "plane");
     let is_needed = can_be_meshed(found) && faces.iter().any(is_bent);
-    let mesh = if is_needed { open_mesh(&found.segmentation) } else { FaceMesh::default() };
+    let mesh = if is_needed { welded(drawing) } else { FaceMesh::default() };
     let places = |own: Vec<u32>| own.into_iter().map(|vertex| mesh.vertices[vertex as usize].into()).collect();
     let of_face = |(face, loops): (_, Vec<_>)| loops.into_iter().filter(|_| is_bent(face)).map(places).collect();
     faces.iter().zip(mesh.loops(faces.len())).map(of_face).collect()
 }
 
 /// A group of triangles a face.
-pub(crate) fn obj(found: &Reconstruction, mut out: impl Write) -> io::Result<()> {
-    let mesh = if can_be_meshed(found) { open_mesh(&found.segmentation) } else { polygons(found) };
+pub(crate) fn obj(drawing @ Drawing { found, .. }: &Drawing, mut out: impl Write) -> io::Result<()> {
+    let mesh = if can_be_meshed(found) { welded(drawing) } else { polygons(found) };
     mesh.vertices.iter().try_for_each(|at| writeln!(out, "v {} {} {}", at.x, at.y, at.z))?;
     let mut triangles: Vec<_> = mesh.faces.into_iter().zip(mesh.triangles).collect();
     triangles.sort_by_key(|&(face, _)| face);

@@ -17,20 +17,22 @@ pub(crate) const LINE: u8 = 2;
 pub(crate) const POLYGON: u8 = 3;
 
 /// Each attribute's name and type.
-type Columns<'a> = BTreeMap<&'a str, u8>;
+type Columns = BTreeMap<String, u8>;
 
 /// The features of one `kind` of geometry. GeoPandas refuses a file that has z and mixes kinds.
 pub(crate) fn write(drawing: &Drawing, kind: u8, mut out: impl Write) -> io::Result<()> {
-    let mut features = features(drawing);
-    features.retain(|feature| rings(&feature.geometry).0 == kind);
-    let attributes = features.iter().flat_map(|feature| &feature.attributes);
-    let columns: Columns = attributes.map(|(name, value)| (name.as_str(), encoded(value).0)).collect();
+    let features = || features(drawing).filter(|feature| rings(&feature.geometry).0 == kind);
+    let (mut columns, mut count) = (Columns::new(), 0);
+    for Feature { attributes, .. } in features() {
+        columns.extend(attributes.into_iter().map(|(name, value)| (name, encoded(&value).0)));
+        count += 1;
+    }
     let mut builder = FlatBufferBuilder::new();
-    header(&mut builder, kind, &columns, features.len(), drawing.system);
+    header(&mut builder, kind, &columns, count, drawing.system);
     out.write_all(&[MAGIC, builder.finished_data()].concat())?;
-    for own in &features {
+    for own in features() {
         builder.reset();
-        feature(&mut builder, own, &columns);
+        feature(&mut builder, &own, &columns);
         out.write_all(builder.finished_data())?;
     }
     Ok(())
@@ -47,7 +49,7 @@ fn encoded(value: &Value) -> (u8, Vec<u8>) {
 }
 
 fn header(builder: &mut FlatBufferBuilder, kind: u8, columns: &Columns, count: usize, system: &CoordinateSystem) {
-    let column = |(name, &kind): (&&str, &u8)| {
+    let column = |(name, &kind): (&String, &u8)| {
         let (name, table) = (builder.create_string(name), builder.start_table());
         builder.push_slot_always(field(0), name);
         builder.push_slot_always(field(1), kind);
@@ -99,7 +101,7 @@ fn feature(builder: &mut FlatBufferBuilder, Feature { geometry, attributes }: &F
     let geometry = builder.end_table(table);
 
     let property =
-        |(name, column): (&&str, u16)| Some([column.to_le_bytes().into(), encoded(attributes.get(*name)?).1].concat());
+        |(name, column): (&String, u16)| Some([column.to_le_bytes().into(), encoded(attributes.get(name)?).1].concat());
     let properties: Vec<u8> = columns.keys().zip(0..).filter_map(property).flatten().collect();
     let (properties, table) = (builder.create_vector(&properties), builder.start_table());
     builder.push_slot_always(field(0), geometry);

@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
-use sfd_cloud::Point;
 use sfd_cloud::vector::{cross, sub};
-use sfd_faces::Surface;
+use sfd_cloud::{Curve, Point, Wireframe};
+use sfd_curves::{Outline, Reconstruction};
+use sfd_faces::{Face, Hole, Surface};
 
 use crate::json::{self, merged};
+use crate::object::Object;
 use crate::{Content, Drawing};
 
 pub(crate) enum Geometry {
@@ -64,24 +66,32 @@ impl Feature {
     }
 }
 
-pub(crate) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature> {
-    let (wireframe, segmentation, mut features) = (&found.wireframe, &found.segmentation, Vec::new());
-    if *content == Content::Curves {
-        for (number, curve) in wireframe.curves.iter().enumerate() {
-            let line = if curve.closed { closed(&curve.points) } else { curve.points.clone() };
-            let more = json!({ "curve": number, "length": curve.length() });
-            features.push(Feature::new(Geometry::Line(line), merged(json::curve(curve), more)));
-        }
-        for (corners, boundary) in [(&wireframe.corners, false), (&wireframe.boundary_corners, true)] {
-            let fields = json!({ "kind": "corner", "boundary": boundary });
-            features.extend(corners.iter().map(|&corner| Feature::new(Geometry::Point(corner), fields.clone())));
-        }
-        return features;
+/// Made one at a time, since each takes many times the memory of what it shows.
+pub(crate) fn features<'a>(drawing: &Drawing<'a>) -> Box<dyn Iterator<Item = Feature> + 'a> {
+    match drawing.content {
+        Content::Curves => Box::new(curves_and_corners(&drawing.found.wireframe)),
+        Content::Faces => Box::new(faces_and_holes(drawing.found)),
     }
+}
+
+fn curves_and_corners(Wireframe { curves, corners, boundary_corners }: &Wireframe) -> impl Iterator<Item = Feature> {
+    let curve = |(number, curve): (usize, &Curve)| {
+        let line = if curve.closed { closed(&curve.points) } else { curve.points.clone() };
+        let more = json!({ "curve": number, "length": curve.length() });
+        Feature::new(Geometry::Line(line), merged(json::curve(curve), more))
+    };
+    let corner = |boundary: bool| {
+        move |&at: &Point| Feature::new(Geometry::Point(at), json!({ "kind": "corner", "boundary": boundary }))
+    };
+    let corners = corners.iter().map(corner(false)).chain(boundary_corners.iter().map(corner(true)));
+    curves.iter().enumerate().map(curve).chain(corners)
+}
+
+fn faces_and_holes(Reconstruction { segmentation, outlines, .. }: &Reconstruction) -> impl Iterator<Item = Feature> {
     // A face without a polygon is marked by one of its points.
     let mut marks = vec![None; segmentation.faces.len()];
     segmentation.nodes.iter().for_each(|node| _ = marks[node.face].get_or_insert(node.at));
-    for (number, (face, outline)) in segmentation.faces.iter().zip(&found.outlines).enumerate() {
+    let face = move |(number, (face, outline)): (usize, (&Face, &Outline))| {
         let mut fields = merged(json::face(face, outline), json!({ "face": number }));
         if let Some(Surface::Plane { normal, .. }) = face.surface {
             // The way downhill, clockwise from north.
@@ -94,15 +104,16 @@ pub(crate) fn features(Drawing { found, content, .. }: &Drawing) -> Vec<Feature>
         }
         let polygon = (!outline.is_empty()).then(|| Geometry::polygon(outline));
         let geometry = polygon.or(marks[number].map(|mark| Geometry::Point(mark.into())));
-        features.extend(geometry.map(|geometry| Feature::new(geometry, fields)));
-    }
-    let hole = |hole| merged(json::hole(hole), json!({ "kind": "hole" }));
-    features.extend(segmentation.holes.iter().map(|own| Feature::new(Geometry::Point(own.centre.into()), hole(own))));
-    features
+        geometry.map(|geometry| Feature::new(geometry, fields))
+    };
+    let hole = |hole: &Hole| {
+        Feature::new(Geometry::Point(hole.centre.into()), merged(json::hole(hole), json!({ "kind": "hole" })))
+    };
+    segmentation.faces.iter().zip(outlines).enumerate().filter_map(face).chain(segmentation.holes.iter().map(hole))
 }
 
 /// The coordinates stay the input's, and the `crs` member of GeoJSON's 2008 version says what they are.
-pub(crate) fn geojson(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
+pub(crate) fn geojson(drawing: &Drawing, out: impl Write) -> io::Result<()> {
     let feature = |Feature { geometry, attributes }| {
         let (kind, coordinates) = match geometry {
             Geometry::Point(point) => ("Point", json!(point)),
@@ -111,10 +122,11 @@ pub(crate) fn geojson(drawing: &Drawing, mut out: impl Write) -> io::Result<()> 
         };
         json!({ "type": "Feature", "geometry": { "type": kind, "coordinates": coordinates }, "properties": attributes })
     };
-    let mut file = json!({ "type": "FeatureCollection", "features": Value::from_iter(features(drawing).into_iter().map(feature)) });
     let code = drawing.system.epsg().map(|code| format!("urn:ogc:def:crs:EPSG::{code}"));
-    if let Some(name) = code.or(drawing.system.wkt.clone()) {
-        file["crs"] = json!({ "type": "name", "properties": { "name": name } });
-    }
-    writeln!(out, "{file}")
+    let system = |name| json!({ "type": "name", "properties": { "name": name } });
+    Object::default()
+        .with("type", Some(json!("FeatureCollection")))
+        .with("crs", code.or(drawing.system.wkt.clone()).map(system))
+        .with_list("features", features(drawing).map(feature))
+        .write(out)
 }

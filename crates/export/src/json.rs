@@ -5,34 +5,45 @@ use sfd_cloud::{Curve, CurveShape, Point, Wireframe};
 use sfd_curves::{Outline, area};
 use sfd_faces::{Face, Fillet, Hole, Surface, Uncertainty};
 
+use crate::object::Object;
 use crate::{Content, Drawing, Vector, faces};
 
 /// `{"corners": [[x, y, z]], "boundary_corners": [[x, y, z]], "curves": [{"kind", "points", ...}]}`.
 pub fn to_json(wireframe: &Wireframe) -> Value {
-    let with_points = |own: &Curve| merged(curve(own), json!({ "points": own.points }));
-    let curves = Value::from_iter(wireframe.curves.iter().map(with_points));
-    json!({ "corners": wireframe.corners, "boundary_corners": wireframe.boundary_corners, "curves": curves })
+    lines(wireframe).into_value()
+}
+
+fn lines(Wireframe { corners, boundary_corners, curves }: &Wireframe) -> Object<'_> {
+    Object::default()
+        .with_list("corners", corners.iter().map(|corner| json!(corner)))
+        .with_list("boundary_corners", boundary_corners.iter().map(|corner| json!(corner)))
+        .with_list("curves", curves.iter().map(|own| merged(curve(own), json!({ "points": own.points }))))
 }
 
 impl Drawing<'_> {
     /// The wireframe's [`to_json`], with `faces`, `holes`, `fillets`, and a `crs` if there is one.
     pub fn to_json(&self) -> Value {
+        self.object().into_value()
+    }
+
+    pub(crate) fn object(&self) -> Object<'_> {
         let (segmentation, outlines) = (&self.found.segmentation, &self.found.outlines);
-        let fillet = |&Fillet { face, radius, radius_uncertainty, convex }| json!({ "face": face, "radius": radius, "radius_uncertainty": radius_uncertainty, "convex": convex });
-        let loops = if self.content == Content::Faces { faces::loops(self.found) } else { Vec::new() };
-        let with_outline = |(number, (own, outline)): (usize, (&Face, _))| match (own.kind(), loops.get(number)) {
+        let loops = if self.content == Content::Faces { faces::loops(self) } else { Vec::new() };
+        let with_outline = move |(number, (own, outline)): (usize, (&Face, _))| match (own.kind(), loops.get(number)) {
             ("plane", _) => merged(face(own, outline), json!({ "outline": outline })),
             (_, Some(loops)) => merged(face(own, outline), json!({ "loops": loops })),
             _ => face(own, outline),
         };
-        let faces = json!({
-            "faces": Value::from_iter(segmentation.faces.iter().zip(outlines).enumerate().map(with_outline)),
-            "holes": Value::from_iter(segmentation.holes.iter().map(hole)),
-            "fillets": Value::from_iter(segmentation.fillets.iter().map(fillet)),
-        });
-        let system = self.system.wkt.as_ref().map_or(json!({}), |wkt| json!({ "crs": wkt }));
-        merged(merged(to_json(&self.found.wireframe), faces), system)
+        lines(&self.found.wireframe)
+            .with_list("faces", segmentation.faces.iter().zip(outlines).enumerate().map(with_outline))
+            .with_list("holes", segmentation.holes.iter().map(hole))
+            .with_list("fillets", segmentation.fillets.iter().map(fillet))
+            .with("crs", self.system.wkt.as_ref().map(|wkt| json!(wkt)))
     }
+}
+
+fn fillet(&Fillet { face, radius, radius_uncertainty, convex }: &Fillet) -> Value {
+    json!({ "face": face, "radius": radius, "radius_uncertainty": radius_uncertainty, "convex": convex })
 }
 
 /// All but its points.

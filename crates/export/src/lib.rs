@@ -11,6 +11,7 @@ mod gis;
 mod json;
 mod lines;
 mod meshes;
+mod object;
 mod seams;
 mod solid;
 mod step;

@@ -77,7 +77,7 @@ pub(crate) fn with_options(
     // The file was projected, and kept its old system.
     document.system.wkt.take_if(|_| document.system.degrees && !are_degrees);
     document.forget_stale_scanners();
-    let may_be_rounded = !matches!(format, Format::Grid | Format::Las | Format::Laz) && !are_degrees;
+    let may_be_rounded = format != Format::Grid && !are_degrees;
     document.notes.extend(may_be_rounded.then(|| rounding::note_on_rounding(&document.cloud.points)).flatten());
     Ok(document)
 }

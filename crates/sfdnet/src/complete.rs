@@ -8,7 +8,7 @@ use sfd_io::Document;
 use sfd_model::Device;
 use sfd_sds::{Diffusion, Run, Settings};
 
-use crate::{Error, write_mesh};
+use crate::{Error, write_mesh_in};
 
 /// A guided run's state is written after every so many steps.
 const SAVE_EVERY: usize = 100;
@@ -94,10 +94,13 @@ impl Completion {
         sfd_export::MeshFormat::of(path).is_some()
     }
 
-    /// Writes the mesh, or the cloud if that is asked for or the format holds no mesh. Returns warnings.
+    /// Writes the mesh, with z in the unit of x and y; or the cloud, if that is asked for or the format holds no mesh.
+    /// Returns warnings.
     pub fn write(&self, path: &Path, as_cloud: bool) -> Result<Vec<String>, Error> {
         if Self::is_mesh_file(path) && !as_cloud {
-            return write_mesh(path, &self.mesh).map(|()| Vec::new());
+            let (mut mesh, system) = (self.mesh.clone(), self.cloud.coordinate_system());
+            mesh.vertices.iter_mut().for_each(|vertex| vertex[2] *= system.height_scale());
+            return write_mesh_in(path, &mesh, system.unit.unwrap_or(1.0)).map(|()| Vec::new());
         }
         let notes = sfd_io::check_fits(path, &self.cloud)?;
         sfd_io::write(path, &self.cloud)?;

@@ -68,7 +68,7 @@ fn a_result_in_rust_has_the_file_s_heights_and_system() {
     workshop.run("curves roof.las --out command.geojson");
     assert!(workshop.read("rust.geojson") == workshop.read("command.geojson"));
     assert!(String::from_utf8(workshop.read("rust.geojson")).unwrap().contains("MSL height (ft)"));
-    assert!(workshop.warnings("curves roof.las --out out.dxf").contains("unit of its own"));
+    assert!(workshop.warnings("curves roof.las --out out.obj").contains("unit of its own"));
 }
 
 #[test]

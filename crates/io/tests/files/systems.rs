@@ -111,8 +111,28 @@ fn single_precision_far_from_the_origin_is_noted() {
         let noted = notes(extension, &single(cloud(survey, 8.0)));
         assert!(noted[0].contains("single precision") && noted[0].contains("0.5"), "{noted:?}");
     }
-    let raster = (0..4900).map(|cell| [5e5 + f64::from(cell % 70) / 2.0, 5.4e6 + f64::from(cell / 70) / 2.0, 7.0]);
-    for sound in [cloud(survey, 8.0), single(cloud([900.0; 3], 8.0)), single(cloud(survey, 5000.0)), raster.collect()] {
+    let printed = |points: &[Point], number: fn(f64) -> String| {
+        read("xyz", String::from_iter(points.iter().map(|point| point.map(number).join(" ") + "\n")))
+    };
+    let styles: [fn(f64) -> String; 4] =
+        [|at| format!("{at:.2}"), |at| format!("{at:.3}"), |at| format!("{at:.8e}"), |at| (at as f32).to_string()];
+    // In UTM's middle and far south, near the equator, and in Gauss-Krüger, whose x is as large as its y.
+    for origin in [survey, [700_000.0, 9_300_000.0, 8.0], [300_000.0, 1_500_000.0, -2.0], [4.47e6, 5.33e6, 520.0]] {
+        for style in styles {
+            let document = printed(&single(cloud(origin, 20.0)), style);
+            for notes in [through("las", &document).notes, document.notes] {
+                assert!(notes.len() == 1 && notes[0].contains("single precision"), "{origin:?}: {notes:?}");
+            }
+        }
+        let raster = (0..4900).map(|cell| {
+            let [x, y] = [cell % 70, cell / 70].map(|index| f64::from(index) / 2.0);
+            [origin[0] + x, origin[1] + y, f64::from((origin[2] + (0.1 * x * y).sin()) as f32)]
+        });
+        let decimals: [fn(f64) -> String; 4] = [|at| format!("{at:.0}"), |at| format!("{at:.1}"), styles[0], styles[1]];
+        assert!(decimals.iter().all(|&style| printed(&cloud(origin, 20.0), style).notes.is_empty()), "{origin:?}");
+        assert_eq!(notes("npy", &Vec::from_iter(raster)), [""; 0], "{origin:?}");
+    }
+    for sound in [cloud(survey, 8.0), single(cloud([900.0; 3], 8.0)), single(cloud(survey, 5000.0))] {
         assert_eq!(notes("npy", &sound), [""; 0]);
     }
 }
