@@ -5,7 +5,7 @@
 check.py step FILES...         each STEP file's mesh against OpenCascade's
 check.py damaged FILES...      damaged copies of each are read or refused, and in time
 check.py parts STEP SCANS...   scans in random poses. SCAN.ply lies on STEP/SCAN.step
-check.py defects SEEDS         a block and a housing with known defects
+check.py defects FIRST COUNT   a block and a housing with known defects, for so many seeds
 check.py speed                 a million signed distances
 """
 
@@ -105,34 +105,31 @@ def parts(folder: Path, models: str, *scans: str) -> None:
         if result.returncode:
             print(path.stem, result.stderr.strip(), flush=True)
             continue
-        rows = trimesh.load(folder / "out.ply", process=False).metadata["_ply_raw"]["vertex"]["data"][::5]
+        rows = trimesh.load(folder / "out.ply", process=False).metadata["_ply_raw"]["vertex"]["data"]
         moved, deviation = np.c_[rows["x"], rows["y"], rows["z"]], rows["scalar_deviation"]
         size, shape = np.linalg.norm(np.ptp(points, axis=0)), made.read_step(model)
         mesh, centre = made.meshed(shape, 3e-5 * size), points.mean(0)
         if not mesh.is_watertight:  # OpenCascade can lose a face at one deflection, and then has no inside.
             mesh = made.meshed(made.read_step(model), 1e-4 * size)
         scene = made.scene_of(mesh.apply_translation(-centre))
-        theirs = scene.compute_signed_distance(np.float32(moved - centre), nsamples=3).numpy()
-        before = scene.compute_distance(np.float32(points[::5] - centre)).numpy()
-        lost = np.mean(abs(theirs) > before + 0.005 * size)
-        is_right, gaps = lost < 0.001, 100 * abs(deviation - theirs) / mesh.scale
+        rough = scene.compute_signed_distance(np.float32(moved - centre), nsamples=3).numpy()
+        before = scene.compute_distance(np.float32(points - centre)).numpy()
+        is_right = np.mean(abs(rough) > before + 0.005 * size) < 0.001
         aligned, silent = aligned + is_right, silent + (not is_right and not result.stderr)
-        # Open3D's single precision fails on slivers, so OpenCascade's own surface decides the worst rows.
+        # Open3D works in single precision, and misses the nearest place of a sliver by more than is allowed here.
+        fine = made.scene_of(made.without_slivers(mesh, 5e-5 * size))
+        theirs = np.copysign(fine.compute_distance(np.float32(moved - centre)).numpy(), rough)
+        gaps = 100 * abs(deviation - theirs) / mesh.scale
         worst = [row for row in np.argsort(-gaps)[:5] if gaps[row] > 0.02]
         exact = [100 * abs(deviation[row] - made.signed_distance(shape, moved[row])) / mesh.scale for row in worst]
-        errors.append([gaps.max(), np.mean(gaps > 0.02), max(exact, default=0)])
-        print(path.stem, "right" if is_right else "WRONG", f"{lost:.2%} lost; {gaps.max():.4f}% from Open3D;", end=" ")
-        print(
-            f"{np.sum(gaps > 0.02)} rows over 0.02%, the worst {errors[-1][2]:.4f}% off",
-            result.stderr.strip(),
-            flush=True,
-        )
-    greatest, over, arbitrated = np.transpose(errors)
-    print(f"{aligned} of {len(scans)} aligned, {silent} wrongly without a word. At every fifth row,", end=" ")
+        errors.append([100 * abs(deviation - rough).max() / mesh.scale, gaps.max(), max(exact, default=0)])
+        figures = "{:.4f}% from Open3D, {:.4f}% without slivers, {:.4f}% from the exact surface".format(*errors[-1])
+        over = f"at the worst of {np.sum(gaps > 0.02)} rows over 0.02%"
+        print(path.stem, "right" if is_right else "WRONG", figures, over, result.stderr.strip(), flush=True)
     print(
-        f"{np.sum(greatest <= 0.02)} parts and {1 - over.mean():.3%} of the rows are within 0.02% of Open3D.", end=" "
+        f"{aligned} of {len(scans)} aligned, {silent} wrongly without a word. At every row, within 0.02% are", end=" "
     )
-    print(f"The worst of the rest are within {arbitrated.max():.4f}% of OpenCascade's surface.")
+    print("{} of Open3D, {} without slivers, and {} with the exact surface".format(*(np.array(errors) <= 0.02).sum(0)))
 
 
 def measure_defects(folder: Path, seed: int) -> tuple[made.Array, list[object]]:
@@ -157,11 +154,14 @@ def measure_defects(folder: Path, seed: int) -> tuple[made.Array, list[object]]:
     return np.array(found), others
 
 
-def defects(folder: Path, seeds: str) -> None:
+def defects(folder: Path, first: str, count: str) -> None:
     print("moved by 0.30, 0.10 too large, raised by 0.20, dent of 0.30, the housing's dent of 0.30; what else fails")
-    for seed in range(int(seeds)):
+    errors = []
+    for seed in range(int(first), int(first) + int(count)):
         found, others = measure_defects(folder, seed)
-        print(found.round(3), others, flush=True)
+        errors.append(found - [0.3, 0.1, 0.2, 0.3, 0.3])
+        print(seed, found.round(3), others, flush=True)
+    print("the mean errors:", np.mean(errors, 0).round(3), "and the greatest:", np.abs(errors).max(0).round(3))
 
 
 def speed(folder: Path) -> None:

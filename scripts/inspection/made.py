@@ -112,6 +112,22 @@ def scene_of(mesh: Any) -> Any:
     return scene
 
 
+def without_slivers(mesh: Any, error: float) -> Any:
+    """The same surface, with triangles halved until single precision finds a foot on each within `error`."""
+    triangles, done = mesh.triangles, []
+    while len(triangles):
+        sides = np.linalg.norm(np.roll(triangles, -1, 1) - triangles, axis=2)
+        length, area = sides.max(1), trimesh.triangles.area(triangles)
+        # The barycentric coordinates are differences of terms of the length's fourth power, over the squared area.
+        is_fine = length * np.minimum(1e-7 * length**4, 4 * area**2) < error * 4 * area**2
+        done.append(triangles[is_fine])
+        # Those with no width to speak of are covered by their neighbours.
+        rows = np.flatnonzero(~is_fine & (area > 0.005 * error * length))
+        a, b, c = (triangles[rows, (sides[rows].argmax(1) + step) % 3] for step in range(3))
+        triangles = np.r_[np.stack([a, (a + b) / 2, c], 1), np.stack([(a + b) / 2, b, c], 1)]
+    return trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.concatenate(done)), process=False)
+
+
 def scan(shape: Shape, seed: int, dent: float = 0, noise: float = 0.03, spacing: float = 0.4) -> Array:
     """What is seen from above of a part on a table, with a dent 10 wide, and noise that neighbours share.
 

@@ -24,6 +24,7 @@ pub(crate) struct Bore {
     pub centre: Vector,
     pub axis: Vector,
     pub radius: f64,
+    length: f64,
 }
 
 pub(crate) fn find(mesh: &Mesh, sides: &[Side], labels: &[u32], faces: &[Face]) -> Vec<Bore> {
@@ -51,13 +52,20 @@ pub(crate) fn find(mesh: &Mesh, sides: &[Side], labels: &[u32], faces: &[Face]) 
         faces.sort_unstable();
         faces.dedup();
         let centre = point + axis * low.midpoint(high);
-        (is_hollow && widest_gap(corners(), point, axis) < FRAC_PI_2).then_some(Bore { faces, centre, axis, radius })
+        let is_bore = is_hollow && widest_gap(corners(), point, axis) < FRAC_PI_2;
+        is_bore.then_some(Bore { faces, centre, axis, radius, length: high - low })
     };
     let by_wall = Vec::from_iter(labels.iter().map(|&face| walls.of(face as usize) as u32));
     members(&by_wall).iter().filter_map(bore).collect()
 }
 
 impl Bore {
+    /// Whether a point lies in it, or over it by less than its radius, which leaves room for a chamfer.
+    pub fn is_near(&self, point: Vector) -> bool {
+        let way = point - self.centre;
+        way.cross(&self.axis).norm() < self.radius && way.dot(&self.axis).abs() < self.length / 2.0 + self.radius
+    }
+
     /// The centre and radius that its `inner` points have, if they go half the way round.
     pub fn measure(&self, inner: &[Vec<Measured>]) -> Option<(Vector, f64)> {
         let mut points = Vec::from_iter(self.faces.iter().flat_map(|&face| &inner[face]).map(|point| point.point));

@@ -7,6 +7,7 @@ mod bores;
 mod error;
 mod faces;
 mod fit;
+mod misplaced;
 mod nominal;
 mod regions;
 mod report;
@@ -16,6 +17,7 @@ mod symmetry;
 mod table;
 
 use nalgebra::{IsometryMatrix3, Point3};
+use rayon::prelude::*;
 use sfd_cloud::{KdTree, Point};
 use sfd_faces::Surface;
 use sfd_features::Transform;
@@ -72,8 +74,18 @@ struct Measured {
     foot: Foot,
     /// Of the scan around it.
     spacing: f64,
-    /// Whether it is clear of the edges, which scanners round off.
-    is_inner: bool,
+    standing: Standing,
+}
+
+/// What a point says of its face.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// Its form and its size.
+    Inner,
+    /// Little, since scanners round edges off.
+    AtEdge,
+    /// That the part has another shape there.
+    Misplaced,
 }
 
 /// Compares the `points` of a scan with a nominal in the same unit.
@@ -93,18 +105,22 @@ pub fn compare(points: &[Point], nominal: &Nominal, settings: &Settings) -> Resu
     };
 
     let moved = Vec::from_iter(scan.probes.iter().map(|probe| probe.moved(&motion)));
-    let (deviations, measured): (Vec<f64>, Vec<_>) = nominal
-        .map_feet(&Vec::from_iter(moved.iter().map(|probe| probe.point.into())), |place, foot| {
-            let on_face = foot.filter(|foot| !table[place] && belongs(&moved[place], foot, nominal));
-            let measured = on_face.map(|foot| {
-                let Probe { point, spacing, .. } = moved[place];
-                Measured { point, foot, spacing, is_inner: nominal.is_inner(&moved[place], &foot) }
-            });
-            (foot.map_or(f64::NAN, |foot| foot.distance), measured)
+    let feet = nominal.map_feet(&Vec::from_iter(moved.iter().map(|probe| probe.point.into())), |_, foot| foot);
+    let deviation = scan.by_row(|place| feet[place].map_or(f64::NAN, |foot| foot.distance), f64::NAN);
+    let off_table = |place: usize| Some((place, moved[place], feet[place].filter(|_| !table[place])?));
+    let on_face = |(_, probe, foot): (usize, Probe, Foot)| {
+        belongs(&probe, &foot, nominal).then(|| {
+            let standing = if nominal.is_inner(&probe, &foot) { Standing::Inner } else { Standing::AtEdge };
+            Measured { point: probe.point, foot, spacing: probe.spacing, standing }
         })
-        .into_iter()
-        .unzip();
-    let deviation = scan.by_row(|place| deviations[place], f64::NAN);
+    };
+    let mut measured: Vec<_> = (0..moved.len()).into_par_iter().map(|place| on_face(off_table(place)?)).collect();
+    let rest = (0..moved.len()).filter(|&place| measured[place].is_none()).filter_map(off_table);
+    let apart = Vec::from_iter(rest.filter(|(_, it, foot)| it.spacing < scan.widest && misplaced::is_apart(it, foot)));
+    drop((moved, feet));
+    for (place, point) in misplaced::find(&apart, &measured, nominal) {
+        measured[place] = Some(point);
+    }
     let face = scan.by_row(|place| measured[place].map_or(-1, |measured| measured.foot.face as i32), -1);
 
     let measured = Vec::from_iter(measured.into_iter().flatten());
@@ -113,9 +129,12 @@ pub fn compare(points: &[Point], nominal: &Nominal, settings: &Settings) -> Resu
     }
     let summary = Summary::of(&deviation, &face, unseen(&measured, nominal), settings.tolerance);
     let transform = Transform(motion.to_homogeneous().transpose().into());
-    let mut inner = vec![Vec::new(); nominal.faces.len()];
-    measured.iter().filter(|point| point.is_inner).for_each(|point| inner[point.foot.face as usize].push(*point));
-    let report = Report::new(transform, summary, &inner, nominal, settings.tolerance, warnings);
+    let [inner, misplaced] = [Standing::Inner, Standing::Misplaced].map(|standing| {
+        let (mut faces, points) = (vec![Vec::new(); nominal.faces.len()], measured.iter());
+        points.filter(|it| it.standing == standing).for_each(|point| faces[point.foot.face as usize].push(*point));
+        faces
+    });
+    let report = Report::new(transform, summary, [&inner, &misplaced], nominal, settings.tolerance, warnings);
     Ok(Comparison { deviation, face, surfaces: surfaces(&inner, nominal, &report), report })
 }
 

@@ -17,7 +17,7 @@ use crate::{Error, bores};
 /// So many points stand for a mesh in the search for a pose.
 const SAMPLES: usize = 60_000;
 /// A scanner rounds an edge off over this many spacings.
-const MARGIN: f64 = 3.0;
+pub(crate) const MARGIN: f64 = 3.0;
 /// The most that a STEP file's mesh strays from its faces, as a share of the diagonal.
 const DEFLECTION: f64 = 2e-4;
 /// The thickest wall that is thin, as a share of the diagonal.

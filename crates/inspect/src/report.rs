@@ -9,8 +9,8 @@ use sfd_faces::Kind;
 use sfd_features::Transform;
 
 use crate::faces::Form;
-use crate::statistics::{mean, quantile};
-use crate::{Measured, Nominal};
+use crate::statistics::{mean, quantile, range};
+use crate::{Measured, Nominal, misplaced};
 
 const PERCENTILES: [u8; 5] = [1, 5, 50, 95, 99];
 
@@ -87,7 +87,7 @@ pub struct BoreReport {
     pub nominal_diameter: f64,
     /// On the nominal's axis, halfway along.
     pub nominal_centre: Point,
-    /// As measured.
+    /// As measured. It is 0 if the scan has no wall there, and shows the bore closed.
     pub diameter: Option<f64>,
     /// As measured, and level with the nominal's.
     pub centre: Option<Point>,
@@ -125,7 +125,7 @@ impl Report {
     pub(crate) fn new(
         transform: Transform,
         summary: Summary,
-        inner: &[Vec<Measured>],
+        [inner, misplaced]: [&[Vec<Measured>]; 2],
         nominal: &Nominal,
         tolerance: Option<f64>,
         mut warnings: Vec<String>,
@@ -135,21 +135,26 @@ impl Report {
         let face = |(face, points): (usize, &Vec<Measured>)| {
             let (form, own) = (Form::of(points), &nominal.faces[face]);
             let figure = |of: fn(&Form) -> f64| form.as_ref().map(of);
+            let extremes =
+                form.as_ref().map(|form| form.extremes).into_iter().chain(misplaced::extremes(&misplaced[face]));
+            let extremes = extremes.reduce(|a, b| range(a.into_iter().chain(b)));
             FaceReport {
                 face,
                 entity: own.entity,
                 kind: own.surface.map_or(Kind::Freeform, |surface| surface.kind()).name(),
-                points: points.len(),
+                points: points.len() + misplaced[face].len(),
                 offset: figure(|form| form.offset),
                 form_error: figure(|form| form.form_error),
-                min: figure(|form| form.extremes[0]),
-                max: figure(|form| form.extremes[1]),
-                passed: judge(form.as_ref().map(|form| form.extremes)),
+                min: extremes.map(|[min, _]| min),
+                max: extremes.map(|[_, max]| max),
+                passed: judge(extremes),
             }
         };
         let faces: Vec<FaceReport> = inner.par_iter().enumerate().map(face).collect();
         let bores = Vec::from_iter(nominal.bores.iter().map(|bore| {
             let (centre, radius) = bore.measure(inner).unzip();
+            let is_closed = misplaced::extremes(&misplaced[bore.faces[0]]).is_some_and(|[_, max]| max > 0.0);
+            let radius = radius.or(is_closed.then_some(0.0));
             let shift = centre.map(|centre| (centre - bore.centre).norm());
             BoreReport {
                 faces: bore.faces.clone(),
@@ -159,7 +164,7 @@ impl Report {
                 diameter: radius.map(|radius| 2.0 * radius),
                 centre: centre.map(Into::into),
                 shift,
-                passed: judge(radius.zip(shift).map(|(radius, shift)| [2.0 * (radius - bore.radius), shift])),
+                passed: judge(radius.map(|radius| [2.0 * (radius - bore.radius), shift.unwrap_or(0.0)])),
             }
         }));
 
@@ -167,8 +172,8 @@ impl Report {
         // A part of which nothing could be judged has not passed.
         let passed = tolerance.map(|_| verdicts.flatten().reduce(|a, b| a && b).unwrap_or(false));
         let lacking = [
-            faces.iter().filter(|it| it.offset.is_none()).count(),
-            bores.iter().filter(|it| it.shift.is_none()).count(),
+            faces.iter().filter(|it| it.min.is_none()).count(),
+            bores.iter().filter(|it| it.diameter.is_none()).count(),
         ];
         if tolerance.is_some() && lacking != [0, 0] {
             let (faces, bores) =
@@ -202,7 +207,7 @@ impl Report {
         ]);
         let (header, whole): (Vec<_>, Vec<_>) = whole.into_iter().unzip();
 
-        let faces = self.faces.iter().filter(|face| face.offset.is_some()).map(|face| {
+        let faces = self.faces.iter().filter(|face| face.min.is_some()).map(|face| {
             let names = [Some(face.face.to_string()), Some(face.kind.into()), Some(face.points.to_string())];
             [&names[..], &[face.offset, face.form_error, face.min, face.max].map(maybe), &[verdict(face.passed)]]
                 .concat()

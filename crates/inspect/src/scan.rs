@@ -40,6 +40,8 @@ pub(crate) struct Scan {
     pub probes: Vec<Probe>,
     /// The usual distance of a point from the plane of its neighbours.
     pub noise: f64,
+    /// The spacing that strays are given. A point of a surface has a smaller one.
+    pub widest: f64,
     /// The diagonal of the box around all but the strays.
     pub size: f64,
     /// The place of each row's point, or one past the end.
@@ -69,7 +71,7 @@ impl Scan {
             quantile(&mut values, 0.995) - quantile(&mut values, 0.005)
         };
         let size = Vector::from_fn(|axis, _| side(axis)).norm();
-        Ok(Self { probes, noise: median(noises).unwrap_or(0.0), size, places, index })
+        Ok(Self { probes, noise: median(noises).unwrap_or(0.0), widest, size, places, index })
     }
 
     /// What each row's place has, and `none` for a row that is not finite.

@@ -69,3 +69,36 @@ fn another_scan_is_a_nominal_with_an_outside() {
     let face = &judged(&scan(&taller, 0.01, 1), &nominal, 0.05).report.faces[0];
     assert!((face.max.unwrap() - 0.3).abs() < 0.03 && face.min.unwrap() > -0.05, "{face:?}");
 }
+
+#[test]
+fn a_missing_bore_fails_and_one_that_was_not_seen_does_not() {
+    let drilled = ring([0.0; 2], 20.0, 0.0);
+    let nominal = Nominal::of_mesh(&drilled).unwrap();
+    let report = judged(&scan(&ring([0.0; 2], 0.0, 0.0), 0.02, 0), &nominal, 0.1).report;
+    assert_eq!(
+        (report.bores[0].diameter, report.bores[0].passed, report.passed),
+        (Some(0.0), Some(false), Some(false))
+    );
+    let failed = report.faces.iter().filter(|face| face.passed == Some(false));
+    assert_eq!(Vec::from_iter(failed.map(|face| face.face)), report.bores[0].faces);
+
+    // From above, with a scrap of the table that shows through the bore.
+    let top = scan(&drilled, 0.02, 0).into_iter().filter(|point| point[2] > 19.9);
+    let table = scan(&ring([0.0; 2], 0.0, 0.0), 0.02, 1).into_iter().filter(|&at| distance(at, [0.0; 3]) < 9.0);
+    let report = judged(&Vec::from_iter(top.chain(table)), &nominal, 0.1).report;
+    assert_eq!((report.bores[0].passed, report.passed), (None, Some(true)));
+}
+
+#[test]
+fn a_missing_or_an_extra_feature_fails_and_a_clamp_does_not() {
+    let grid: [&[f64]; 3] = [&[0.0, 40.0, 52.0, 100.0], &[0.0, 20.0, 32.0, 60.0], &[0.0, 8.0, 20.0, 32.0]];
+    let plain = boxes(grid, |cell| cell[2] < 2);
+    let pocketed = boxes(grid, |cell| cell[2] < 2 && cell != [1, 1, 1]);
+    let with_boss = boxes(grid, |cell| cell[2] < 2 || cell == [1, 1, 2]);
+    let verdict =
+        |actual, nominal| judged(&scan(actual, 0.02, 0), &Nominal::of_mesh(nominal).unwrap(), 0.1).report.passed;
+    for (actual, nominal) in [(&plain, &pocketed), (&pocketed, &plain), (&plain, &with_boss)] {
+        assert_eq!((verdict(actual, nominal), verdict(actual, actual)), (Some(false), Some(true)));
+    }
+    assert_eq!(verdict(&with_boss, &plain), Some(true), "nothing tells a boss from a clamp");
+}
