@@ -16,10 +16,7 @@ const MOST_FACES: usize = 20;
 
 /// The `rounded` mesh on its fitted faces, unless that would change its shape or leave the seen points.
 pub(crate) fn sharpened(rounded: &Mesh, observation: &Observation) -> Option<Mesh> {
-    let normal = |triangle| {
-        let [a, b, c] = rounded.corners(triangle).map(Vector::from);
-        Point::from((b - a).cross(&(c - a)).normalize())
-    };
+    let normal = |triangle| Point::from(Vector::from(rounded.area_vector(triangle)).normalize());
     let samples = rounded.sample_triangles(SAMPLES, &mut seeded(0, "creases"));
     let (points, normals): (Vec<Point>, Vec<Point>) = samples.into_iter().map(|(at, on)| (at, normal(on))).unzip();
     let (unmarked, tolerance) = (vec![false; points.len()], TOLERANCE.max(3.0 * observation.sight.noise));
@@ -54,14 +51,15 @@ pub(crate) fn sharpened(rounded: &Mesh, observation: &Observation) -> Option<Mes
     (is_faithful && is_one_shell(&sharp)).then_some(sharp)
 }
 
-/// Whether a mesh is closed, manifold and in one piece, and stays so when a file rounds its vertices.
+/// Whether a mesh is closed, wound outwards, manifold and in one piece, and stays so when a file rounds its vertices.
 fn is_one_shell(mesh: &Mesh) -> bool {
     let mut sides = Vec::from_iter(mesh.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]));
     sides.sort_unstable();
     let mut pieces = sfd_cloud::Groups::new(mesh.vertices.len());
     sides.iter().for_each(|&(a, b)| pieces.unite(a as usize, b as usize));
     sides.is_sorted_by(|a, b| a < b)
-        && sides.iter().all(|&(a, b)| sides.binary_search(&(b, a)).is_ok())
+        && mesh.is_closed()
+        && mesh.volume() > 0.0
         && (0..mesh.vertices.len()).all(|vertex| pieces.of(vertex) == pieces.of(0))
         && sfd_cloud::KdTree::new(&mesh.vertices)
             .map_neighbours(2, |row, near| {

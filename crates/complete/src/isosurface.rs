@@ -81,7 +81,7 @@ mod tests {
         let mesh = grid.isosurface();
         let mut sides = Vec::from_iter(mesh.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]));
         sides.sort_unstable();
-        assert!(sides.is_sorted_by(|a, b| a < b) && sides.iter().all(|&(a, b)| sides.binary_search(&(b, a)).is_ok()));
+        assert!(sides.is_sorted_by(|a, b| a < b) && mesh.is_closed());
         let distances = sfd_mesh::Distances::new(&mesh);
         let is_inside = |node| distances.foot(grid.place(node), f64::INFINITY).unwrap().distance < 0.0;
         assert!((0..grid.values.len()).all(|node| is_inside(node) == (grid.values[node] > 0.0)));

@@ -39,10 +39,16 @@ impl Revolution {
             let tried = tried.map(|centre| (centre, support(axis, centre, 96, 0.025).score()));
             let start = tried.max_by(|a, b| a.1.total_cmp(&b.1)).expect("some were tried").0;
             let moves = |centre: Vector, size: f64| across.map(|way| centre + way * size).into();
-            (axis, climb(start, moves, |centre, tolerance| support(axis, centre, 300, tolerance).score()))
+            let (centre, _) = climb(start, moves, |centre, tolerance| support(axis, centre, 300, tolerance).score());
+            (axis, centre, support(axis, centre, sample.len(), 0.008))
         };
-        let (axis, (centre, _)) =
-            (0..3).map(best_along).max_by(|a, b| a.1.1.total_cmp(&b.1.1)).expect("there are axes");
+        // A ball has every axis. One along the line of sight fits best, and tells nothing of the back.
+        let worth = |&(axis, _, support): &(usize, Vector, Support)| match settles(support) {
+            true => 1.0 + frame.axes[axis].cross(&sight.eye.normalize()).norm(),
+            false => support.score(),
+        };
+        let (axis, centre, support) =
+            (0..3).map(best_along).max_by(|a, b| worth(a).total_cmp(&worth(b))).expect("there are axes");
 
         let ways: [Vector; PLACES] = std::array::from_fn(|i| {
             let (sin, cos) = (TAU * i as f64 / PLACES as f64).sin_cos();
@@ -62,12 +68,12 @@ impl Revolution {
             ]
         };
         let rings = Grid::over([Vector::new(0.0, -0.6, 0.0), Vector::new(0.6, 0.6, 0.0)], RING_STEP, ring);
-        Self { axis, centre, support: support(axis, centre, sample.len(), 0.008), rings }
+        Self { axis, centre, support, rings }
     }
 
     /// Whether the view bears it out so well that it settles the shape.
     pub fn is_shown(&self) -> bool {
-        self.support.matched > 0.3 && self.support.refuted < 0.03 * self.support.matched
+        settles(self.support)
     }
 
     /// How deep a place is in the largest solid of revolution that the view allows.
@@ -95,4 +101,8 @@ impl Revolution {
         let radius = (way.norm_squared() - way[self.axis].powi(2)).max(0.0).sqrt();
         (radius, self.rings.each_at(Vector::new(radius, way[self.axis], 0.0)))
     }
+}
+
+fn settles(Support { matched, refuted }: Support) -> bool {
+    matched > 0.3 && refuted < 0.03 * matched
 }

@@ -1,12 +1,12 @@
-//! The least that lies under a seen surface.
+//! What the seen surface settles: a thin layer under it is inside, and what is just over it is not.
 
 use crate::{Grid, Surfel, Vector};
 
 /// In steps of the lattice. Anything thinner would fall through its nodes.
 const THICKNESS: f64 = 1.8;
 
-/// The depth of each node within a thin layer under `surfels`, which are a `spacing` apart; and a node under each.
-pub(crate) fn under(surfels: &[Surfel], spacing: f64, lattice: &Grid<f32>) -> (Grid<f32>, Vec<usize>) {
+/// The least and the most depth that `surfels`, which are a `spacing` apart, allow each node; and a node under each.
+pub(crate) fn under(surfels: &[Surfel], spacing: f64, lattice: &Grid<f32>) -> (Grid<[f32; 2]>, Vec<usize>) {
     let step = lattice.step;
     let (half, radius) = (THICKNESS * step / 2.0, (0.8 * step).max(0.9 * spacing));
     let span = (radius.max(2.0 * half) / step).ceil() as i32 + 1;
@@ -29,10 +29,12 @@ pub(crate) fn under(surfels: &[Surfel], spacing: f64, lattice: &Grid<f32>) -> (G
         }
     }
     let depth = |node: usize| match near.values[node] {
-        [0.0, ..] => f32::MIN,
+        [0.0, ..] => [f32::MIN, f32::MAX],
         [weights, depths, gap] => {
-            let across = half as f32 - (depths / weights - half as f32).abs();
-            across.min((half + radius / 2.0) as f32 - gap.sqrt())
+            let (depth, half) = (depths / weights, half as f32);
+            let least = (half - (depth - half).abs()).min(half + radius as f32 / 2.0 - gap.sqrt());
+            let is_in_line = gap - (depth - half).powi(2) < (radius * radius) as f32;
+            [least, if is_in_line { depth } else { f32::MAX }]
         }
     };
     (near.with(depth), nodes)

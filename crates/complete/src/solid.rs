@@ -10,6 +10,8 @@ use crate::{Evidence, Grid, Observation, Surfel, Vector, creases, pieces, prior,
 const STEP: f64 = 1.0 / 150.0;
 /// Depths are first asked for on a lattice this coarse, and then on the fine one only near the surface.
 const COARSE: f64 = 2.0 * STEP;
+/// A layer of nodes lies this high over the floor, so that the thin bottom of a bowl has some.
+const LOWEST: f64 = 0.1 * STEP;
 /// The depth inside the object that 1 of the prior's odds stands for.
 const SOFTNESS: f32 = 0.003;
 /// A mirror image this near to the seen surface adds nothing to it.
@@ -39,7 +41,11 @@ impl Solid {
         };
         let coarse = Grid::over(*bounds, COARSE, room);
         let coarse = asked(&coarse, |node| (coarse.values[node] < -COARSE as f32).then_some(-4.0 * SOFTNESS), depths);
-        let room = Grid::over(*bounds, STEP, room);
+        let [mut low, high] = *bounds;
+        if observation.floor.is_some() {
+            low.z += (LOWEST - observation.sight.height(frame.unit(low))).rem_euclid(STEP);
+        }
+        let room = Grid::over([low, high], STEP, room);
         let rough = refined(&coarse, &room, 2.0 * SOFTNESS, depths);
         let smooth = rough.with(|node| [rough.values[node]]).blurred(0.7 * STEP);
         let revolution = Some(&evidence.revolution).filter(|revolution| revolution.is_shown());
@@ -95,11 +101,16 @@ impl Solid {
         depths: &Grid<f32>,
         images: impl Iterator<Item = Surfel>,
     ) -> Self {
-        let surfels = Vec::from_iter(sight.surfels().map(|surfel| frame.own_surfel(surfel)).chain(images));
+        let lifted = |Surfel { at, normal }| {
+            let lift = (2.0 * LOWEST - sight.height(frame.unit(at))).max(0.0);
+            Surfel { at: at + Vector::z() * lift, normal }
+        };
+        let surfels = Vec::from_iter(sight.surfels().map(|surfel| frame.own_surfel(surfel)).chain(images).map(lifted));
         let (skin, skin_nodes) = skin::under(&surfels, sight.pixel, room);
         let height = |node: usize| sight.height(frame.unit(room.place(node)));
         let mut field = room.with(|node| {
-            let depth = room.values[node].min(depths.values[node]).max(skin.values[node]).min(height(node) as f32);
+            let [least, most] = skin.values[node];
+            let depth = room.values[node].min(depths.values[node]).max(least).min(most).min(height(node) as f32);
             if room.is_outermost(node) { depth.min(-0.5 * STEP as f32) } else { depth }
         });
         let costs = room.with(|node| match room.values[node] {

@@ -70,9 +70,7 @@ fn completed(points: &[Point], eye: Vector, floor: Floor) -> Mesh {
     assert!((0..mesh.vertices.len()).filter(|&vertex| pieces.of(vertex) == vertex).count() <= 5);
     let distances = Distances::new(&mesh);
     let distance = |at: Vector| distances.foot(at, f64::INFINITY).unwrap().distance;
-    let volume =
-        |triangle| Some(mesh.corners(triangle).map(|at| Vector::from(at) - eye)).map(|[a, b, c]| a.cross(&b).dot(&c));
-    assert!((0..mesh.triangles.len()).flat_map(volume).sum::<f64>() > 0.0, "it is wound inside out");
+    assert!(mesh.volume() > 0.0, "it is wound inside out");
     let reach = observation.size * (0.003 + 2.0 * observation.sight.noise);
     let kept = observation.rows.iter().filter(|&&row| distance(points[row].into()).abs() < reach).count();
     assert!(kept as f64 > 0.95 * observation.rows.len() as f64, "{kept} of {}", observation.rows.len());
