@@ -142,7 +142,7 @@ def reconstruct(
     model: _native.Model, points: ArrayLike, crs: Crs | None, finish: dict[str, object], **request: object
 ) -> Segmentation:
     _native.check_finishing(finish)
-    found, labels, notes = _native.reconstruct(model, request | native_cloud(points, crs) | {"finishing": finish})
+    found, labels, notes = _native.reconstruct(model, request | native_cloud(points, crs), finish)
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return segmentation(found, labels)

@@ -64,11 +64,9 @@ def solid(
         "choices": (None, scale, 0),
         "detection": native_labels(detection, points, None, scale),
         "finding": finding(viewpoint, tolerance, kinds),
-        "unit": unit,
-        "out": None if out is None else Path(out),
         "threads": threads,
     }
-    native = _native.Solid(Detector(model)._model, request)
+    native = _native.Solid(Detector(model)._model, request, unit, None if out is None else Path(out))
     fields, (vertices, triangles, faces), notes = native.contents()
     for note in notes:
         warnings.warn(note, stacklevel=2)

@@ -6,13 +6,15 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use serde_json::Value;
-use sfdnet::{Content, CurveFormat, Error, FaceOptions, Filter, Point, Sampling, Scene, Selection, Shapes, Subset};
+use sfdnet::{
+    Content, CurveFormat, Detection, Error, FaceOptions, Filter, Point, Sampling, Scene, Selection, Shapes, Subset,
+};
 
 use crate::detector::{Choices, Labels, Model, exception, options};
 use crate::files::Rows;
 use crate::work::{Bytes, bytes, invalid, run};
 
-/// The arguments of Python's `curves` and `faces`.
+/// The arguments that Python's `curves`, `faces` and `solid` share.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Request<'py> {
@@ -24,7 +26,6 @@ pub struct Request<'py> {
     /// With these, no model is run.
     detection: Option<Labels>,
     finding: Finding,
-    finishing: Finishing,
     threads: Option<usize>,
 }
 
@@ -46,6 +47,33 @@ pub struct Finishing {
     selection: (f64, Option<f64>, f64, Option<bool>, bool),
     faces: bool,
     out: Option<PathBuf>,
+}
+
+impl Request<'_> {
+    /// Labels the rows, and gives what `work` makes of them. Its warnings follow the reader's.
+    pub fn run<T: Send + 'static>(
+        self,
+        py: Python,
+        model: &Model,
+        work: impl FnOnce(&Scene, &Detection, &FaceOptions) -> Result<(T, Vec<String>), Error> + Send + 'static,
+    ) -> PyResult<(T, Vec<String>)> {
+        let Self { rows, samples, choices, detection, finding, threads } = self;
+        let face_options = finding.options()?;
+        let (document, detector) = (rows.document()?.using_every_row(), model.detector.clone());
+        run(py, threads, move |progress| {
+            let whole = || {
+                let sampling = Sampling { count: samples, seed: choices.2 };
+                let scene = Scene::joined(vec![document], Some(sampling), Subset::default())?;
+                let detection = match detection {
+                    Some(labels) => labels.detection(),
+                    None => scene.detect(&detector, &options(choices, progress))?,
+                };
+                let (found, notes) = work(&scene, &detection, &face_options)?;
+                Ok((found, [scene.documents[0].notes.clone(), notes].concat()))
+            };
+            whole().map_err(exception)
+        })
+    }
 }
 
 impl Finding {
@@ -91,23 +119,12 @@ pub fn reconstruct<'py>(
     py: Python<'py>,
     model: &Model,
     request: Request,
+    finishing: Finishing,
 ) -> PyResult<(Bound<'py, PyAny>, Bytes<'py>, Vec<String>)> {
-    let Request { choices, samples, detection, finishing, .. } = request;
-    let face_options = request.finding.options()?;
-    let (document, detector) = (request.rows.document()?.using_every_row(), model.detector.clone());
-    let (found, labels, notes) = run(py, request.threads, move |progress| {
-        let work = || {
-            let sampling = Sampling { count: samples, seed: choices.2 };
-            let scene = Scene::joined(vec![document], Some(sampling), Subset::default())?;
-            let detection = match detection {
-                Some(labels) => labels.detection(),
-                None => scene.detect(&detector, &options(choices, progress))?,
-            };
-            let mut shapes = scene.reconstruct(&detection, &face_options)?;
-            let (found, notes) = finishing.finish(&mut shapes)?;
-            Ok((found, shapes.found.segmentation.labels, [scene.documents[0].notes.clone(), notes].concat()))
-        };
-        work().map_err(exception)
+    let ((found, labels), notes) = request.run(py, model, move |scene, detection, options| {
+        let mut shapes = scene.reconstruct(detection, options)?;
+        let (found, notes) = finishing.finish(&mut shapes)?;
+        Ok(((found, shapes.found.segmentation.labels), notes))
     })?;
     Ok((to_python(py, &found)?, bytes(py, &labels), notes))
 }

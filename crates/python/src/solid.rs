@@ -4,55 +4,27 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use sfdnet::{Sampling, Scene, Subset};
 
-use crate::detector::{Choices, Labels, Model, exception, options};
-use crate::faces::{Finding, to_python};
-use crate::files::Rows;
+use crate::detector::{Model, exception};
+use crate::faces::{Request, to_python};
 use crate::work::{Bytes, bytes, invalid, run};
-
-/// The arguments of Python's `solid`.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Request<'py> {
-    rows: Rows<'py>,
-    samples: Option<usize>,
-    choices: Choices,
-    detection: Option<Labels>,
-    finding: Finding,
-    unit: Option<String>,
-    /// It is only checked, so that a wrong name does not fail after the work.
-    out: Option<PathBuf>,
-    threads: Option<usize>,
-}
 
 #[pyclass(frozen)]
 pub struct Solid(Arc<sfdnet::Solid>, Vec<String>);
 
 #[pymethods]
 impl Solid {
+    /// `out` is only checked, so that a wrong name does not fail after the work.
     #[new]
-    fn new(py: Python, model: &Model, request: Request) -> PyResult<Self> {
-        let Request { choices, samples, detection, .. } = request;
-        let (face_options, unit) =
-            (request.finding.options()?, request.unit.as_deref().map(str::parse).transpose().map_err(invalid)?);
-        request.out.as_deref().map(sfdnet::Solid::check_output).transpose().map_err(exception)?;
-        let (document, detector) = (request.rows.document()?.using_every_row(), model.detector.clone());
-        run(py, request.threads, move |progress| {
-            let work = || {
-                let scene = Scene::joined(
-                    vec![document],
-                    Some(Sampling { count: samples, seed: choices.2 }),
-                    Subset::default(),
-                )?;
-                let detection = detection
-                    .map_or_else(|| scene.detect(&detector, &options(choices, progress)), |own| Ok(own.detection()))?;
-                let solid = scene.solid(&detection, &face_options, unit)?;
-                let notes = [scene.documents[0].notes.clone(), solid.notes()].concat();
-                Ok(Self(Arc::new(solid), notes))
-            };
-            work().map_err(exception)
-        })
+    fn new(py: Python, model: &Model, request: Request, unit: Option<&str>, out: Option<PathBuf>) -> PyResult<Self> {
+        let unit = unit.map(str::parse).transpose().map_err(invalid)?;
+        out.as_deref().map(sfdnet::Solid::check_output).transpose().map_err(exception)?;
+        let (solid, notes) = request.run(py, model, move |scene, detection, options| {
+            let solid = scene.solid(detection, options, unit)?;
+            let notes = solid.notes();
+            Ok((solid, notes))
+        })?;
+        Ok(Self(Arc::new(solid), notes))
     }
 
     /// The fields of the JSON format, the mesh's vertices, triangles and their faces, and warnings.
