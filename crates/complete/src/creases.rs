@@ -44,7 +44,7 @@ pub(crate) fn sharpened(rounded: &Mesh, observation: &Observation) -> Option<Mes
     };
     let seen =
         Vec::from_iter(observation.points.iter().step_by(observation.points.len() / 2000 + 1).map(|&at| at.into()));
-    let noise = 0.003 + 2.0 * observation.sight.noise;
+    let noise = 0.002 + 2.0 * observation.sight.noise;
     let is_faithful = within(&from_sharp, &seen, noise) >= within(&from_rounded, &seen, noise).min(0.96)
         && within(&from_sharp, &points, 3.0 * tolerance) > 0.99
         && within(&from_rounded, &sharp.sample(2000, &mut seeded(0, "creases")), 3.0 * tolerance) > 0.99;

@@ -44,7 +44,7 @@ impl<'a> Evidence<'a> {
             extent[0].add_scalar(-MARGIN).sup(&middle.add_scalar(-REACH)),
             extent[1].add_scalar(MARGIN / 2.0).inf(&middle.add_scalar(REACH)),
         ];
-        if revolution.is_shown() {
+        if revolution.support.is_shown() {
             let opposite = surfels.iter().map(|surfel| revolution.opposite(surfel.at));
             bounds[0] = opposite.fold(bounds[0], |low, at| low.inf(&at.add_scalar(-MARGIN / 2.0)));
         }

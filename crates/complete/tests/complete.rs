@@ -118,6 +118,19 @@ fn a_can_gets_its_radius_all_round() {
 }
 
 #[test]
+fn a_ball_gets_its_back_from_coarsely_rounded_depths() {
+    let (ball, eye): (Shape, _) = (|at| (at - Vector::z() * 0.1).norm() - 0.1, Vector::new(0.3, -0.25, 0.22));
+    let ahead = (Vector::z() * 0.1 - eye).normalize();
+    let rounded = |at: Point| {
+        let (ray, depth) = (Vector::from(at) - eye, (Vector::from(at) - eye).dot(&ahead));
+        Point::from(eye + ray * ((depth / 0.005).round() * 0.005 / depth))
+    };
+    let points = Vec::from_iter(seen(ball, eye, true, 0.0).into_iter().map(rounded));
+    let worst = errors(&completed(&points, eye, Floor::Find), ball)[1900];
+    assert!(worst < 0.01, "{worst}");
+}
+
+#[test]
 fn a_table_gets_its_hidden_leg_and_stays_open() {
     let eye = Vector::new(0.5, -0.45, 0.75);
     let points = seen(table, eye, false, 0.0005);

@@ -49,7 +49,6 @@ def test_a_ball_is_completed_as_the_command_does_it(ball, sfd):
     assert sfdnet.complete(ball.points, viewpoint=[0, 0, 0], floor=[0, -1, 0, 0.1]).vertices[:, 1].max() < 0.1001
 
 
-@pytest.mark.xfail(strict=True, reason="with no floor, its back bulges by 13% of its diameter")
 def test_a_floating_ball_is_round(ball):
     found = sfdnet.complete(ball)
     assert np.quantile(np.abs(np.linalg.norm(found.vertices - [0, 0, 0.6], axis=1) - 0.1), 0.95) < 0.006
