@@ -1,8 +1,12 @@
 //! What a node's neighbourhood shows of the noise, before there are any faces.
 
+use std::f64::consts::PI;
+
 use nalgebra::{Matrix6, Vector6};
+use sfd_cloud::KdTree;
 use sfd_cloud::vector::perpendiculars;
 
+use crate::fit::covariance;
 use crate::graph::{Graph, LINKS};
 use crate::{Surface, Vector};
 
@@ -37,6 +41,21 @@ impl Probe {
         let layers = [flat.map(|flat| 12.0 * flat.1 / spacing), round.map(|round| 5.0 * round)];
         Self { node, roughness, noise: layers.into_iter().flatten().fold(roughness, f64::min) }
     }
+}
+
+/// The roughness among some `nodes` alone, around each: as a length, and in their own spacings. Noise that is as large as
+/// the whole cloud's spacing shows only there.
+pub(crate) fn among(graph: &Graph, nodes: &[u32]) -> Vec<[f64; 2]> {
+    let places = Vec::from_iter(nodes.iter().map(|&node| graph.points[node as usize].into()));
+    let tree = KdTree::new(&places);
+    tree.map_nearest(&places, LINKS + 1, |row, near| {
+        let way = |&place: &u32| Vector::from(tree.points()[place as usize]) - Vector::from(places[row]);
+        let spacing = near.last().map_or(0.0, |last| way(last).norm()) * (PI / LINKS as f64).sqrt();
+        let ways = Vec::from_iter(near.iter().map(|place| way(place) / spacing));
+        let normal = covariance(ways.iter().copied()).1.axes[0].into();
+        let roughness = deviation(&above_quadric(&ways, normal)).unwrap_or(f64::INFINITY);
+        [roughness * spacing, roughness]
+    })
 }
 
 /// The heights, along `normal`, of points near the origin above the quadric that fits them.

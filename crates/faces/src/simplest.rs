@@ -56,9 +56,9 @@ pub(crate) fn surface(
     let simpler = simpler.filter_map(|kind| Fit::of_kind(&samples, &[patch.fit.surface], kind));
     let simpler = simpler.filter(|fit| is_main || fit.surface.is_plane() || is_round(fit)).find(is_allowed);
 
-    // A round surface that misses its nodes by more than a real one does is only an approximation.
+    // A round surface that misses its nodes by more than a real one does, and than noise, is only an approximation.
     let most = (0.4 * BOW * patch.size).hypot(0.2 * mean(&|node| graph.scale[node])) / tolerance.noise;
-    let is_true = limit == Kind::Plane || patch.shared() < most || !graph.kinds.has(Kind::Freeform);
+    let is_true = limit == Kind::Plane || patch.shared() < most.max(1.0) || !graph.kinds.has(Kind::Freeform);
     simpler.or((is_main && is_true && graph.kinds.has(limit)).then_some(patch.fit)).map(|fit| fit.surface)
 }
 

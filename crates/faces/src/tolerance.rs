@@ -6,7 +6,7 @@ use sfd_cloud::{KdTree, Point, median};
 use crate::fit::quantile;
 use crate::graph::Graph;
 use crate::patches::Patches;
-use crate::probe::{Probe, lattice_step};
+use crate::probe::{Probe, among, lattice_step};
 
 /// A tolerance is this many standard deviations.
 pub(crate) const DEVIATIONS: f64 = 2.7;
@@ -22,6 +22,8 @@ const LEAST_RADIUS: f64 = 1.5;
 const PROBED: usize = 8;
 /// What is rougher than this, in spacings, and far rougher than the sensor's noise, may be foliage.
 const FOLIAGE: f64 = 0.42;
+/// Rougher neighbourhoods than this, in spacings, show no surface: among all nodes, and among the probed ones.
+const THICK: [f64; 2] = [0.45, 0.55];
 
 /// Where a tolerance comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,6 +94,11 @@ pub(crate) fn tolerances(graph: &Graph, given: Option<f64>) -> Vec<Tolerance> {
     let length = |near: &[Probe]| quantile(near.iter().map(|probe| probe.noise * graph.spacing[probe.node]), 0.4);
     let sensor = widely(graph, &probes, |near| [noise(near, 0.1), noise(near, 0.3), length(near).unwrap_or(0.0)]);
     let local = regional(graph, &probes, 48, |near| [0.3, 0.5, 0.7].map(|share| noise(near, share)));
+    let is_thick = |node: usize| sensor[node][0] * graph.spacing[node] > THICK[0] * graph.scale[node];
+    let sparse = (0..graph.len()).any(is_thick).then(|| {
+        let usual = |near: &[[f64; 2]], which: usize| quantile(near.iter().map(|own| own[which]), 0.3).unwrap_or(0.0);
+        widely(graph, &among(graph, probed), |near| [usual(near, 0), usual(near, 1)])
+    });
     let tolerance = |node: usize| {
         let ([best, usual, length], [low, middle, high]) = (sensor[node], local[node]);
         let (spacing, scale, near) = (graph.spacing[node], graph.scale[node], &graph.near[node]);
@@ -104,8 +111,11 @@ pub(crate) fn tolerances(graph: &Graph, given: Option<f64>) -> Vec<Tolerance> {
             _ if step.is_none() && best < 0.1 * LEAST_NOISE && usual < LEAST_NOISE => {
                 (LEAST_NOISE * spacing, Source::Exact)
             }
-            // The points fill a volume.
-            _ if best * spacing > 0.5 * scale => (0.0, Source::Rough),
+            // The points fill a volume, unless fewer of them show a surface.
+            _ if is_thick(node) => match sparse.as_ref().map(|sparse| sparse[node]) {
+                Some([noise, roughness]) if roughness < THICK[1] => (noise, Source::Measured),
+                _ => (0.0, Source::Rough),
+            },
             _ if roughness > FOLIAGE.max(6.0 * best) => (0.6 * least.min(length).max(usual * spacing), Source::Rough),
             // What is far rougher than the sensor is a thin wall, or fine detail.
             _ => ((low.min((1.3 * usual).max(0.2)) * spacing).max(least).max(0.7 * length), Source::Measured),

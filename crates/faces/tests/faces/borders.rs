@@ -31,6 +31,16 @@ fn noisy_points_go_to_their_own_side_of_a_crease() {
 }
 
 #[test]
+fn noise_as_large_as_the_spacing_leaves_the_faces() {
+    let drum = [vec![[0.0, 50.0], [40.0, 50.0]], vec![[40.0, 50.0], [40.0, 0.0]], vec![[40.0, 0.0], [0.0, 0.0]]];
+    for noise in [0.5, 0.7, 0.9, 1.1, 1.4] {
+        let found = segmented(&turned(&drum, noise, 0).0);
+        assert_eq!(kinds(&found), ["cylinder", "plane", "plane"], "{noise}");
+        assert!(found.labels.iter().filter(|&&label| label < 0).count() < found.count / 50, "{noise}");
+    }
+}
+
+#[test]
 fn a_chamfer_or_a_fillet_a_spacing_wide_is_found_under_noise() {
     let chamfer = vec![[39.0, 15.0], [40.0, 14.0]];
     for (blend, width, kind) in [(chamfer, 1.0, "cone"), (quarter([38.5, 13.5], 1.5, 0.0), 1.5, "torus")] {
