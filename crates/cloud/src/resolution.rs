@@ -1,7 +1,7 @@
 //! Whether a mesh's vertices make a cloud, and how many samples of its surface do.
 
 use crate::vector::{cross, distance, dot, scale, sub};
-use crate::{KdTree, Mesh, Point, median, seeded};
+use crate::{KdTree, Mesh, Point, seeded};
 
 /// Fewer vertices are no cloud, unless they are all that a scan has.
 const FEWEST_VERTICES: usize = 2_000;
@@ -10,7 +10,11 @@ const FEWEST_SCANNED: usize = 500;
 /// Triangles that fold by under this many radians lie in one plane, but for the rounding of their coordinates.
 const COPLANAR: f64 = 1e-4;
 /// A triangle is large if a side is this many times the spacing that the vertices would have if spread evenly.
+/// A scan's triangles are so alike that far less shows that it was reduced.
 const LARGE: f64 = 5.0;
+const LARGE_IN_SCANS: f64 = 2.25;
+/// A scan is bare where it has no vertex within this share of that spacing.
+const BARE: f64 = 0.9;
 /// The spacings that a wall or a slot needs for its two creases to be told apart.
 const ACROSS: f64 = 4.0;
 /// The share of the surface that may be thinner than that.
@@ -30,9 +34,13 @@ impl Mesh {
         if 2 * vertices < self.vertices.len() || !area.is_normal() {
             return false;
         }
-        let longest = LARGE * (area / vertices as f64).sqrt();
-        let is_large = |triangle: usize| self.sides(triangle).into_iter().any(|side| side > longest);
-        self.area_where(is_large) > area / 3.0 || (vertices < FEWEST_VERTICES && !self.is_scanned())
+        let is_bare = |large: f64| {
+            let longest = large * (area / vertices as f64).sqrt();
+            self.area_where(|triangle| self.sides(triangle).into_iter().any(|side| side > longest)) > area / 3.0
+        };
+        is_bare(LARGE)
+            || (is_bare(LARGE_IN_SCANS) && self.is_scanned())
+            || (vertices < FEWEST_VERTICES && !self.is_scanned())
     }
 
     /// Whether a welded mesh was measured. Most of a CAD export's triangles lie in one plane with a neighbour, on
@@ -66,25 +74,40 @@ impl Mesh {
         (0..self.triangles.len()).filter(|&triangle| is_chosen(triangle)).map(|triangle| self.area_of(triangle)).sum()
     }
 
-    /// Points that stand for the surface: `count` of them, or else as many as a scan's triangles bear, or as a CAD
-    /// export's thin walls and slots need.
-    /// Each comes with its triangle. None if it has no area.
+    /// Points that stand for the surface: `count` samples, or else a scan's vertices with samples where it is bare, or
+    /// as many samples as a CAD export's thin walls and slots need. Each comes with its triangle. None if it has no area.
     pub fn surface(&self, count: Option<usize>, seed: u64) -> Option<Vec<(Point, usize)>> {
-        let count = count.unwrap_or_else(|| self.samples_needed());
-        let samples = self.sample_triangles(count, &mut seeded(seed, "surface"));
+        let draw = |count: usize| self.sample_triangles(count, &mut seeded(seed, "surface"));
+        let samples = match count {
+            Some(count) => draw(count),
+            None if self.is_scanned() => self.vertices_among(draw(8 * self.vertices.len())),
+            None => draw(self.samples_needed()),
+        };
         (!samples.is_empty()).then_some(samples)
     }
 
-    fn samples_needed(&self) -> usize {
-        if !self.is_scanned() {
-            return self.samples_for_thin_parts();
+    /// The vertices, and a Poisson-disc choice of the `samples` that are far from them. More would show a scan's facets
+    /// as creases, and its flat triangles as exact planes.
+    fn vertices_among(&self, samples: Vec<(Point, usize)>) -> Vec<(Point, usize)> {
+        let mut owners = vec![None; self.vertices.len()];
+        for (corners, triangle) in self.triangles.iter().zip(0..).filter(|own| self.area_of(own.1).is_normal()) {
+            corners.iter().for_each(|&vertex| owners[vertex as usize] = Some(triangle));
         }
-        // Finer samples would show a scan's facets as creases, and its rounded edges as fillets.
-        let side = median((0..self.triangles.len()).flat_map(|triangle| self.sides(triangle))).unwrap_or(0.0);
-        ((self.area() / side.powi(2)) as usize).max(self.vertices.len()).min(Self::MOST_SAMPLES)
+        let mut all = Vec::from_iter(self.vertices.iter().zip(owners).filter_map(|(&at, on)| Some((at, on?))));
+        let (vertices, radius) = (all.len(), BARE * (self.area() / all.len() as f64).sqrt());
+        all.extend(samples);
+        let tree = KdTree::new(&Vec::from_iter(all.iter().map(|&(point, _)| point)));
+        let (mut is_covered, mut kept) = (vec![false; all.len()], Vec::new());
+        for (row, (point, triangle)) in all.into_iter().enumerate() {
+            if row < vertices || !is_covered[row] {
+                tree.each_within(point, radius, |place, _| is_covered[tree.rows()[place as usize] as usize] = true);
+                kept.push((point, triangle));
+            }
+        }
+        kept
     }
 
-    fn samples_for_thin_parts(&self) -> usize {
+    fn samples_needed(&self) -> usize {
         let (area, samples) = (self.area(), self.sample_triangles(Self::USUAL_SAMPLES, &mut seeded(0, "thickness")));
         let tree = KdTree::new(&samples.iter().map(|&(point, _)| point).collect::<Vec<_>>());
         let reach = ACROSS * (area / Self::USUAL_SAMPLES as f64).sqrt();
@@ -145,13 +168,25 @@ mod tests {
         assert!(!Mesh { triangles: vec![[0, 1000, 2000]], ..fine }.is_coarse());
     }
 
+    fn measured(mut mesh: Mesh) -> Mesh {
+        let error = |[x, y, z]: Point| 1e-3 * (900.0 * x * y + 700.0 * y * z + 500.0 * z * x).sin();
+        mesh.vertices.iter_mut().for_each(|vertex| *vertex = vertex.map(|value| value + error(*vertex)));
+        mesh
+    }
+
     #[test]
-    fn a_reduced_scan_is_not_coarse() {
-        let measured = |mut mesh: Mesh| {
-            let error = |[x, y, z]: Point| 1e-3 * (900.0 * x * y + 700.0 * y * z + 500.0 * z * x).sin();
-            mesh.vertices.iter_mut().for_each(|vertex| *vertex = vertex.map(|value| value + error(*vertex)));
-            mesh
-        };
+    fn a_scan_keeps_its_vertices_and_gains_samples_only_where_it_is_bare() {
+        let scan = measured(with_box(block([1.0; 3], [20, 20]), [2.0; 3], [1.0; 3], [4, 4]));
+        assert!(scan.is_scanned() && scan.is_coarse());
+        let points = Vec::from_iter(scan.surface(None, 0).unwrap().into_iter().map(|(point, _)| point));
+        let (vertices, added) = points.split_at(scan.vertices.len());
+        assert!(vertices == scan.vertices && added.iter().all(|point| point[0] > 1.9));
+        let (tree, spacing) = (KdTree::new(&points), (scan.area() / vertices.len() as f64).sqrt());
+        assert!(scan.sample(2000, &mut seeded(1, "probes")).iter().all(|&at| tree.nearest(at, 1)[0].1 < 1.5 * spacing));
+    }
+
+    #[test]
+    fn an_evenly_reduced_scan_is_not_coarse() {
         let reduced = block([1.0; 3], [15, 15]);
         assert!(reduced.is_coarse() && !measured(reduced).is_coarse() && measured(block([1.0; 3], [2, 2])).is_coarse());
     }

@@ -88,7 +88,7 @@ impl Nominal {
         });
         mesh.triangles = wound.collect();
         let sides = regions::sides(&mesh);
-        if !mesh.is_coarse() && mesh.is_scanned() {
+        if mesh.is_scanned() {
             let labels = vec![0; mesh.triangles.len()];
             return Self::of_faces(mesh, sides, labels, vec![Face::default()]);
         }

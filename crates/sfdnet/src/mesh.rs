@@ -1,8 +1,8 @@
 //! The one rule for meshes, whatever their format.
 //!
 //! A scanned mesh holds no more detail than its triangles, so its vertices are the cloud. A CAD export's long triangles
-//! are exact, so it is [coarse](Mesh::is_coarse), and stands for samples of its surface. So does a scan that was reduced
-//! until its faces are bare, but its samples are no finer than its triangles.
+//! are exact, so it is [coarse](Mesh::is_coarse), and stands for samples of its surface. A scan that was reduced
+//! until its faces are bare keeps its vertices, and gains samples between them.
 
 use sfd_cloud::{Mesh, Point};
 use sfd_io::Document;
