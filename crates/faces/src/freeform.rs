@@ -42,10 +42,14 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
             return 1.0;
         }
         let narrower = widths[contact.patches[0]].min(widths[contact.patches[1]]);
-        // Without noise a small window shows a jump in curvature too, and a quadric follows it better.
-        let is_exact = graph.tolerance[contact.pairs[0][0]].is_exact();
-        let radii = [(0.6 * narrower).clamp(4.5, 14.0)].into_iter().chain(is_exact.then_some(2.7));
-        let gain = radii.map(|radius| gain(graph, patches, contact, radius)).fold(0.0, f64::max);
+        let within = |radius: f64| gain(graph, patches, contact, radius);
+        let mut gain = within((0.6 * narrower).clamp(4.5, 14.0));
+        // Without noise a small window shows a jump in curvature too, and a quadric follows it better. But it also follows
+        // a mesh's facets, whose errors neighbours do not share.
+        if graph.tolerance[node].is_exact() {
+            let [a, b] = contact.patches.map(|patch| patches.all[patch].correlation);
+            gain = gain.max(within(2.7) * (0.5 + 2.0 * a.max(b)).min(1.0));
+        }
         // The patches of one free-form face are of like sizes.
         let [a, b] = contact.patches.map(|patch| members[patch].len() as f64);
         (gain / (a.max(b) / a.min(b)).powf(0.1)).ln().clamp(-1.0, 1.0)

@@ -44,13 +44,14 @@ pub(crate) fn surface(
     let (form, tolerance) = (FormError::of(graph, &nodes), tolerance(&samples));
     let is_allowed = |fit: &Fit| {
         let is_flat = fit.surface.is_plane() && tolerance.warp > 0.0 && turn(&fit.surface, &samples) < FLAT;
+        // The misfit of exact samples is their facets' sag, which a richer kind can follow a little.
+        if tolerance.is_exact() {
+            return fit.misfit < 1.5 * own;
+        }
         is_flat || (arch > 0.0 && fit.misfit < arch.hypot(own)) || form.explains(&fit.surface, &samples, own, 1.0)
     };
     let limit = if is_main { patch.fit.surface.kind() } else { Kind::Freeform };
-    let simpler = Kind::ALL
-        .into_iter()
-        .take_while(|&kind| kind != limit)
-        .filter(|&kind| graph.kinds.has(kind) && !tolerance.is_exact());
+    let simpler = Kind::ALL.into_iter().take_while(|&kind| kind != limit).filter(|&kind| graph.kinds.has(kind));
     // Some vast torus passes near any rolling ground. A face of several patches is round only if that is most of its shape.
     let is_round = |fit: &Fit| fit.misfit < ROUND * Fit::plane(&samples).misfit;
     let simpler = simpler.filter_map(|kind| Fit::of_kind(&samples, &[patch.fit.surface], kind));
