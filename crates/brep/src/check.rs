@@ -78,11 +78,19 @@ impl Model {
         let of_edges: Vec<Option<Fault>> = (0..self.edges.len()).into_par_iter().map(of_edge).collect();
         // What an edge crosses says nothing new if it has left its faces.
         let is_sound = |&face: &usize| self.faces[face].loops.iter().flatten().all(|own| of_edges[own.0].is_none());
-        let of_faces = (0..self.faces.len())
-            .into_par_iter()
-            .filter(is_sound)
-            .flat_map_iter(|face| self.crossings(face, &paths).into_iter().chain(self.misshapen(face, &paths)));
+        let of_faces = (0..self.faces.len()).into_par_iter().filter(is_sound).flat_map_iter(|face| {
+            self.crossings(face, &paths).into_iter().chain(self.pinch(face)).chain(self.misshapen(face, &paths))
+        });
         of_edges.par_iter().filter_map(|&fault| fault).chain(of_faces).collect()
+    }
+
+    /// A vertex that a face's loops pass twice. Its edges may cross right beside it, within one of the pieces that are compared.
+    fn pinch(&self, face: usize) -> Option<Fault> {
+        let start = |&(edge, forward): &(usize, bool)| (self.edges[edge].vertices[usize::from(!forward)], edge);
+        let mut starts = Vec::from_iter(self.faces[face].loops.iter().flatten().map(start));
+        starts.sort_unstable();
+        let &[(vertex, a), (_, b)] = starts.array_windows().find(|[a, b]| a.0 == b.0)?;
+        Some(Fault::Crossing { face, edges: [a, b], at: self.vertices[vertex] })
     }
 
     /// A face that is a height field has one loop that runs anticlockwise, and openings within that.

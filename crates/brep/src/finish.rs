@@ -12,9 +12,9 @@ use crate::simplify::simplify;
 use crate::{FaceMesh, Fault, Geometry, Model, Relation, Vector, area_vector};
 
 /// The rounds of repair with every remedy, and those with facets alone. After them the whole solid is facets.
-const ROUNDS: [usize; 2] = [12, 20];
+const ROUNDS: [usize; 2] = [22, 20];
 /// How far a face's mesh may stray, in tolerances, and how far facets may, in slacks.
-const SIMPLER: [f64; 2] = [2.0, 0.25];
+const SIMPLER: [f64; 2] = [2.0, 0.7];
 
 /// A model without faults.
 pub(crate) struct Finished {

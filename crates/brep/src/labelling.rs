@@ -12,8 +12,8 @@ use crate::meshing::SampleMesh;
 use crate::samples::Sample;
 use crate::{Geometry, SplineSurface, Vector, area_vector};
 
-/// How far an edge may lie from its faces, as a share of the diagonal.
-pub(crate) const TOLERANCE: f64 = 8e-5;
+/// How far an edge may lie from its faces, as a share of the diagonal. CAD's own projection adds to that.
+pub(crate) const TOLERANCE: f64 = 6e-5;
 /// How far the solid may leave its points for the sake of a simpler shape, as a share of the diagonal.
 const SLACK: f64 = 2e-3;
 /// A dent is so many slacks deep at most.

@@ -13,7 +13,7 @@ use crate::site::{Fit, Remedy, Site};
 /// A fault within this many spacings of an earlier one is the same.
 const SAME: f64 = 5.0;
 /// A fault that so many remedies have not mended gets facets.
-const PATIENCE: usize = 7;
+const PATIENCE: usize = 14;
 /// The width of a blend, and the radius of a cap and of the first facets, in spacings.
 const WIDTHS: [f64; 2] = [4.0, 2.0];
 
