@@ -35,12 +35,7 @@ pub struct Solid {
 impl Solid {
     /// That of its mesh.
     pub fn volume(&self) -> f64 {
-        let (mesh, origin) = (&self.mesh, self.mesh.vertices[0]);
-        mesh.triangles
-            .iter()
-            .map(|&own| area_vector(mesh.corners(own)).dot(&(mesh.corners(own)[0] - origin)))
-            .sum::<f64>()
-            / 3.0
+        self.mesh.mesh().volume()
     }
 }
 

@@ -18,7 +18,7 @@ const AT_RIM: f64 = 0.58;
 /// A kink of less than this may be part of a rounded turn, and counts for less.
 const CLEAR_TURN: f64 = 70f64.to_radians();
 /// The longest crease, in spacings, that is inferred instead of traced.
-const LONGEST_RUNG: f64 = 5.0;
+const LONGEST_INFERRED: f64 = 5.0;
 
 /// The joints at which firm creases meet at an angle, or at which one runs into an open rim.
 pub(crate) fn corners<'a>(
@@ -70,16 +70,16 @@ pub(crate) fn sharpen(joint: &mut Joint, pieces: &[Piece], around: &Surroundings
 }
 
 /// Where two creases meet at an angle, a third must leave. On a thin plate it goes straight to the corner below.
-pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece], around: &Surroundings) -> Vec<Curve> {
-    let elbows: Vec<_> = corners.iter().filter_map(|joint| Some((joint, joint.outward(pieces)?))).collect();
-    let index = KdTree::new(&elbows.iter().map(|elbow| elbow.0.at.into()).collect::<Vec<Point>>());
+pub(crate) fn short_creases(corners: &[&Joint], pieces: &[Piece], around: &Surroundings) -> Vec<Curve> {
+    let bends: Vec<_> = corners.iter().filter_map(|joint| Some((joint, joint.outward(pieces)?))).collect();
+    let index = KdTree::new(&bends.iter().map(|bend| bend.0.at.into()).collect::<Vec<Point>>());
     let nearest = index.map_neighbours(2, |_, near| near[near.len() - 1] as usize);
-    let rung = |(own, &other): (usize, &usize)| {
-        let ((from, [a, b]), (to, [c, d])) = (elbows[own], elbows[other]);
+    let crease = |(own, &other): (usize, &usize)| {
+        let ((from, [a, b]), (to, [c, d])) = (bends[own], bends[other]);
         let way = (to.at - from.at) / from.ties[0].spacing;
         let is_square = [a, b, c, d].iter().all(|crease| crease.dot(&way).abs() < 0.5 * way.norm());
         let creases = from.ties.iter().chain(&to.ties).map(|tie| &pieces[tie.piece]);
-        (own < other && nearest[other] == own && way.norm() < LONGEST_RUNG && is_square).then(|| Curve {
+        (own < other && nearest[other] == own && way.norm() < LONGEST_INFERRED && is_square).then(|| Curve {
             shape: CurveShape::Line,
             angle_deg: Some((a.angle(&-b) + c.angle(&-d)).to_degrees() / 2.0),
             points: vec![from.at.into(), to.at.into()],
@@ -87,5 +87,5 @@ pub(crate) fn rungs(corners: &[&Joint], pieces: &[Piece], around: &Surroundings)
             ..Curve::default()
         })
     };
-    nearest.iter().enumerate().filter_map(rung).collect()
+    nearest.iter().enumerate().filter_map(crease).collect()
 }

@@ -132,7 +132,7 @@ fn end_to_end(pieces: &[Piece], tolerance: f64) -> Vec<Joint> {
         let both = Joint::new([&a.ties[..], &b.ties].concat(), pieces, tolerance);
         let strain = (both.strain - a.strain - b.strain).abs();
         let longest = |joint: &Joint| joint.ties.iter().map(|tie| pieces[tie.piece].length()).fold(0.0, f64::max);
-        // Long pieces choose first, so that a scrap cannot come between them.
+        // Long pieces choose first, so that a short one cannot come between them.
         let rank = strain + 4.0 / longest(a).min(longest(b));
         (strain < MOST_STRAIN && !a.ties.iter().any(folds)).then_some((rank.to_bits(), both))
     };
@@ -146,18 +146,18 @@ fn end_to_end(pieces: &[Piece], tolerance: f64) -> Vec<Joint> {
     pairs.dedup();
     let ranked = |[a, b]: [usize; 2]| united(&joints[a], &joints[b]).map(|(rank, _)| Reverse((rank, a, b)));
     let mut queue: BinaryHeap<_> = pairs.into_par_iter().with_min_len(64).filter_map(ranked).collect();
-    let mut heir: Vec<usize> = (0..joints.len()).collect();
+    let mut parent: Vec<usize> = (0..joints.len()).collect();
     while let Some(Reverse((expected, mut a, mut b))) = queue.pop() {
-        while heir[a] != a || heir[b] != b {
-            (a, b) = (heir[a], heir[b]);
+        while parent[a] != a || parent[b] != b {
+            (a, b) = (parent[a], parent[b]);
         }
         match united(&joints[a], &joints[b]).filter(|_| a != b) {
             Some((rank, _)) if rank > expected => queue.push(Reverse((rank, a, b))),
-            Some((_, both)) => (joints[a], heir[b]) = (both, a),
+            Some((_, both)) => (joints[a], parent[b]) = (both, a),
             None => {}
         }
     }
-    joints.into_iter().enumerate().filter(|&(number, _)| heir[number] == number).map(|(_, joint)| joint).collect()
+    joints.into_iter().enumerate().filter(|&(number, _)| parent[number] == number).map(|(_, joint)| joint).collect()
 }
 
 /// Ties each kink or loose end to a piece that passes through it.

@@ -1,4 +1,4 @@
-//! Mending broken pieces, and sweeping away scraps.
+//! Mending broken pieces, and dropping fragments.
 
 use sfd_cloud::Groups;
 
@@ -14,9 +14,9 @@ const ROUNDS: usize = 8;
 const SPUR: f64 = 3.5;
 /// The same for an intersection of faces.
 const EXACT_SPUR: f64 = 2.5;
-/// A piece of this many spacings is a scrap of a long one that it meets, if its votes lie within a spacing of that.
+/// A piece of this many spacings is a fragment of a long one that it meets, if its votes lie within a spacing of that.
 /// One of up to twice the length is, if they lie nearer still.
-const SCRAP: f64 = 4.0;
+const FRAGMENT: f64 = 4.0;
 /// Connected intersections of faces must be this many spacings long, whatever the noise.
 const LEAST_EXACT: f64 = 5.0;
 /// Length counts towards a group's worth as far as its strength is above this.
@@ -29,7 +29,7 @@ pub(crate) fn tidy(mut pieces: Vec<Piece>, tolerance: f64, least: f64) -> Vec<Pi
     pieces.retain(|piece| piece.is_exact() || piece.strength() > 0.25 + 0.8 / piece.length());
     for _ in 0..ROUNDS {
         let before = pieces.len();
-        pieces = mended(joined(without_scraps(joined(without_spurs(joined(pieces))))), tolerance);
+        pieces = mended(joined(without_fragments(joined(without_spurs(joined(pieces))))), tolerance);
         if pieces.len() == before {
             break;
         }
@@ -53,16 +53,16 @@ fn without_spurs((pieces, joints): Joined) -> Vec<Piece> {
 }
 
 /// Drops short pieces that only go on where a long one stopped early, or that cut its corner.
-fn without_scraps((pieces, joints): Joined) -> Vec<Piece> {
+fn without_fragments((pieces, joints): Joined) -> Vec<Piece> {
     let mut keep = vec![true; pieces.len()];
     for joint in joints {
         for tie in &joint.ties {
             let short = &pieces[tie.piece];
             let explains = |long: &Piece| {
                 let aside = || short.mean(|vote| long.primitive.distance(vote.at) / vote.spacing);
-                short.length() < 2.0 * SCRAP
-                    && long.length() > SCRAP.max(3.0 * short.length())
-                    && aside() < (2.0 - short.length() / SCRAP).min(if short.is_exact() { 0.3 } else { 1.0 })
+                short.length() < 2.0 * FRAGMENT
+                    && long.length() > FRAGMENT.max(3.0 * short.length())
+                    && aside() < (2.0 - short.length() / FRAGMENT).min(if short.is_exact() { 0.3 } else { 1.0 })
             };
             keep[tie.piece] &= !joint.ties.iter().any(|other| explains(&pieces[other.piece]));
         }

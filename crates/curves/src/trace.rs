@@ -94,7 +94,7 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     joints.iter_mut().for_each(|joint| corners::sharpen(joint, &pieces, surroundings));
     let corners = corners::corners(&joints, &pieces, rims, surroundings);
     let drawn = draw::curves(&pieces, &joints, tolerance, false, surroundings);
-    let mut curves = [drawn, corners::rungs(&corners, &pieces, surroundings)].concat();
+    let mut curves = [drawn, corners::short_creases(&corners, &pieces, surroundings)].concat();
     let corners: Vec<Point> = corners.iter().map(|joint| joint.at.into()).collect();
     let at_corners: HashSet<_> = corners.iter().map(|corner| corner.map(f64::to_bits)).collect();
     curves.par_iter_mut().for_each(|curve| {

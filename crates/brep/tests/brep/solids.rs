@@ -122,6 +122,11 @@ fn the_check_finds_each_kind_of_fault() {
     };
     assert!(changed(&|model| model.vertices[0].x += 0.1).contains(&Fault::Vertex(0)));
     assert!(matches!(changed(&|model| _ = model.faces[0].loops[0].pop())[..], [Fault::Edge(..), ..]));
+    let (face, opening) =
+        (0..7).find_map(|face| Some((face, model.faces[face].loops.iter().find(|own| own.len() == 1)?))).unwrap();
+    let pinch =
+        Fault::Crossing { face, edges: [opening[0].0; 2], at: model.vertices[model.edges[opening[0].0].vertices[0]] };
+    assert!(changed(&|model| model.faces[face].loops.push(opening.clone())).contains(&pinch));
     // The bore moves across the plate's side, with its edges and their vertices.
     let faults = changed(&|model| {
         let shift = Vector::y() * 20.0;

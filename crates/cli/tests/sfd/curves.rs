@@ -75,7 +75,7 @@ fn a_round_hole_adds_two_circles() {
 }
 
 #[test]
-fn other_samples_of_the_plate_get_no_scraps() {
+fn other_samples_of_the_plate_get_no_fragments() {
     for (counts, _) in (1..4).flat_map(|seed| traced(&block([1.0, 0.7, 0.1], 0.15, seed))) {
         let count = |kind: usize| counts[kind].as_u64().unwrap();
         assert!([0, 1, 2, 3, 4].map(count) == [8, 12, 0, 2, 0], "{counts}");

@@ -114,7 +114,7 @@ impl<'a> Creases<'a> {
 
     /// Without the short sides that cut a corner or dent a straight run, and with a crease's parts made one.
     fn tidied(&self, mut sides: Vec<Side>, usual: &[Vector]) -> Vec<Side> {
-        let is_scrap = |sides: &[Side], number: usize| {
+        let is_fragment = |sides: &[Side], number: usize| {
             let Side::Own(own) = &sides[number] else { return false };
             let [before, after] = [sides.len() - 1, 1].map(|step| &sides[(number + step) % sides.len()]);
             let ([from, _], [to, _]) = (before.end(1, self.curves), after.end(0, self.curves));
@@ -125,8 +125,10 @@ impl<'a> Creases<'a> {
             own.is_short() && (sides.len() > 3 || is_between_creases) && meet.map_or(goes_on, is_near)
         };
         let count = |side: &Side| side.own().map_or(0, |own| own.nodes.len());
-        while let Some(scrap) = (0..sides.len()).filter(|&n| is_scrap(&sides, n)).min_by_key(|&n| count(&sides[n])) {
-            sides.remove(scrap);
+        while let Some(fragment) =
+            (0..sides.len()).filter(|&n| is_fragment(&sides, n)).min_by_key(|&n| count(&sides[n]))
+        {
+            sides.remove(fragment);
         }
         for number in (0..sides.len()).rev() {
             let next = (number + 1) % sides.len();

@@ -47,7 +47,7 @@ fn a_small_fillet_leaves_no_crease_and_no_corner() {
 #[test]
 fn a_thin_plate_s_short_creases_have_its_residual() {
     let wireframe = Part::block([40.0, 30.0, 2.0]).labelled(1.0, 0.0, 0).traced();
-    let rungs: Vec<_> =
+    let short_creases: Vec<_> =
         wireframe.curves.iter().filter(|curve| distance(curve.points[0], curve.points[1]) < 3.0).collect();
-    assert!(rungs.len() == 4 && rungs.iter().all(|rung| rung.residual < 0.01), "{rungs:?}");
+    assert!(short_creases.len() == 4 && short_creases.iter().all(|crease| crease.residual < 0.01), "{short_creases:?}");
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use rand::RngExt;
 use sfd_cloud::{Point, seeded};
-use sfd_faces::{Overlap, Surface};
+use sfd_faces::{Overlap, Surface, Vector};
 
 use crate::shapes::*;
 
@@ -72,6 +72,23 @@ fn shallow_facets_are_one_cylinder_and_steep_ones_are_planes() {
         let found = segmented(&(0..8000).map(point).collect::<Vec<_>>());
         assert_eq!(kinds(&found), expected);
         assert!(found.labels.iter().all(|&label| label >= 0), "{sides}");
+    }
+}
+
+#[test]
+fn the_facets_of_a_densely_sampled_slot_are_two_cylinders_between_two_planes() {
+    for (radius, facets) in [(30.0, 20), (35.0, 24), (45.0, 22), (60.0, 30)] {
+        let corner = |number: usize| {
+            let (end, step) = (number / (facets + 1) % 2, number % (facets + 1));
+            let (sin, cos) = (TAU / 2.0 * (end as f64 + step as f64 / facets as f64)).sin_cos();
+            Vector::new(radius * cos, radius * sin + [30.0, -30.0][end], 0.0)
+        };
+        let (mut random, mut points) = (seeded(0, "slot"), Vec::new());
+        for [from, to] in (0..2 * facets + 2).map(|side| [corner(side), corner(side + 1)]) {
+            let place = |_| Point::from(from.lerp(&to, random.random()) + Vector::z() * random.random_range(0.0..50.0));
+            points.extend((0..(50.0 * (to - from).norm()) as usize).map(place));
+        }
+        assert_eq!(kinds(&segmented(&points)), ["cylinder", "cylinder", "plane", "plane"], "{radius}");
     }
 }
 
