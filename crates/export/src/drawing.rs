@@ -77,7 +77,7 @@ impl Format {
 
 impl Drawing<'_> {
     /// Writes a whole file, in many small pieces: give it a buffered writer.
-    pub fn write(&self, format: Format, mut out: impl Write) -> io::Result<()> {
+    pub fn write(&self, format: Format, out: impl Write) -> io::Result<()> {
         match (format, self.content) {
             (Format::Json, _) => self.object().write(out),
             (Format::Obj, Content::Curves) => lines::obj(&self.found.wireframe, out),
