@@ -20,6 +20,8 @@ const LEAST_GAIN: f64 = 1.2;
 const FLUSH: f64 = 0.5;
 /// A border is no seam if the detector takes this share of it for a crease.
 const SHARP: f64 = 0.7;
+/// The share of an exact patch's misfit that is put down to a mesh's facets.
+const FACETING: f64 = 0.6;
 
 /// The patches of each face, the largest first.
 pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Vec<Vec<usize>> {
@@ -42,14 +44,11 @@ pub(crate) fn groups(graph: &Graph, patches: &Patches, contacts: &[Contact]) -> 
             return 1.0;
         }
         let narrower = widths[contact.patches[0]].min(widths[contact.patches[1]]);
-        let within = |radius: f64| gain(graph, patches, contact, radius);
-        let mut gain = within((0.6 * narrower).clamp(4.5, 14.0));
+        let wide = gain(graph, patches, contact, (0.6 * narrower).clamp(4.5, 14.0), 0.0);
         // Without noise a small window shows a jump in curvature too, and a quadric follows it better. But it also follows
-        // a mesh's facets, whose errors neighbours do not share.
-        if graph.tolerance[node].is_exact() {
-            let [a, b] = contact.patches.map(|patch| patches.all[patch].correlation);
-            gain = gain.max(within(2.7) * (0.5 + 2.0 * a.max(b)).min(1.0));
-        }
+        // a mesh's facets, which a patch misses all over, and not just at its border.
+        let is_exact = graph.tolerance[node].is_exact();
+        let gain = if is_exact { wide.max(gain(graph, patches, contact, 2.7, FACETING)) } else { wide };
         // The patches of one free-form face are of like sizes.
         let [a, b] = contact.patches.map(|patch| members[patch].len() as f64);
         (gain / (a.max(b) / a.min(b)).powf(0.1)).ln().clamp(-1.0, 1.0)
@@ -120,8 +119,9 @@ fn rise(graph: &Graph, patches: &Patches, contact: &Contact) -> f64 {
 }
 
 /// How much better one quadric across a border fits the nodes within `radius` spacings than its two patches do. At a
-/// true border the curvature jumps. Patches that only approximate a surface miss it most where they meet.
-fn gain(graph: &Graph, patches: &Patches, contact: &Contact, radius: f64) -> f64 {
+/// true border the curvature jumps. Patches that only approximate a surface miss it most where they meet. A patch's usual
+/// misfit counts against the quadric by the share `faceting`.
+fn gain(graph: &Graph, patches: &Patches, contact: &Contact, radius: f64, faceting: f64) -> f64 {
     let gain = |[node, _]: [usize; 2]| {
         let (middle, reach, mut near) = (graph.points[node], radius * graph.spacing[node], Vec::new());
         graph.tree.each_within(middle.into(), reach, |other, _| near.push(other as usize));
@@ -142,7 +142,8 @@ fn gain(graph: &Graph, patches: &Patches, contact: &Contact, radius: f64) -> f64
         });
         let floor =
             tolerance.noise * if tolerance.is_exact() { 0.2 } else { (0.5 * graph.rounding(node, 0.0)).hypot(0.7) };
-        Some(squares.map(|square| square.sqrt().hypot(floor)).product::<f64>().sqrt() / across.hypot(floor))
+        let theirs = sides.iter().map(|side| across.hypot(floor).hypot(faceting * side.0.fit.misfit * tolerance.noise));
+        Some(squares.zip(theirs).map(|(square, theirs)| square.sqrt().hypot(floor) / theirs).product::<f64>().sqrt())
     };
     median(subsample(&contact.pairs, 7).into_iter().filter_map(gain)).unwrap_or(0.0)
 }
