@@ -107,7 +107,11 @@ def test_a_moved_cloud_has_the_targets_system_and_keypoints_their_inputs(sfd, bo
         assert code("keypoints.las") == target
 
 
-TWO_UNITS = [("EPSG:25832+8050", 1, 0.3048, 6), ("EPSG:2222+5703", 0.3048, 1, 2), ("EPSG:2263+5703", 1200 / 3937, 1, 21)]
+TWO_UNITS = [
+    ("EPSG:25832+8050", 1, 0.3048, 6),
+    ("EPSG:2222+5703", 0.3048, 1, 2),
+    ("EPSG:2263+5703", 1200 / 3937, 1, 21),
+]
 
 
 @pytest.mark.parametrize("crs, flat, height, unit", TWO_UNITS)
