@@ -14,24 +14,24 @@ use crate::tolerance::{DEVIATIONS, Source};
 /// What it costs a node to differ from all its neighbours, in nats: while the patches form, and in the end.
 const COHESION: [f64; 2] = [2.4, 1.4];
 
-/// Lets the nodes that patches explain choose among them. The others are set free, for new patches.
-pub(crate) fn assign(graph: &Graph, patches: &mut Patches) {
-    sweep(graph, patches, None);
+/// Lets the nodes that patches explain choose among them. The others are set free, if new patches are `to_come`.
+pub(crate) fn assign(graph: &Graph, patches: &mut Patches, to_come: bool) {
+    sweep(graph, patches, None, to_come);
 }
 
 /// Lets every node choose, those on rounded edges too. No patch takes any beyond the neighbours that cut it.
 pub(crate) fn assign_all(graph: &Graph, patches: &mut Patches) {
     let limits = Limits::new(graph, patches, &contacts(graph, patches));
-    sweep(graph, patches, Some(&limits));
+    sweep(graph, patches, Some(&limits), false);
     patches.set_members(&patches.members(graph));
 }
 
 /// All nodes choose at once, so their order does not matter.
-fn sweep(graph: &Graph, patches: &mut Patches, limits: Option<&Limits>) {
+fn sweep(graph: &Graph, patches: &mut Patches, limits: Option<&Limits>, to_come: bool) {
     let mut changed = vec![true; graph.len()];
     for _ in 0..if limits.is_some() { 3 } else { 2 } {
         let choose = |node: usize| match changed[node] || graph.links(node).any(|other| changed[other]) {
-            true => Choice { graph, patches, limits }.likeliest(node, graph.points[node]),
+            true => Choice { graph, patches, limits, to_come }.likeliest(node, graph.points[node]),
             false => patches.labels[node],
         };
         let labels: Vec<u32> = (0..graph.len()).into_par_iter().with_min_len(1024).map(choose).collect();
@@ -47,12 +47,14 @@ pub(crate) struct Choice<'a> {
     pub patches: &'a Patches,
     /// They are known once no more patches are proposed.
     pub limits: Option<&'a Limits>,
+    /// Whether more patches will be proposed. If none will, a node stays where its face bends away from its surface.
+    pub to_come: bool,
 }
 
 impl Choice<'_> {
     /// The likeliest patch for a point beside a node, among that node's and its neighbours'.
     pub fn likeliest(self, node: usize, at: Vector) -> u32 {
-        let Self { graph, patches, limits } = self;
+        let Self { graph, patches, limits, .. } = self;
         let (own, tolerance) = (patches.labels[node], graph.tolerance[node]);
         if graph.links(node).map(|other| patches.labels[other]).all(|label| label == own || label == FREE) {
             return if own != FREE && self.admits(node, &Offset::of(at, own as usize, patches)) { own } else { FREE };
@@ -89,7 +91,7 @@ impl Choice<'_> {
 
     /// Whether a point beside a node is near enough to a patch.
     fn admits(self, node: usize, &Offset { patch, distance, .. }: &Offset) -> bool {
-        let Self { graph, patches, limits } = self;
+        let Self { graph, patches, limits, to_come } = self;
         let (own, noise) = (&patches.all[patch], graph.tolerance[node].noise);
         // The facets of a CAD export stray from their round surface by more than any noise, and nothing grows on them.
         if limits.is_some() && graph.tolerance[node].is_exact() {
@@ -106,7 +108,8 @@ impl Choice<'_> {
                 / beside.count() as f64;
             (distance - level).abs() < (slack * DEVIATIONS + rounding) * noise
         };
-        distance.abs() < (slack * own.reach(graph.tolerance[node]) + rounding) * noise
+        let stays = !to_come && patches.of(node) == Some(patch);
+        (stays || distance.abs() < (slack * own.reach(graph.tolerance[node]) + rounding) * noise)
             && (distance.abs() < DEVIATIONS * noise || is_level())
     }
 

@@ -99,31 +99,27 @@ fn linked<I: Iterator<Item = usize>>(
     let contact = |found: &[([u32; 2], u32, [usize; 2])]| {
         let (key, pairs): (_, Vec<_>) =
             (found[0].0.map(|patch| patch as usize), found.iter().map(|found| found.2).collect());
-        let [a, b]: [Surface; 2] = key.map(|patch| patches.surface(patch));
-        let few = subsample(&pairs, 64);
-        let middle = |[own, other]: [usize; 2]| -> Vector { graph.points[own].lerp(&graph.points[other], 0.5) };
-        let meeting = |&pair: &[usize; 2]| {
-            let (at, spacing) = (middle(pair), graph.scale[pair[0]]);
-            let is_tangent = rolls_on(a, b, at, spacing) || rolls_on(b, a, at, spacing);
-            if is_tangent {
-                (0.0, 0.0)
-            } else {
-                (angle_between(a.normal(at), b.normal(at)), b.distance(a.project(at)).abs() / spacing)
-            }
-        };
-        let (turns, steps): (Vec<f64>, Vec<f64>) = few.iter().map(meeting).unzip();
+        let (few, [turn, step]) = (subsample(&pairs, 64), meeting(graph, key.map(|own| patches.surface(own)), &pairs));
         let sharp = few.iter().filter(|pair| pair.iter().any(|&node| graph.sharp[node])).count();
-        Contact {
-            patches: key,
-            turn: median(turns).unwrap_or(0.0),
-            step: median(steps).unwrap_or(0.0),
-            sharp: sharp as f64 / few.len() as f64,
-            pairs,
-        }
+        Contact { patches: key, turn, step, sharp: sharp as f64 / few.len() as f64, pairs }
     };
     let mut contacts: Vec<Contact> = found.par_chunk_by(|a, b| a.0 == b.0).map(contact).collect();
     contacts.sort_by_key(|contact| std::cmp::Reverse(contact.pairs.len()));
     contacts
+}
+
+/// The turn and the step, as a [`Contact`] has them, between two surfaces at some `pairs` of nodes.
+pub(crate) fn meeting(graph: &Graph, [a, b]: [Surface; 2], pairs: &[[usize; 2]]) -> [f64; 2] {
+    let at_pair = |[own, other]: [usize; 2]| {
+        let (at, spacing) = (graph.points[own].lerp(&graph.points[other], 0.5), graph.scale[own]);
+        if rolls_on(a, b, at, spacing) || rolls_on(b, a, at, spacing) {
+            (0.0, 0.0)
+        } else {
+            (angle_between(a.normal(at), b.normal(at)), b.distance(a.project(at)).abs() / spacing)
+        }
+    };
+    let (turns, steps): (Vec<f64>, Vec<f64>) = subsample(pairs, 64).into_iter().map(at_pair).unzip();
+    [turns, steps].map(|values| median(values).unwrap_or(0.0))
 }
 
 /// Each patch's width in spacings, from its nodes and its borders. About four nodes touch each spacing of a border.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use sfd_cloud::Groups;
 
 use crate::CREASE_ANGLE;
-use crate::contacts::{Contact, across_gaps, bridges, contacts};
+use crate::contacts::{Contact, across_gaps, bridges, contacts, meeting};
 use crate::cost::{Cost, PRICE, price};
 use crate::fit::{Fit, form, subsample, tolerance};
 use crate::graph::{Graph, LINKS};
@@ -46,8 +46,9 @@ fn joint(graph: &Graph, contact: &Contact, sides: [(Patch, &[u32]); 2]) -> Optio
         true => Fit::plane(&samples.concat()),
         false => Fit::best(&samples.concat(), &sides.map(|side| side.0.fit.surface), graph.kinds, large.correlation),
     };
-    // Form error is smooth, and explains no step.
-    let step = contact.step * graph.scale[contact.pairs[0][0]] / tolerance(&samples[1]).noise;
+    // Form error is smooth, and explains no step. Either side may have another surface than when the contact was found.
+    let [_, step] = meeting(graph, sides.map(|side| side.0.fit.surface), &contact.pairs);
+    let step = step * graph.scale[contact.pairs[0][0]] / tolerance(&samples[1]).noise;
     let is_continuous = step < 3.5 * sides.iter().map(|side| side.0.fit.misfit).sum::<f64>();
     let loss = |side: usize| {
         let ((patch, nodes), samples) = (sides[side], &samples[side]);

@@ -18,7 +18,7 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
     let mut order: Vec<usize> = (0..members.len()).collect();
     order.sort_by_key(|&patch| members[patch].len());
     for patch in order {
-        let (count, Patch { fit, correlation, .. }) = (members[patch].len(), patches.all[patch]);
+        let (count, Patch { fit, roughness, .. }) = (members[patch].len(), patches.all[patch]);
         let judged = &members[patch][..count.min(JUDGED)];
         let mean = |value: &dyn Fn(usize) -> f64| {
             judged.iter().map(|&node| value(node as usize)).sum::<f64>() / judged.len() as f64
@@ -51,7 +51,12 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
             near.len() < 2 || angle_between(near[0].1, near[1].1) > CREASE_ANGLE
         };
         let rounding = mean(&|node| if is_at_edge(node) { graph.rounding(node, 2.0 * foreign - 0.4) } else { 0.0 });
-        let allowances = [of_rivals(Patch::shared), rounding, 0.2 * of_rivals(|rival| rival.fit.reach())];
+        // A wide face has many places for a bump of its noise to stand out in. The detector sees no crease in one.
+        let places = theirs.iter().map(|near| (members[near.1].len() as f64 / count as f64).ln()).sum::<f64>();
+        let highest = (2.0 * places.max(0.0) / theirs.len() as f64).sqrt();
+        let bump = 1.3 * highest * (1.0 - 1.5 * mean(&|node| f64::from(graph.sharp[node])));
+        let allowances =
+            [bump.max(1.0) * of_rivals(Patch::shared), rounding, 0.2 * of_rivals(|rival| rival.fit.reach())];
         let cost = Cost::new(count, of_rivals(|rival| rival.correlation), &allowances);
         // Nodes that are scattered among one rival's, as the tail of its noise is, must each be told from those.
         let among = rivals.iter().map(|&rival| share(rival)).fold(0.0, f64::max);
@@ -62,7 +67,7 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
         let anywhere = mean(&|node| 0.7 * graph.scale[node] / graph.tolerance[node].noise);
         let rough = mean(&|node| f64::from(graph.tolerance[node].source == Source::Rough));
         let strays = STRAYS[0] * free * f64::from(complete) + STRAYS[1] * rough * foreign;
-        let over_none = count as f64 * ((anywhere / (own * (1.0 - correlation).sqrt())).ln() - strays);
+        let over_none = count as f64 * ((anywhere / roughness).ln() - strays);
 
         // Noise runs along a scanner's rays, so a scan line lies exactly in a surface that cuts across the true one.
         let raw = misfit(judged.iter().map(|&node| graph.sample(node as usize).error(&fit.surface)));

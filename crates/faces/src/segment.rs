@@ -32,9 +32,9 @@ pub fn segment(labelled: &Labelled, outside: &Outside, settings: &Settings) -> S
 
     // Wide faces come first. Each round leaves the next the narrower ones, with no wide one in their way.
     let mut patches = Patches::none(&graph);
-    for _ in 0..3 {
+    for round in 1..=3 {
         propose(&graph, &mut patches);
-        assign(&graph, &mut patches);
+        assign(&graph, &mut patches, round < 3);
         patches.refit(&graph, JUDGED);
         learn_from_patches(&mut graph, &patches);
         merge(&graph, &mut patches);
@@ -78,7 +78,7 @@ pub fn segment(labelled: &Labelled, outside: &Outside, settings: &Settings) -> S
 /// The patch of each place in the cloud, which may have been thinned to nodes.
 fn label_cloud(cloud: &KdTree, owners: &[u32], graph: &Graph, patches: &Patches, contacts: &[Contact]) -> Vec<u32> {
     let limits = Limits::new(graph, patches, contacts);
-    let choice = Choice { graph, patches, limits: Some(&limits) };
+    let choice = Choice { graph, patches, limits: Some(&limits), to_come: false };
     let label = |(&point, &owner): (&Point, &u32)| {
         let (at, node) = (Vector::from(point), graph.sample(owner as usize));
         let label = if at == node.at { FREE } else { choice.likeliest(owner as usize, at) };

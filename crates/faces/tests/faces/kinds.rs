@@ -115,3 +115,19 @@ fn overlap_matches_one_to_one_and_leaves_out_small_faces() {
     let overlap = Overlap::of((&found, &["plane"; 4]), truth, 50);
     assert_eq!(overlap, Overlap { iou: Some(0.95), right_kind: 0.7, spurious: 1 });
 }
+
+#[test]
+fn all_of_wide_rolling_ground_is_on_a_face() {
+    // The last is so dense that it strays from any one surface by several spacings.
+    for (seed, side, count) in [(1, 480.0, 60_000), (5, 480.0, 60_000), (11, 480.0, 60_000), (8, 420.0, 1_000_000)] {
+        let mut random = seeded(seed, "ground");
+        let corner = if count > 60_000 { [(); 2].map(|_| random.random_range(0.0..3000.0)) } else { [230.0, 1530.0] };
+        let mut point = || {
+            let [x, y]: [f64; 2] = corner.map(|from| random.random_range(from..from + side));
+            [x, y, 3.0 * (x / 170.0).sin() * (y / 230.0).cos() + random.random_range(-0.035..0.035)]
+        };
+        let found = segmented(&Vec::from_iter((0..count).map(|_| point())));
+        let free = found.labels.iter().filter(|&&label| label == -1).count();
+        assert!(free < count / 1000, "{free} with seed {seed}");
+    }
+}

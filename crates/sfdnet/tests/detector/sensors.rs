@@ -123,9 +123,8 @@ fn terrain_in_whole_metres_has_its_four_sides() {
     assert!((4..=8).contains(&rims.len()) && (1250.0..1300.0).contains(&length), "{} of {length}", rims.len());
 }
 
-#[test]
-fn a_lap_joint_is_a_line_along_its_whole_length() {
-    // In millimetres. The camera looks at the step from 30° off the plates' normal, so that it sees the riser.
+/// In millimetres. The camera looks at the step from 30° off the plates' normal, so that it sees the riser.
+fn lap_joint(draw: usize) -> Vec<Point> {
     let (sin, cos) = 30f64.to_radians().sin_cos();
     let joint = unprojected(|_, u, _| {
         let [lower, upper] = [0.0, 3.0].map(|height| (400.0 * cos - height) / (cos - u * sin));
@@ -133,7 +132,24 @@ fn a_lap_joint_is_a_line_along_its_whole_length() {
     });
     let (depths, bumps) = (blurred(joint.iter().map(|point| point[2]).collect(), 1.5), blurred(white(1.0), 1.5));
     let size = (bumps.iter().map(|bump| bump * bump).sum::<f64>() / bumps.len() as f64).sqrt();
-    let (creases, _) = traced(&unprojected(|pixel, _, _| depths[pixel] + 0.3 * bumps[pixel] / size));
+    unprojected(|pixel, _, _| depths[pixel] + 0.3 * bumps[(pixel + 37 * draw) % bumps.len()] / size)
+}
+
+#[test]
+fn a_lap_joints_plates_are_two_faces_under_any_noise() {
+    let detector = Detector::load("scan").unwrap();
+    for draw in 0..10 {
+        let found = detector.faces(&lap_joint(draw)).unwrap().segmentation;
+        let sizes = [0, 1].map(|face| found.labels.iter().filter(|&&label| label == face).count());
+        assert!(sizes.iter().all(|size| (55_000..61_000).contains(size)), "{sizes:?} in draw {draw}");
+        // The riser may come in pieces, but the noise's bumps are no faces.
+        assert!(found.faces.len() <= 5, "{} in draw {draw}", found.faces.len());
+    }
+}
+
+#[test]
+fn a_lap_joint_is_a_line_along_its_whole_length() {
+    let (creases, _) = traced(&lap_joint(0));
     let is_on_seam = |curve: &&Curve| curve.points.iter().all(|&point| distance(point, [0.0, point[1], 400.0]) < 4.0);
     let concave = Vec::from_iter(creases.iter().filter(|curve| curve.convex == Some(false)));
     assert!(matches!(concave[..], [foot] if foot.kind() == "line" && foot.length() > 190.0 && is_on_seam(&foot)));
