@@ -33,7 +33,7 @@ pub(crate) struct Patch {
     pub measured: Option<Surface>,
     /// Its spline, as it was last bent to its edges.
     pub bent: Option<SplineSurface>,
-    /// Whether it is a round face of a smoothed scan, which may be no more than a dent or a worn edge.
+    /// Whether it is a face of a smoothed scan that is not flat, and so may be no more than a dent or a worn edge.
     pub may_be_wear: bool,
     /// How far its points lie from it.
     pub scatter: f64,
@@ -76,7 +76,8 @@ impl Patch {
                 Errors::Independent => 6.0 * face.residual / (face.count as f64).sqrt() + face.uncertainty.radius,
                 Errors::Shared => 1.5 * face.residual.max(usual),
             };
-            let is_worn = face.errors == Errors::Shared && face.surface.is_some_and(|surface| !surface.is_plane());
+            let is_flat = face.surface.is_some_and(|surface| surface.is_plane()) && face.residual < 2.0 * usual;
+            let is_worn = face.errors == Errors::Shared && !is_flat;
             let patch = Self { uncertainty, may_be_wear: is_worn, ..Self::planned(Plan::AnySurface, face.tolerance) };
             face.surface.into_iter().fold(patch, Self::on)
         };
@@ -160,7 +161,7 @@ impl Labelling {
         }
     }
 
-    /// Gives samples to the round face that has nearly all their border, if they differ from it only gently.
+    /// Gives samples to the bent face that has nearly all their border, if they differ from it only gently.
     fn fill_dent(&mut self, samples: &[u32]) -> Option<Vec<u32>> {
         let around =
             samples.iter().flat_map(|&sample| &self.neighbours[sample as usize]).map(|&other| self.sample(other).label);
