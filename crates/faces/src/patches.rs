@@ -19,8 +19,6 @@ pub(crate) struct Patch {
     pub fit: Fit,
     /// Between the errors of neighbouring nodes: 0 for white noise, and near 1 for smoothed noise and form error.
     pub correlation: f64,
-    /// The part of its misfit that neighbours do not share. A merge adds form error, and leaves this as it is.
-    pub roughness: f64,
     /// As [`size`] gives it.
     pub size: f64,
 }
@@ -58,12 +56,7 @@ impl Patches {
 
     pub fn push(&mut self, graph: &Graph, fit: Fit, nodes: &[u32]) {
         nodes.iter().for_each(|&node| self.labels[node as usize] = self.all.len() as u32);
-        self.all.push(Patch {
-            fit,
-            correlation: 0.0,
-            roughness: fit.misfit,
-            size: size(&graph.samples(nodes, JUDGED)),
-        });
+        self.all.push(Patch { fit, correlation: 0.0, size: size(&graph.samples(nodes, JUDGED)) });
     }
 
     /// Each patch's nodes, shuffled, so that any few of them stand for all.
@@ -99,7 +92,6 @@ impl Patches {
             }
             patch.size = size(&samples);
             patch.correlation = correlation(graph, labels, &patch.fit, nodes);
-            patch.roughness = patch.fit.misfit * (1.0 - patch.correlation).sqrt();
         });
         self.set_members(&members);
     }

@@ -18,7 +18,7 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
     let mut order: Vec<usize> = (0..members.len()).collect();
     order.sort_by_key(|&patch| members[patch].len());
     for patch in order {
-        let (count, Patch { fit, roughness, .. }) = (members[patch].len(), patches.all[patch]);
+        let (count, Patch { fit, correlation, size }) = (members[patch].len(), patches.all[patch]);
         let judged = &members[patch][..count.min(JUDGED)];
         let mean = |value: &dyn Fn(usize) -> f64| {
             judged.iter().map(|&node| value(node as usize)).sum::<f64>() / judged.len() as f64
@@ -67,6 +67,9 @@ pub(crate) fn prune(graph: &Graph, patches: &mut Patches, complete: bool) {
         let anywhere = mean(&|node| 0.7 * graph.scale[node] / graph.tolerance[node].noise);
         let rough = mean(&|node| f64::from(graph.tolerance[node].source == Source::Rough));
         let strays = STRAYS[0] * free * f64::from(complete) + STRAYS[1] * rough * foreign;
+        // Wide ground bows by several spacings, and is no rougher for that.
+        let bow = mean(&|node| graph.tolerance[node].form(size)) / DEVIATIONS;
+        let roughness = own * (1.0 - correlation).sqrt() / bow.max(1.0);
         let over_none = count as f64 * ((anywhere / roughness).ln() - strays);
 
         // Noise runs along a scanner's rays, so a scan line lies exactly in a surface that cuts across the true one.

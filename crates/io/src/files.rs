@@ -216,7 +216,9 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
     if format != Format::Ply {
         let elements = document.elements.iter().filter(|element| element.count > 0).map(|element| &element.name);
         for name in elements.chain(document.lists.iter().map(|list| &list.name)) {
-            left_out(&format!("the {} data", quoted(name)), Format::Ply);
+            // Not to be taken for the field `face`, which is written.
+            let what = if name == "face" { "the mesh's topology".into() } else { format!("the {} data", quoted(name)) };
+            left_out(&what, Format::Ply);
         }
     }
     if document.system.is_stated && !matches!(format, Format::Las | Format::Laz) {
