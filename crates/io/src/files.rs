@@ -217,7 +217,7 @@ pub fn check_fits(output: &Path, document: &Document) -> Result<Vec<String>, Err
         let elements = document.elements.iter().filter(|element| element.count > 0).map(|element| &element.name);
         for name in elements.chain(document.lists.iter().map(|list| &list.name)) {
             // Not to be taken for the field `face`, which is written.
-            let what = if name == "face" { "the mesh's topology".into() } else { format!("the {} data", quoted(name)) };
+            let what = if name == "face" { "the mesh's faces".into() } else { format!("the {} data", quoted(name)) };
             left_out(&what, Format::Ply);
         }
     }
