@@ -47,7 +47,7 @@ pub(crate) struct Choice<'a> {
     pub patches: &'a Patches,
     /// They are known once no more patches are proposed.
     pub limits: Option<&'a Limits>,
-    /// Whether more patches will be proposed. If none will, a node stays in a wide face that bows away from its surface.
+    /// Whether more patches will be proposed. If none will, a node stays in a face that bows away from its surface.
     pub to_come: bool,
 }
 
@@ -108,8 +108,7 @@ impl Choice<'_> {
                 / beside.count() as f64;
             (distance - level).abs() < (slack * DEVIATIONS + rounding) * noise
         };
-        let stays =
-            !to_come && patches.of(node) == Some(patch) && graph.tolerance[node].form(own.size) > 4.0 * DEVIATIONS;
+        let stays = !to_come && patches.of(node) == Some(patch) && graph.tolerance[node].source != Source::Rough;
         (stays || distance.abs() < (slack * own.reach(graph.tolerance[node]) + rounding) * noise)
             && (distance.abs() < DEVIATIONS * noise || is_level())
     }
