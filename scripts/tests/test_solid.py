@@ -61,6 +61,13 @@ def test_a_noisy_scan_gives_the_true_faces(sfd, name):
     assert len(pieces(Part("found.step").shape, TopAbs_SHELL)) == 1 + (name == "hollow")
 
 
+def test_a_cones_apex_is_a_bound_of_its_face_and_is_read_back(sfd):
+    np.save("scan.npy", scan("cone", 0.05))
+    sfd("solid", "scan.npy", "--out", "found.step")
+    assert Path("found.step").read_text().count("VERTEX_LOOP") == 1
+    sfd("compare", "scan.npy", "found.step", "--align", "none", "--tolerance", "0.2")
+
+
 def test_a_free_form_face_is_valid_too(sfd):
     x, y, z = scan("plate").T
     np.save("scan.npy", np.c_[x, y, z * (1 + 0.15 * np.sin(x / 9) * np.cos(y / 11))])

@@ -5,7 +5,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use sfd_brep::{Curve, Edge, Loop, Model};
+use sfd_brep::{Curve, Edge, Face, Loop, Model};
 use sfd_cloud::vector::perpendiculars;
 use sfd_faces::Surface;
 
@@ -19,6 +19,19 @@ pub(crate) fn with_seams(model: &Model) -> Model {
     let mut cut = Cutter { model: model.clone(), spans: vec![[0.0, 1.0]; model.edges.len()] };
     (0..model.faces.len()).for_each(|face| _ = cut.add_seam(face));
     cut.model
+}
+
+/// The apex of a cone's face that has it: its loops then go once round the axis.
+pub(crate) fn apex(model: &Model, face: &Face) -> Option<Vector> {
+    let Surface::Cone { point, axis, radius, half_angle } = face.geometry.surface()? else { return None };
+    let [x, y] = perpendiculars(axis.into()).map(Vector::from);
+    let angle = |at: &Vector| (at - point).dot(&y).atan2((at - point).dot(&x));
+    let around = |&(edge, forward): &(usize, bool)| {
+        let path = model.edges[edge].curve.points(f64::INFINITY, model.tolerance);
+        path.array_windows().map(|[from, to]| turn(angle(from), angle(to))).sum::<f64>()
+            * if forward { 1.0 } else { -1.0 }
+    };
+    (face.loops.iter().flatten().map(around).sum::<f64>().abs() > PI).then(|| point - axis * radius / half_angle.tan())
 }
 
 struct Cutter {

@@ -9,7 +9,7 @@ use sfd_cloud::vector::perpendiculars;
 use sfd_faces::Surface;
 
 use crate::Vector;
-use crate::seams::with_seams;
+use crate::seams::{apex, with_seams};
 
 const HEADER: &str = "ISO-10303-21;
 HEADER;
@@ -34,8 +34,9 @@ DATA;
 
 /// Writes a valid model, whose unit is so many `millimetres`.
 pub fn write_step(model: &Model, millimetres: f64, mut out: impl Write) -> io::Result<()> {
+    let apexes = model.faces.iter().map(|face| apex(model, face)).collect();
     let model = &with_seams(model);
-    let mut step = Step { model, millimetres, entities: Vec::new(), surfaces: Vec::new() };
+    let mut step = Step { model, millimetres, entities: Vec::new(), surfaces: Vec::new(), apexes };
     step.surfaces = model.faces.iter().map(|face| step.surface(face)).collect();
     let vertex = |step: &mut Step, at: Vector| {
         let point = step.point(at);
@@ -71,6 +72,8 @@ struct Step<'a> {
     entities: Vec<String>,
     /// Each face's, and a point of it if it is a sphere or a torus.
     surfaces: Vec<(String, Vector)>,
+    /// Of the faces that have one. A reader that is left to find it can take the face's other side.
+    apexes: Vec<Option<Vector>>,
 }
 
 /// With all its digits, and the decimal point that STEP needs.
@@ -185,8 +188,8 @@ impl Step<'_> {
             }));
             loops.push(self.add(format!("EDGE_LOOP('',{uses})")));
         }
-        if loops.is_empty() {
-            let point = self.point(pole);
+        if let Some(at) = self.apexes[number].or(loops.is_empty().then_some(pole)) {
+            let point = self.point(at);
             let vertex = self.add(format!("VERTEX_POINT('',{point})"));
             loops.push(self.add(format!("VERTEX_LOOP('',{vertex})")));
         }
