@@ -144,12 +144,8 @@ fn meet_rims(cycles: &[Cycle], wireframe: &mut Wireframe) {
             let Some((curve, point)) = end else { continue };
             let (old, reach) = (curves[curve].points[point], MEETING * sides[before].spacing());
             if uses[&old.map(f64::to_bits)] == 1 {
-                // A long rim knows better where it lies.
-                let weight = [before, after]
-                    .iter()
-                    .filter_map(|&side| sides[side].own())
-                    .map(|own| own.length().powi(2) + 1.0)
-                    .sum::<f64>();
+                let weight: f64 =
+                    [before, after].iter().filter_map(|&side| sides[side].own()).map(Stretch::weight).sum();
                 let meet = crossing(&sides[before], &sides[after], curves);
                 let meet = meet.filter(|meet| (meet - Vector::from(old)).norm() < reach);
                 arrivals.entry((curve, point)).or_default().extend(meet.map(|meet| (meet, weight)));
@@ -259,6 +255,9 @@ fn meeting(before: &Side, after: &Side, curves: &[Curve]) -> [Vector; 2] {
         },
         (Side::Crease { .. }, _) => [ends[0].filter(is_near).or(meet).unwrap_or(from); 2],
         (_, Side::Crease { .. }) => [ends[1].filter(is_near).or(meet).unwrap_or(to); 2],
-        _ => [meet.unwrap_or(from.lerp(&to, 0.5)); 2],
+        (Side::Own(before), Side::Own(after)) => {
+            let [first, second] = [before, after].map(Stretch::weight);
+            [meet.unwrap_or(from.lerp(&to, second / (first + second))); 2]
+        }
     }
 }

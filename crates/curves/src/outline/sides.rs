@@ -137,6 +137,16 @@ impl<'a> Creases<'a> {
                 sides.remove(next);
             }
         }
+        // A ring can pass a bite in one long step, which has no nodes of its own to make a side.
+        for number in (0..sides.len()).rev() {
+            let (before, after) = (&sides[number], &sides[(number + 1) % sides.len()]);
+            let (Some(from), Some(to)) = (before.own(), after.own()) else { continue };
+            let ends = [from.nodes[from.nodes.len() - 1], to.nodes[0]];
+            let step = before.end(1, self.curves)[1].cross(&(ends[1].at - ends[0].at)).norm();
+            if step > CUT * ends[0].spacing && crossing(before, after, self.curves).is_none() {
+                sides.splice(number + 1..number + 1, Stretch::line(&ends, &[]).map(Side::Own));
+            }
+        }
         sides
     }
 }

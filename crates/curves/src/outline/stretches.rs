@@ -155,6 +155,11 @@ impl Stretch {
         (last - first).abs() / self.spacing()
     }
 
+    /// In placing its ends: a long rim knows better where it lies.
+    pub fn weight(&self) -> f64 {
+        self.length().powi(2) + 1.0
+    }
+
     pub fn is_short(&self) -> bool {
         self.length() < if self.is_squared { 2.0 } else { SHORT }
     }

@@ -69,3 +69,19 @@ fn a_ridge_is_convex_under_the_sky_concave_from_below_and_unknown_on_its_side() 
         assert_eq!((wireframe.curves.len(), wireframe.boundary_corners.len()), (usize::from(convex == Some(true)), 0));
     }
 }
+
+#[test]
+fn a_bite_out_of_its_end_does_not_tilt_a_long_rim() {
+    for seed in 0..24 {
+        let mut sheet = Part::roof(0.0).labelled(1.0, 0.0, seed);
+        let (length, depth) = (4.0 + (seed % 4) as f64 * 2.0, 3.0 + (seed / 4) as f64);
+        let is_bitten = |[x, y, _]: Point| x > 20.0 - depth && y > 50.0 - length;
+        sheet.points.iter_mut().filter(|point| is_bitten(**point)).for_each(|point| *point = [f64::NAN; 3]);
+        sheet.sharp.fill(false);
+        let curves = found(&sheet, None).wireframe.curves;
+        let sides = curves.iter().flat_map(|curve| curve.points.windows(2));
+        let long = sides.filter(|side| side[0][0] > 15.0 && (side[1][1] - side[0][1]).abs() > 25.0);
+        let ends = Vec::from_iter(long.flatten().map(|end| end[0]));
+        assert!(ends.len() == 2 && ends.iter().all(|x| (x - 20.0).abs() < 1.0), "{ends:?} with seed {seed}");
+    }
+}
