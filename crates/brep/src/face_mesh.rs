@@ -41,9 +41,8 @@ pub fn open_mesh(found: &Segmentation) -> FaceMesh {
         let [from, to] = side.map(|end| mesh.samples[end as usize]);
         let (reach, length) = (BARE * from.spacing.max(to.spacing), (to.at - from.at).norm());
         let steps = (length / reach) as u32;
-        (1..=steps).all(|step| {
-            seen.nearest(from.at.lerp(&to.at, f64::from(step) / f64::from(steps + 1)).into(), 1)[0].1 < reach
-        })
+        (1..=steps)
+            .all(|step| seen.has_within(from.at.lerp(&to.at, f64::from(step) / f64::from(steps + 1)).into(), reach))
     };
     mesh.triangles =
         mesh.triangles.par_iter().copied().filter(|&corners| sides(corners).into_iter().all(is_covered)).collect();

@@ -71,7 +71,7 @@ pub(crate) fn fill(mesh: &SampleMesh, seen: &[Sample], table: Option<Table>, pat
         let corner = |&vertex: &u32| mesh.samples[vertex as usize];
         let spacing = median(gap.triangles.as_flattened().iter().map(|own| corner(own).spacing)).unwrap_or(1.0);
         let drawn = gap.sample_triangles((gap.area() / spacing.powi(2)).min(1e6) as usize, &mut random);
-        let is_bare = |own: &(Vector, usize)| cloud.nearest(own.0.into(), 1)[0].1 > BARE * spacing;
+        let is_bare = |own: &(Vector, usize)| !cloud.has_within(own.0.into(), BARE * spacing);
         let bare: Vec<_> = drawn.into_iter().map(|(at, triangle)| (at.into(), triangle)).filter(is_bare).collect();
         if bare.len() < 4 {
             continue;

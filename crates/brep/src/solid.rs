@@ -78,7 +78,7 @@ fn unseen_share(mesh: &SampleMesh, seen: &[Sample]) -> Result<f64, Error> {
     let spacing = median(mesh.samples.iter().map(|sample| sample.spacing)).ok_or(Error::NoVolume)?;
     let (used, few) =
         (samples::index(mesh.samples.iter().map(|sample| sample.at)), seen.iter().step_by(seen.len().div_ceil(2000)));
-    let missed = few.clone().filter(|sample| used.nearest(sample.at.into(), 1)[0].1 > 4.0 * sample.spacing).count();
+    let missed = few.clone().filter(|sample| !used.has_within(sample.at.into(), 4.0 * sample.spacing)).count();
     let is_sheet = 2.0 * volume / area < spacing * if unseen > 0.2 * area { 1.5 } else { 0.1 };
     if is_sheet || 4 * missed > few.count() { Err(Error::NoVolume) } else { Ok(unseen / area) }
 }

@@ -7,6 +7,13 @@ use crate::vector::squared_distance;
 use crate::{Bounds, KdTree, Point, vectorised};
 
 impl KdTree {
+    /// Whether any point is nearer than `radius`. That is quicker to tell than which is nearest.
+    pub fn has_within(&self, query: Point, radius: f64) -> bool {
+        let reach = radius * radius;
+        let is_far = |&point: &Point| squared_distance(point, query) >= reach;
+        !self.leaves_near(&Bounds::at(query), reach, |_, points| points.iter().all(is_far))
+    }
+
     /// Calls `visit` with the place and the squared distance of each point nearer than `radius`, in order of place.
     #[inline]
     pub fn each_within(&self, query: Point, radius: f64, mut visit: impl FnMut(u32, f64)) {
@@ -99,7 +106,7 @@ mod tests {
     use crate::seeded;
 
     #[test]
-    fn both_searches_find_what_measuring_every_point_finds() {
+    fn all_searches_find_what_measuring_every_point_finds() {
         let mut random = seeded(0, "radius");
         for (count, offset) in [(0, 0.0), (1, 0.0), (33, 0.0), (900, 5e6)] {
             // A lattice has repeats, and points at exactly the radius.
@@ -114,6 +121,7 @@ mod tests {
                     index.each_within(query, radius, |place, _| visited.push(place));
                     assert_eq!(found, (0..count).filter(near).collect::<Vec<_>>());
                     assert_eq!(found, visited);
+                    assert_eq!(index.has_within(query, radius), !found.is_empty());
                 }
             }
         }

@@ -63,8 +63,7 @@ pub(crate) fn bridges(
         let (from, spacing) = (graph.points[node], graph.spacing[node]);
         // A slot that parts two faces has no node in it at all.
         let is_unbroken = |&other: &usize| {
-            let is_seen =
-                |share: f64| graph.tree.nearest(from.lerp(&graph.points[other], share).into(), 1)[0].1 < spacing;
+            let is_seen = |share: f64| graph.tree.has_within(from.lerp(&graph.points[other], share).into(), spacing);
             parts[other] != parts[node] && [0.25, 0.5, 0.75].into_iter().all(is_seen)
         };
         let near = tree.nearest(from.into(), LINKS).into_iter().filter(|near| near.1 < LONGEST_GAP * spacing);
