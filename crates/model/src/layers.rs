@@ -7,7 +7,7 @@ use sfd_cloud::Random;
 
 use crate::pass::Pass;
 use crate::weights::{Entry, Id, Role, Weights};
-use sfd_ops::{self as ops, Activation, EPSILON, Members, Resident};
+use sfd_ops::{self as ops, Activation, EPSILON, Members, Resident, Spans};
 
 /// How a linear layer starts.
 #[derive(Clone, Copy)]
@@ -154,6 +154,17 @@ impl Shared {
                 self.finish(pass, ops::group_linear(inputs, members, Activation::Identity), copies, Activation::Relu)
             }
         }
+    }
+
+    /// All three steps, and then the maximum over each of some runs of rows.
+    pub fn pooled(self, pass: &mut Pass, x: Tensor<2>, copies: &Resident<f32>, groups: &Spans) -> Tensor<2> {
+        if pass.measured.is_none() {
+            return ops::ragged_max(self.linear.forward_relu(pass, x), groups);
+        }
+        let inputs = [self.linear.forward(pass, x), pass.get(self.norm.scale), pass.get(self.norm.shift)];
+        let (y, moments) = ops::pooled_batch_norm(inputs, copies, groups);
+        pass.record(self.mean, self.variance, moments);
+        y
     }
 
     /// A linear map and a batch norm, without the ReLU.

@@ -69,6 +69,17 @@ pub fn batch_norm(
     on!(x.device(), batch_norm::batch_norm([x, scale, shift], copies, activation))
 }
 
+/// The [`ragged_max`] of a [`batch_norm`] with a ReLU.
+pub fn pooled_batch_norm(
+    [x, scale, shift]: [Tensor<2>; 3],
+    copies: &Resident<f32>,
+    groups: &Spans,
+) -> (Tensor<2>, Moments) {
+    assert!([copies.len(), groups.rows()] == [x.dims()[0]; 2] && !groups.has_empty);
+    assert_eq!([scale.dims(), shift.dims()], [[1, x.dims()[1]]; 2]);
+    on!(x.device(), batch_norm::pooled_batch_norm([x, scale, shift], copies, groups))
+}
+
 /// Gives each row a mean of 0 and a variance of 1, then applies `scale` and `shift`, `[1, width]` each.
 pub fn layer_norm(x: Tensor<2>, scale: Tensor<2>, shift: Tensor<2>) -> Tensor<2> {
     assert_eq!([scale.dims(), shift.dims()], [[1, x.dims()[1]]; 2]);

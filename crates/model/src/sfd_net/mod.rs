@@ -108,5 +108,7 @@ impl Backbone for SfdNet {
 /// One branch of an abstraction level, from the points' features to a row for each centroid.
 fn pool(pass: &mut Pass, layers: &[Shared], x: &Tensor<2>, Groups { members, copies, spans }: &Groups) -> Tensor<2> {
     let first = layers[0].on_members(pass, x.clone(), members, copies);
-    ops::ragged_max(layers[1..].iter().fold(first, |x, layer| layer.forward(pass, x, copies)), spans)
+    let Some((last, middle)) = layers[1..].split_last() else { return ops::ragged_max(first, spans) };
+    let hidden = middle.iter().fold(first, |x, layer| layer.forward(pass, x, copies));
+    last.pooled(pass, hidden, copies, spans)
 }

@@ -1,63 +1,48 @@
-//! Training batch norm and ReLU, over rows that each stand for several copies.
+//! Training batch norm and ReLU, over rows that each stand for several copies. Memory bounds it, so it makes few passes.
+
+use std::ops::Range;
 
 use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::kernel::{self, Buffer, Kernel};
+use super::linear::gated;
 use super::matrix::{BLOCK, Matrix, View, pieces, tensor};
 use super::simd::{self, vectorised};
+use crate::indices::Spans;
 use crate::resident::Resident;
 use crate::types::{Activation, EPSILON, Moments};
 
-pub fn batch_norm(
-    [x, scale, shift]: [Tensor<2>; 3],
-    copies: &Resident<f32>,
-    activation: Activation,
-) -> (Tensor<2>, Moments) {
-    let total: f64 = copies.iter().copied().map(f64::from).sum();
-    let (mean, variance) = moments(Buffer::of(&x).view(), copies, total);
-    let row = |values: &[f32]| tensor(values.to_vec(), values.len(), &Device::flex());
-    let moments = Moments { mean: row(&mean), variance: row(&variance) * (total / (total - 1.0).max(1.0)) };
-    let inverse_deviation = variance.iter().map(|variance| (variance + EPSILON).sqrt().recip()).collect();
-    let kernel = BatchNorm { copies: copies.clone(), total, mean, inverse_deviation, floor: activation.floor() };
-    (kernel::run(kernel, [x, scale, shift]), moments)
+pub fn batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, activation: Activation) -> (Tensor<2>, Moments) {
+    let (norm, moments) = BatchNorm::new(Buffer::of(&inputs[0]).view(), copies, activation);
+    (kernel::run(norm, inputs), moments)
 }
 
-fn moments(x: View, copies: &[f32], total: f64) -> (Vec<f32>, Vec<f32>) {
-    let average = |sums: Vec<f64>| sums.iter().map(|sum| (sum / total) as f32).collect::<Vec<_>>();
-    let mean = average(sum_rows(
-        x.rows,
-        x.width,
-        #[inline(always)]
-        |row, sums| simd::add_scaled(sums, x.row(row), copies[row]),
-    ));
-    let variance = average(sum_rows(
-        x.rows,
-        x.width,
-        #[inline(always)]
-        |row, sums| {
-            for ((sum, x), mean) in sums.iter_mut().zip(x.row(row)).zip(&mean) {
-                *sum += (x - mean) * (x - mean) * copies[row];
-            }
-        },
-    ));
-    (mean, variance)
+pub fn pooled_batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, groups: &Spans) -> (Tensor<2>, Moments) {
+    let [x, scale, _] = inputs.each_ref().map(Buffer::of);
+    let (norm, moments) = BatchNorm::new(x.view(), copies, Activation::Relu);
+    let winners = winners(x.view(), scale.view().row(0), groups);
+    (kernel::run(Pooled { norm, groups: groups.clone(), winners }, inputs), moments)
 }
 
-/// Sums in f32 within a block and in f64 across blocks: one running f32 sum would spoil the gradients.
-fn sum_rows(rows: usize, width: usize, add: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f64> {
-    let blocks: Vec<_> = pieces(0..rows, BLOCK).collect();
-    let sum_block = |rows: std::ops::Range<usize>| {
-        let mut sums = vec![0.0; width];
-        vectorised! {
-            for row in rows {
-                add(row, &mut sums);
-            }
-        }
+/// Each block's two sums for each column. They are in f32 within a block, and are to be added in f64 across blocks: one
+/// running f32 sum would spoil the gradients.
+fn block_sums(x: View, add: impl Fn(Range<usize>, [&mut [f32]; 2]) + Sync) -> Vec<[Vec<f32>; 2]> {
+    let sum_block = |rows| {
+        let mut sums = [(); 2].map(|()| vec![0.0; x.width]);
+        vectorised! { add(rows, sums.each_mut().map(|sums| &mut sums[..])) };
         sums
     };
-    let sums: Vec<Vec<f32>> = blocks.into_par_iter().map(sum_block).collect();
-    (0..width).map(|column| sums.iter().map(|sums| f64::from(sums[column])).sum()).collect()
+    Vec::from_iter(pieces(0..x.rows, BLOCK)).into_par_iter().map(sum_block).collect()
+}
+
+/// The sums of `term(block, column)` over the blocks.
+fn totals<T>(blocks: &[T], width: usize, term: impl Fn(&T, usize) -> f64) -> Vec<f64> {
+    let mut totals = vec![0.0; width];
+    for block in blocks {
+        totals.iter_mut().enumerate().for_each(|(column, total)| *total += term(block, column));
+    }
+    totals
 }
 
 struct BatchNorm {
@@ -69,8 +54,92 @@ struct BatchNorm {
 }
 
 impl BatchNorm {
+    fn new(x: View, copies: &Resident<f32>, activation: Activation) -> (Self, Moments) {
+        // A block's squares are about its own mean, so that they are summed while it is in cache.
+        let blocks = block_sums(
+            x,
+            #[inline(always)]
+            |rows, [mean, squares]| {
+                let count: f32 = copies[rows.clone()].iter().sum();
+                for row in rows.clone() {
+                    simd::add_scaled(mean, x.row(row), copies[row] / count);
+                }
+                for row in rows {
+                    let copies = copies[row];
+                    for ((sum, x), mean) in squares.iter_mut().zip(x.row(row)).zip(&*mean) {
+                        *sum += (x - mean) * (x - mean) * copies;
+                    }
+                }
+            },
+        );
+        let counts = copies.chunks(BLOCK).map(|copies| f64::from(copies.iter().sum::<f32>()));
+        let (total, blocks): (f64, Vec<_>) = (counts.clone().sum(), counts.zip(blocks).collect());
+        let mean = totals(&blocks, x.width, |(count, [own, _]), c| count * f64::from(own[c]) / total);
+        let squares = totals(&blocks, x.width, |(count, [own, squares]), c| {
+            f64::from(squares[c]) + count * (f64::from(own[c]) - mean[c]).powi(2)
+        });
+        let over = |sums: &[f64], count: f64| Vec::from_iter(sums.iter().map(|sum| (sum / count) as f32));
+        let row = |values| tensor(values, x.width, &Device::flex());
+        let moments = Moments { mean: row(over(&mean, 1.0)), variance: row(over(&squares, (total - 1.0).max(1.0))) };
+        let inverse_deviation =
+            over(&squares, total).iter().map(|variance| (variance + EPSILON).sqrt().recip()).collect();
+        let (copies, mean, floor) = (copies.clone(), over(&mean, 1.0), activation.floor());
+        (Self { copies, total, mean, inverse_deviation, floor }, moments)
+    }
+
     fn gain(&self, scale: View) -> Vec<f32> {
         scale.row(0).iter().zip(&self.inverse_deviation).map(|(scale, inverse)| scale * inverse).collect()
+    }
+
+    /// The gradients of `x`, the scale and the shift. `passed` writes that of a row's normalised values, and `sums` has
+    /// them summed by blocks: as they are, and times the centred `x`.
+    fn gradients(
+        &self,
+        [x, scale]: [View; 2],
+        sums: &[[Vec<f32>; 2]],
+        passed: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> [Matrix; 3] {
+        let (width, gain) = (x.width, self.gain(scale));
+        let [plain, centred] = [0, 1].map(|kind| totals(sums, width, |block, c| f64::from(block[kind][c])));
+        let per_column = |value: &dyn Fn(usize) -> f64| (0..width).map(|c| value(c) as f32).collect::<Vec<_>>();
+        let inverse = |c: usize| f64::from(self.inverse_deviation[c]);
+        let level = per_column(&|c| plain[c] / self.total);
+        let slope = per_column(&|c| centred[c] * inverse(c) * inverse(c) / self.total);
+        let of_x = Matrix::by_blocks(x.rows, width, |rows, out| {
+            vectorised! {
+                let (mean, gain, level, slope) = (&self.mean[..width], &gain[..width], &level[..width], &slope[..width]);
+                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
+                    passed(row, out);
+                    let (x, copies) = (&x.row(row)[..width], self.copies[row]);
+                    for c in 0..width {
+                        out[c] = gain[c] * (out[c] - copies * (level[c] + (x[c] - mean[c]) * slope[c]));
+                    }
+                }
+            }
+        });
+        let of_scale = per_column(&|c| centred[c] * inverse(c));
+        [of_x, Matrix { values: of_scale, width }, Matrix { values: per_column(&|c| plain[c]), width }]
+    }
+
+    /// The `sums` for [`Self::gradients`], over the rows of `x`.
+    fn sums(&self, x: View, passed: impl Fn(usize, &mut [f32]) + Sync) -> Vec<[Vec<f32>; 2]> {
+        let width = x.width;
+        block_sums(
+            x,
+            #[inline(always)]
+            |rows, [plain, centred]| {
+                let (plain, centred, mean) = (&mut plain[..width], &mut centred[..width], &self.mean[..width]);
+                let gradient = &mut vec![0.0; width][..width];
+                for row in rows {
+                    passed(row, gradient);
+                    let x = &x.row(row)[..width];
+                    for c in 0..width {
+                        plain[c] += gradient[c];
+                        centred[c] += gradient[c] * (x[c] - mean[c]);
+                    }
+                }
+            },
+        )
     }
 }
 
@@ -90,41 +159,75 @@ impl Kernel<3> for BatchNorm {
         })
     }
 
-    fn backward(&self, [x, scale, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
+    fn backward(&self, [x, scale, shift]: [View; 3], _: View, gradient: View) -> [Matrix; 3] {
         let (width, gain, floor) = (x.width, self.gain(scale), self.floor);
-        let sums = sum_rows(
-            x.rows,
-            2 * width,
+        // The output is quicker to work out again than to read.
+        let passed = std::convert::identity(
             #[inline(always)]
-            |row, sums| {
-                let (plain, centred) = sums.split_at_mut(width);
-                let (centred, mean) = (&mut centred[..width], &self.mean[..width]);
-                let (x, y, gradient) = (&x.row(row)[..width], &output.row(row)[..width], &gradient.row(row)[..width]);
+            |row: usize, out: &mut [f32]| {
+                let (mean, gain, shift) = (&self.mean[..width], &gain[..width], &shift.row(0)[..width]);
+                let (x, gradient, out) = (&x.row(row)[..width], &gradient.row(row)[..width], &mut out[..width]);
                 for c in 0..width {
-                    let passed = simd::gate(y[c] - floor, gradient[c]);
-                    plain[c] += passed;
-                    centred[c] += passed * (x[c] - mean[c]);
+                    out[c] = simd::gate((x[c] - mean[c]) * gain[c] + shift[c] - floor, gradient[c]);
                 }
             },
         );
-        let per_column = |value: &dyn Fn(usize) -> f64| (0..width).map(|c| value(c) as f32).collect::<Vec<_>>();
-        let inverse = |c: usize| f64::from(self.inverse_deviation[c]);
-        let level = per_column(&|c| sums[c] / self.total);
-        let slope = per_column(&|c| sums[width + c] * inverse(c) * inverse(c) / self.total);
-        let of_x = Matrix::by_blocks(x.rows, width, |rows, out| {
-            vectorised! {
-                let (mean, gain, level, slope) = (&self.mean[..width], &gain[..width], &level[..width], &slope[..width]);
-                for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
-                    let (x, y, gradient) = (&x.row(row)[..width], &output.row(row)[..width], &gradient.row(row)[..width]);
-                    let copies = self.copies[row];
+        self.gradients([x, scale], &self.sums(x, passed), passed)
+    }
+}
+
+/// The maximum over each group of rows. The norm keeps or reverses a column's order, so only the winners are normalised.
+struct Pooled {
+    norm: BatchNorm,
+    groups: Spans,
+    /// A row for each group: the winning values, and then their places in the group.
+    winners: Matrix,
+}
+
+fn winners(x: View, scale: &[f32], groups: &Spans) -> Matrix {
+    let width = x.width;
+    Matrix::by_blocks_of(BLOCK / 16, groups.count(), 2 * width, |indices, out| {
+        vectorised! {
+            for (index, out) in indices.zip(out.chunks_exact_mut(2 * width)) {
+                let (group, (best, places)) = (groups.get(index), out.split_at_mut(width));
+                let (places, scale) = (&mut places[..width], &scale[..width]);
+                best.copy_from_slice(x.row(group.start));
+                for (place, row) in group.enumerate().skip(1) {
+                    let x = &x.row(row)[..width];
                     for c in 0..width {
-                        let through_moments = copies * (level[c] + (x[c] - mean[c]) * slope[c]);
-                        out[c] = gain[c] * (simd::gate(y[c] - floor, gradient[c]) - through_moments);
+                        let wins = (x[c] - best[c]) * scale[c] > 0.0;
+                        best[c] = if wins { x[c] } else { best[c] };
+                        places[c] = if wins { place as f32 } else { places[c] };
                     }
                 }
             }
-        });
-        let of_scale = per_column(&|c| sums[width + c] * inverse(c));
-        [of_x, Matrix { values: of_scale, width }, Matrix { values: per_column(&|c| sums[c]), width }]
+        }
+    })
+}
+
+impl Kernel<3> for Pooled {
+    fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
+        self.norm.forward([self.winners.view().columns(0..x.width), scale, shift])
+    }
+
+    fn backward(&self, [x, scale, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
+        let [best, places] = [0, x.width].map(|start| self.winners.view().columns(start..start + x.width));
+        let gradient = gated(output, gradient);
+        let gradient = gradient.view();
+        let sums = self.norm.sums(best, |group, out| out.copy_from_slice(gradient.row(group)));
+        let members =
+            self.groups.iter().enumerate().flat_map(|(group, rows)| (0..rows.len()).map(move |place| (group, place)));
+        let members = Vec::from_iter(members);
+        self.norm.gradients(
+            [x, scale],
+            &sums,
+            #[inline(always)]
+            |row, out| {
+                let (group, place) = members[row];
+                for ((out, &winner), &gradient) in out.iter_mut().zip(places.row(group)).zip(gradient.row(group)) {
+                    *out = if winner == place as f32 { gradient } else { 0.0 };
+                }
+            },
+        )
     }
 }

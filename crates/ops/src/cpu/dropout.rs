@@ -8,13 +8,18 @@ use super::simd::vectorised;
 use crate::types::Dropout;
 
 impl Dropout {
-    /// The factor of each column of `row`: 0, or what keeps the mean.
+    /// Where a row's counter starts.
     #[inline(always)]
-    pub(super) fn factors(self, row: usize) -> impl Fn(usize) -> f32 {
-        let start = scramble(scramble(row as u32) ^ self.seed);
+    pub(super) fn start(self, row: usize) -> u32 {
+        scramble(scramble(row as u32) ^ self.seed)
+    }
+
+    /// From a row's start and a column to its factor: 0, or what keeps the mean.
+    #[inline(always)]
+    pub(super) fn factors(self) -> impl Fn(u32, usize) -> f32 {
         let (cut, kept) = (self.cut(), self.kept());
         #[inline(always)]
-        move |column| if scramble(start.wrapping_add(column as u32)) < cut { 0.0 } else { kept }
+        move |start: u32, column| if scramble(start.wrapping_add(column as u32)) < cut { 0.0 } else { kept }
     }
 }
 
@@ -34,9 +39,9 @@ impl Kernel<1> for Dropout {
         Matrix::by_blocks(x.rows, x.width, |rows, out| {
             vectorised! {
                 for (row, out) in rows.zip(out.chunks_exact_mut(x.width)) {
-                    let factor = self.factors(row);
+                    let (start, factor) = (self.start(row), self.factors());
                     for (column, (out, x)) in out.iter_mut().zip(x.row(row)).enumerate() {
-                        *out = x * factor(column);
+                        *out = x * factor(start, column);
                     }
                 }
             }

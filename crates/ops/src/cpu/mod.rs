@@ -18,4 +18,5 @@ mod panels;
 pub mod ragged_max;
 mod simd;
 mod sparse;
+mod tiles;
 pub mod vectors;

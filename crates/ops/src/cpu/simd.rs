@@ -8,8 +8,6 @@ macro_rules! vectorised {
 }
 pub(super) use vectorised;
 
-const LANES: usize = 8;
-
 #[inline(always)]
 pub fn add(sum: &mut [f32], term: &[f32]) {
     sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += term);
@@ -23,34 +21,6 @@ pub fn add_scaled(sum: &mut [f32], term: &[f32], factor: f32) {
 #[inline(always)]
 pub fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
-}
-
-/// Joins `term(a[i], b[i])` lane by lane, an order that the compiler may not choose by itself.
-#[inline(always)]
-pub fn reduce(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut lanes = [start; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
-        }
-    }
-    let [l0, l1, l2, l3, l4, l5, l6, l7] = lanes;
-    let mut result = join(join(join(l0, l4), join(l2, l6)), join(join(l1, l5), join(l3, l7)));
-    for (&a, &b) in a_rest.iter().zip(b_rest) {
-        result = join(result, term(a, b));
-    }
-    result
-}
-
-#[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    reduce(a, b, 0.0, |a, b| a * b, |a, b| a + b)
-}
-
-#[inline(always)]
-pub fn sum(values: &[f32]) -> f32 {
-    reduce(values, values, 0.0, |a, _| a, |a, b| a + b)
 }
 
 /// `e^x` for `x ≤ 0`, without a call that would stop vectorisation. It stops falling at `e^-40`, before products

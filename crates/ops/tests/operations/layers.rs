@@ -61,6 +61,19 @@ fn batch_norm_and_its_moments() {
 }
 
 #[test]
+fn pooled_batch_norm_is_the_maximum_of_a_batch_norm() {
+    for (count, width) in [(3, 19), (300, 5), (70, 48)] {
+        let groups = Spans::new((0..count).map(|group| 1 + group * 5 % 9));
+        let copies = copies(groups.rows());
+        check(
+            [[groups.rows(), width], [1, width], [1, width]],
+            &|inputs| pooled_batch_norm(inputs, &copies, &groups).0,
+            &|inputs| ragged_max(plain::batch_norm(inputs, &copies, Relu)[0].clone(), &groups),
+        );
+    }
+}
+
+#[test]
 fn tracked_variance_is_unbiased_over_the_copies() {
     for device in devices() {
         let inputs = [vec![0.0, 4.0], vec![1.0], vec![0.0]].map(|column| tensor(column, 1, &device));
