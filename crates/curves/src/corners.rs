@@ -35,8 +35,7 @@ pub(crate) fn corners<'a>(
         let firmness: f64 = joint.ties.iter().map(|tie| firmness(&pieces[tie.piece])).sum();
         if let [tie] = joint.ties[..] {
             // A crease that stops anywhere else has nearly always been lost.
-            let is_at_rim = rims.nearest(joint.at.into(), 1).iter().any(|rim| rim.1 < 3.0 * tie.spacing);
-            return is_at_rim && firmness > AT_RIM;
+            return rims.has_within(joint.at.into(), 3.0 * tie.spacing) && firmness > AT_RIM;
         }
         let clarity = joint.turn(pieces).map_or(1.0, |turn| (turn / CLEAR_TURN).min(1.0).sqrt());
         let faces: BTreeSet<usize> = joint.ties.iter().filter_map(|tie| pieces[tie.piece].faces).flatten().collect();

@@ -79,7 +79,7 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
     });
     // Where two rims run close together, the detector may call a stretch of one sharp. No angle shows there.
     let is_stray_rim = |piece: &Piece| {
-        let is_near = |mark| rims.nearest(mark, 1).iter().any(|rim| rim.1 < 4.0 * piece.spacing);
+        let is_near = |mark| rims.has_within(mark, 4.0 * piece.spacing);
         !piece.is_exact() && piece.length() < 30.0 && piece.marks().any(is_near)
     };
     let is_far = |piece: &Piece| !piece.is_exact() && piece.spacing > OUTSKIRTS * surroundings.usual_spacing;
@@ -110,7 +110,7 @@ fn creases(surroundings: &Surroundings, evidence: &Evidence, rims: &KdTree) -> W
 fn unexplained(votes: Votes, exact: &[Piece]) -> Votes {
     let marks = KdTree::new(&exact.iter().flat_map(Piece::marks).collect::<Vec<_>>());
     votes.changed(|vote: &Vote| {
-        let is_explained = marks.nearest(vote.at.into(), 1).iter().any(|mark| mark.1 < EXPLAINED * vote.spacing);
+        let is_explained = marks.has_within(vote.at.into(), EXPLAINED * vote.spacing);
         (!is_explained).then_some(*vote)
     })
 }

@@ -97,7 +97,7 @@ impl Votes {
     /// With `better` votes in place of those near them.
     pub fn with(self, better: Vec<Vote>) -> Self {
         let tree = index(&better);
-        let is_far = |vote: &Vote| tree.nearest(vote.at.into(), 1).iter().all(|near| near.1 > vote.spacing);
+        let is_far = |vote: &Vote| !tree.has_within(vote.at.into(), vote.spacing);
         Self { all: self.all.iter().copied().filter(is_far).chain(better).collect(), ..self }
     }
 

@@ -180,7 +180,7 @@ impl Search<'_> {
         let feet = self.probes.iter().filter_map(|probe| partner(self.nominal, &probe.moved(motion), self.band));
         let index = KdTree::new(&Vec::from_iter(feet.map(|foot| foot.at.into())));
         let reach = self.band.max(2.0 * self.jury[0].spacing);
-        let is_near = |sample: &Probe| index.nearest(sample.point.into(), 1).iter().any(|near| near.1 < reach);
+        let is_near = |sample: &Probe| index.has_within(sample.point.into(), reach);
         mean(evenly(&self.nominal.samples, 1000).map(|sample| f64::from(is_near(&sample))))
     }
 

@@ -173,7 +173,7 @@ fn probe(found: &Found, truth: &Arrays) -> Option<[usize; 4]> {
     let traced =
         found.shapes.wireframe.curves.iter().filter(|curve| !curve.boundary).flat_map(|curve| curve.segments());
     let traced = KdTree::new(&along(traced, reach / 2.0));
-    let is_traced = |probe: &&Point| traced.nearest(**probe, 1).iter().any(|near| near.1 < reach);
+    let is_traced = |probe: &&Point| traced.has_within(**probe, reach);
     let right = kinds.iter().zip(&radii).enumerate().filter(is_right).count();
     Some([right, kinds.len(), creases.iter().filter(is_traced).count(), creases.len()])
 }

@@ -109,7 +109,7 @@ impl Evaluator<'_> {
         let traced = along(curves.iter().filter(|curve| !curve.boundary).flat_map(|curve| curve.segments()), step);
         let near = |points: &[Point], reach: f64| {
             let tree = KdTree::new(points);
-            tally(creases.iter().map(|&mark| tree.nearest(mark, 1).first().is_some_and(|near| near.1 < reach)))
+            tally(creases.iter().map(|&mark| tree.has_within(mark, reach)))
         };
         let among = |zone: f64, flags: &[bool]| tally(rows().filter(|&row| zones[row] == zone).map(|row| flags[row]));
         let (all, _) = KdTree::distinct(&cloud.points);
