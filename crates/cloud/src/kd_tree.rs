@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use crate::search::Search;
-use crate::vector::squared_distance;
+use crate::vector::{hash, squared_distance};
 use crate::{Bounds, Point, is_finite};
 
 /// Points in a leaf. Only the last leaf holds fewer, so a run of this many places is always compact.
@@ -42,16 +42,11 @@ impl KdTree {
         // -0 becomes 0, and so do values whose differences could square to 0, so that distinct points are apart.
         let flushed = |point: &Point| point.map(|x| if x.abs() < 1e-130 { 0.0 } else { x });
         entries.extend(points.iter().map(flushed).zip(0..).filter(|entry| is_finite(&entry.0)));
-        entries.par_sort_unstable_by(by_coordinates);
-        let mut repeats = Vec::new();
-        entries.dedup_by(|copy, first| {
-            let same = copy.0 == first.0;
-            repeats.extend(same.then_some((copy.1, first.1)));
-            same
-        });
+        let (repeats, mut places) = (repeats(&entries), vec![Self::ABSENT; points.len()]);
+        repeats.iter().for_each(|&(copy, first)| places[copy as usize] = first);
+        entries.retain(|entry| places[entry.1 as usize] == Self::ABSENT);
 
         let index = Self::build(entries);
-        let mut places = vec![Self::ABSENT; points.len()];
         index.rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
         repeats.iter().for_each(|&(copy, first)| places[copy as usize] = places[first as usize]);
         (index, places)
@@ -205,6 +200,23 @@ type Entry = (Point, u32);
 
 fn by_coordinates(a: &Entry, b: &Entry) -> Ordering {
     a.partial_cmp(b).unwrap_or(Ordering::Equal)
+}
+
+/// The row of each entry that repeats a point, with the point's first row. Hashes sort far faster than coordinates.
+fn repeats(entries: &[Entry]) -> Vec<(u32, u32)> {
+    let key = |(index, entry): (usize, &Entry)| hash(entry.0) & !u64::from(u32::MAX) | index as u64;
+    let mut keys: Vec<u64> = entries.par_iter().enumerate().with_min_len(TASK).map(key).collect();
+    keys.par_sort_unstable();
+    let (mut repeats, mut alike) = (Vec::new(), Vec::new());
+    for run in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
+        alike.clear();
+        alike.extend(run.iter().map(|&key| entries[key as u32 as usize]));
+        alike.sort_unstable_by(by_coordinates);
+        for same in alike.chunk_by(|a, b| a.0 == b.0) {
+            repeats.extend(same[1..].iter().map(|copy| (copy.1, same[0].1)));
+        }
+    }
+    repeats
 }
 
 /// Halves `entries` across their longest side, again and again, and records the boxes.

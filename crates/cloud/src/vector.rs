@@ -56,6 +56,13 @@ pub fn perpendiculars(z: [f64; 3]) -> [[f64; 3]; 2] {
     [x, cross(z, x)]
 }
 
+/// A hash of the coordinates' bits, the same on every machine.
+#[inline]
+pub fn hash(point: [f64; 3]) -> u64 {
+    let stir = |state: u64| (state ^ state >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    stir(point.iter().fold(0, |state, value| stir(state ^ value.to_bits())))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

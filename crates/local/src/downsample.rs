@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::simd::{Simd, Wide};
-use sfd_cloud::vector::{add, dot, scale};
+use sfd_cloud::vector::{add, dot, hash, scale};
 use sfd_cloud::{KdTree, Number, Point, is_finite};
 
 use crate::TASK;
@@ -128,11 +128,6 @@ impl Measure for Discs {
 #[inline(never)]
 fn precedes_by_hash(points: &[Point], a: usize, b: usize) -> bool {
     (hash(points[a]), a) < (hash(points[b]), b)
-}
-
-fn hash(point: Point) -> u64 {
-    let stir = |state: u64| (state ^ state >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    stir(point.iter().fold(0, |state, value| stir(state ^ value.to_bits())))
 }
 
 /// The mean of a point and its neighbours, with weights that fall to zero at the farthest.

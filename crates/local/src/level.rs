@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use sfd_cloud::simd::{Simd, Wide};
+use sfd_cloud::vector::sub;
 use sfd_cloud::{KdTree, Point};
 
 use crate::TASK;
@@ -71,6 +72,17 @@ impl Level {
             #[inline(always)]
             |lane| self.point(index(lane)),
         )
+    }
+
+    /// Writes the ways from point `own` to some `others` into one lane of `offsets`.
+    #[inline(always)]
+    pub(crate) fn offsets<S: Simd>(&self, own: u32, others: &[u32], lane: usize, offsets: &mut [[Wide<S>; 3]]) {
+        let (points, own) = (self.points(), self.point(own));
+        for (offset, &other) in offsets.iter_mut().zip(others) {
+            for (wide, length) in offset.iter_mut().zip(sub(points[other as usize], own)) {
+                wide.set(lane, length);
+            }
+        }
     }
 
     /// How many of a point's neighbours are not the repeats that fill the list in a tiny level.

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 use sfd_cloud::simd::{Simd, Wide};
-use sfd_cloud::vector::sub;
 use sfd_cloud::with_simd;
 
 use crate::TASK;
@@ -43,8 +42,9 @@ impl Level {
         let batches = indices.chunks(S::F64_LANES).zip(lists.chunks(S::F64_LANES));
         for ((indices, lists), outputs) in batches.zip(outputs.chunks_mut(S::F64_LANES)) {
             let own = self.gather(simd, |lane| indices[lane.min(indices.len() - 1)]);
-            for (rank, offset) in offsets.iter_mut().enumerate() {
-                *offset = sub(self.gather(simd, |lane| lists[lane.min(lists.len() - 1)][rank]), own);
+            for lane in 0..S::F64_LANES {
+                let query = lane.min(indices.len() - 1);
+                self.offsets(indices[query], &lists[query], lane, &mut offsets);
             }
             measure.of(own, lists, &mut offsets[..count], outputs);
         }

@@ -1,12 +1,13 @@
 //! The parts of a plan that the network takes one at a time, and the way back from its scores to the input's rows.
 
+use rayon::prelude::*;
 use sfd_cloud::Point;
 use sfd_cloud::vector::squared_distance;
 
 use crate::graph::Graph;
 use crate::level::Level;
 use crate::subset::Subset;
-use crate::{Action, Conditions, Plan};
+use crate::{Action, Conditions, Plan, TASK};
 
 /// The most points of a graph that a row's value comes from.
 pub const SOURCES: usize = 4;
@@ -96,16 +97,16 @@ impl Plan {
 
     /// The points of level 0 that take their values from some cells of a level.
     fn stands_for(&self, level: usize, cells: &[u32]) -> Vec<u32> {
-        let mut found = Vec::new();
-        for &cell in cells {
+        let add = |mut found: Vec<u32>, &cell: &u32| {
             let (centre, limit) =
                 (self.pyramid.levels[level + 1].point(cell), STRAY * self.work[level][cell as usize].spacing);
             let is_near = |point: Point| !self.focus.skips_clutter || squared_distance(point, centre) < limit * limit;
             self.descend(level, cell, &mut |index| {
                 found.extend(is_near(self.pyramid.levels[0].point(index)).then_some(index))
             });
-        }
-        found
+            found
+        };
+        cells.par_iter().with_min_len(TASK).fold(Vec::new, add).collect::<Vec<_>>().concat()
     }
 
     fn descend(&self, level: usize, cell: u32, visit: &mut impl FnMut(u32)) {

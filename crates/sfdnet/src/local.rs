@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 use sfd_cloud::Point;
 use sfd_cloud::vector::{add, scale, sub};
-use sfd_local::{Plan, TileGraph};
+use sfd_local::{Plan, SOURCES, TileGraph};
 use sfd_model::{Correction, Frozen, Model};
 
 use crate::{Detection, Error, Options};
 
 /// The points in a tile. Larger tiles spend less on their overlap, and smaller ones take less memory.
-const TILE: usize = 40_000;
+const TILE: usize = 100_000;
 
 pub(crate) fn score(model: &Frozen, points: &[Point], options: &Options) -> Result<Detection, Error> {
     options.report(0, points.len());
@@ -64,18 +64,22 @@ fn infer(model: &Frozen, tile: TileGraph, points: &[Point], found: &mut Detectio
     let prediction = model.predict(&model.model().link(graph));
     let score = |(node, &conditions)| prediction.score(node, Correction::new(&model.model().spec, conditions));
     let scores: Vec<f32> = conditions.par_iter().enumerate().with_min_len(4096).map(score).collect();
-    let offsets = found.offset.as_mut().expect("SFD-Local gives offsets");
-    for (row, sources) in rows.into_iter().map(|row| row as usize).zip(sources) {
+    let blend = |(&row, sources): (&u32, [(u32, f32); SOURCES])| {
         let (mut sharp, mut rim, mut offset) = (0.0, 0.0, [0.0; 3]);
         for (node, weight) in
             sources.map(|(node, weight)| (node as usize, weight)).into_iter().filter(|pair| pair.1 > 0.0)
         {
-            let to_node = sub(nodes[node], points[row]).map(|length| length as f32);
+            let to_node = sub(nodes[node], points[row as usize]).map(|length| length as f32);
             sharp += weight * scores[node];
             rim += weight * prediction.boundary[node];
             offset = add(offset, scale(add(to_node, scale(prediction.offset[node], spacing[node])), weight));
         }
-        (found.score[row], found.boundary[row], offsets[row]) = (sharp.clamp(0.0, 1.0), rim > 0.5, offset);
+        (row as usize, (sharp.clamp(0.0, 1.0), rim > 0.5, offset))
+    };
+    let blended: Vec<_> = rows.par_iter().zip(sources).with_min_len(4096).map(blend).collect();
+    let offsets = found.offset.as_mut().expect("SFD-Local gives offsets");
+    for (row, values) in blended {
+        (found.score[row], found.boundary[row], offsets[row]) = values;
     }
 }
 

@@ -27,10 +27,16 @@ impl<S: Simd> Wide<S> {
         let mut all = [Self::splat(simd, 0.0); N];
         for lane in 0..S::F64_LANES {
             for (wide, value) in all.iter_mut().zip(of_lane(lane)) {
-                bytemuck::cast_slice_mut(std::slice::from_mut(&mut wide.1))[lane] = value;
+                wide.set(lane, value);
             }
         }
         all
+    }
+
+    /// Changes one lane's value.
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, value: f64) {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))[lane] = value;
     }
 
     /// One lane's value.

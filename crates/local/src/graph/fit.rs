@@ -1,7 +1,7 @@
 //! The first pass over a level: planes through each point's nested neighbourhoods.
 
 use sfd_cloud::simd::{Lanes, Simd, Wide};
-use sfd_cloud::vector::{add, dot, scale, squared_distance, sub};
+use sfd_cloud::vector::{add, dot, scale, squared_distance};
 use sfd_cloud::{Eigen, Moments, Number, Point, Symmetric, with_simd};
 
 use super::{EDGES, POINT_FEATURES};
@@ -61,15 +61,15 @@ fn fit_each<S: Simd>(simd: S, level: &Level, lists: &[u32], fits: &mut [Fit], fe
     let (width, zero) = (lists.len() / fits.len(), Wide::splat(simd, 0.0));
     let (mut rows, mut offsets) = (features.chunks_mut(S::F64_LANES), [[zero; 3]; WIDEST]);
     for (lists, fits) in lists.chunks(S::F64_LANES * width).zip(fits.chunks_mut(S::F64_LANES)) {
-        let mut near = [lists; 8];
-        for (lane, near) in near[..S::F64_LANES].iter_mut().enumerate() {
-            *near = without_strays(level.points(), &lists[lane.min(fits.len() - 1) * width..][..width]);
-        }
-        // A short list repeats its last point, which then has no weight.
-        let (own, [count]) =
-            (level.gather(simd, |lane| near[lane][0]), Wide::gather(simd, |lane| [near[lane].len() as f64]));
-        for (rank, offset) in offsets.iter_mut().enumerate() {
-            *offset = sub(level.gather(simd, |lane| near[lane][rank.min(near[lane].len() - 1)]), own);
+        let mut count = zero;
+        for lane in 0..S::F64_LANES {
+            let near = without_strays(level.points(), &lists[lane.min(fits.len() - 1) * width..][..width]);
+            level.offsets(near[0], near, lane, &mut offsets);
+            // A short list repeats its last point, which then has no weight.
+            if near.len() < WIDEST {
+                level.offsets(near[0], &[near[near.len() - 1]; WIDEST], lane, &mut offsets[near.len()..]);
+            }
+            count.set(lane, near.len() as f64);
         }
         let planes = Planes::new(&mut offsets, count);
         planes.write(fits);
@@ -193,7 +193,7 @@ fn per_trace<S: Simd>(shape: &Eigen<Wide<S>>) -> Wide<S> {
 mod tests {
     use rand::RngExt;
     use sfd_cloud::KdTree;
-    use sfd_cloud::vector::distance;
+    use sfd_cloud::vector::{distance, sub};
 
     use super::*;
     use crate::kernels::widen;

@@ -34,7 +34,7 @@ impl Nodes {
         });
 
         // The points around the chosen ones lend their planes.
-        let listed = level.subset(lists.iter().copied());
+        let listed = Subset::of_list(level.points().len(), &lists);
         let position = |index: u32| {
             if chosen.contains(index) {
                 return chosen.position(index);

@@ -16,6 +16,8 @@ use crate::{Error, Pyramid, TASK};
 /// The hidden layers' width, in runs of 16.
 const HIDDEN: usize = 3;
 const LAYERS: usize = 3;
+/// The cells that share one reading of the weights.
+const CELLS: usize = 4;
 
 /// A cell's features.
 type State = Lanes;
@@ -76,13 +78,20 @@ fn pass_messages(layer: &Perceptron, levels: &[Level], states: &mut Cells<State>
         let (finer, [states, ..]) = states.split_at_mut(depth) else { unreachable!("each level has states") };
         let cells = around[depth].par_iter_mut().zip(&level.neighbours).with_min_len(TASK);
         cells.for_each(|(around, neighbours)| *around = with_simd!(|simd| mean(simd, states, neighbours)));
-        states.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(index, own)| {
-            let parent = level.parents[index];
+        states.par_chunks_mut(TASK).enumerate().for_each(|(task, states)| {
             with_simd!(|simd| {
-                let below =
-                    if let Some(finer) = finer.last() { mean(simd, finer, level.children(index as u32)) } else { ZERO };
-                let above = if parent == KdTree::ABSENT { ZERO } else { around[depth + 1][parent as usize] };
-                *own = simd.plus(*own, layer.forward(simd, &[*own, around[depth][index], below, above]));
+                for (first, states) in (task * TASK..).step_by(CELLS).zip(states.chunks_mut(CELLS)) {
+                    let mut inputs = [[ZERO; 4]; CELLS];
+                    for ((inputs, &own), index) in inputs.iter_mut().zip(&*states).zip(first..) {
+                        let (parent, children) = (level.parents[index], level.children(index as u32));
+                        let below = if let Some(finer) = finer.last() { mean(simd, finer, children) } else { ZERO };
+                        let above = if parent == KdTree::ABSENT { ZERO } else { around[depth + 1][parent as usize] };
+                        *inputs = [own, around[depth][index], below, above];
+                    }
+                    for (own, change) in states.iter_mut().zip(layer.forward(simd, &inputs)) {
+                        *own = simd.plus(*own, change);
+                    }
+                }
             })
         });
     }
@@ -113,40 +122,50 @@ impl Perceptron {
         Self { first: matrix(tensors, format!("{name}.first")), second: matrix(tensors, format!("{name}.second")) }
     }
 
-    fn apply(&self, inputs: &[State]) -> State {
-        with_simd!(|simd| self.forward(simd, inputs))
+    fn apply<const N: usize>(&self, inputs: &[State; N]) -> State {
+        with_simd!(|simd| self.forward(simd, std::array::from_ref(inputs))[0])
     }
 
+    /// For each of a few cells.
     #[inline(always)]
-    fn forward(&self, simd: impl Simd, inputs: &[State]) -> State {
-        let mut hidden = linear::<HIDDEN, 2>(simd, inputs.as_flattened(), &self.first);
-        for run in &mut hidden {
+    fn forward<const N: usize, const CELLS: usize>(
+        &self,
+        simd: impl Simd,
+        inputs: &[[State; N]; CELLS],
+    ) -> [State; CELLS] {
+        let mut hidden = linear::<N, HIDDEN, 2, CELLS>(simd, inputs, &self.first);
+        for run in hidden.as_flattened_mut() {
             *run = simd.larger(*run, ZERO);
         }
-        linear::<1, 6>(simd, hidden.as_flattened(), &self.second)[0]
+        linear::<HIDDEN, 1, 6, CELLS>(simd, &hidden, &self.second).map(|[state]| state)
     }
 }
 
 /// Takes several inputs at a time, so that one sum need not wait for another.
 #[inline(always)]
-fn linear<const RUNS: usize, const AT_ONCE: usize>(
+fn linear<const N: usize, const RUNS: usize, const AT_ONCE: usize, const CELLS: usize>(
     simd: impl Simd,
-    inputs: &[f32],
+    inputs: &[[Lanes; N]; CELLS],
     weights: &[[Line; RUNS]],
-) -> [Lanes; RUNS] {
-    let mut sums = [[ZERO; RUNS]; AT_ONCE];
-    for (inputs, weights) in inputs.as_chunks::<AT_ONCE>().0.iter().zip(weights.as_chunks::<AT_ONCE>().0) {
+) -> [[Lanes; RUNS]; CELLS] {
+    let (mut sums, (weights, bias)) = ([[[ZERO; RUNS]; AT_ONCE]; CELLS], weights.split_at(N * COLUMNS));
+    for (step, weights) in weights.as_chunks::<AT_ONCE>().0.iter().enumerate() {
         for part in 0..AT_ONCE {
-            for run in 0..RUNS {
-                sums[part][run] = simd.fused(weights[part][run].0, inputs[part], sums[part][run]);
+            for (sums, inputs) in sums.iter_mut().zip(inputs) {
+                for run in 0..RUNS {
+                    sums[part][run] =
+                        simd.fused(weights[part][run].0, inputs.as_flattened()[step * AT_ONCE + part], sums[part][run]);
+                }
             }
         }
     }
-    let mut outputs = [ZERO; RUNS];
-    for (run, output) in outputs.iter_mut().enumerate() {
-        *output = weights[inputs.len()][run].0;
-        for part in &sums {
-            *output = simd.plus(*output, part[run]);
+    let mut outputs = [[ZERO; RUNS]; CELLS];
+    for (outputs, sums) in outputs.iter_mut().zip(&sums) {
+        for (run, output) in outputs.iter_mut().enumerate() {
+            *output = bias[0][run].0;
+            for part in sums {
+                *output = simd.plus(*output, part[run]);
+            }
         }
     }
     outputs
