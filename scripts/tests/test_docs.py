@@ -99,4 +99,5 @@ def test_every_relative_link_resolves():
 def test_the_docs_are_short():
     words = {page: len(page.read_text().split()) for page in PAGES}
     assert words[ROOT / "README.md"] + words[ROOT / "docs/guide.md"] < 4000
+    assert words[ROOT / "docs/guide.md"] < 1500
     assert sum(words.values()) < 17_000

@@ -77,7 +77,7 @@ pub fn pooled_batch_norm(
 ) -> (Tensor<2>, Moments) {
     assert!([copies.len(), groups.rows()] == [x.dims()[0]; 2] && !groups.has_empty);
     assert_eq!([scale.dims(), shift.dims()], [[1, x.dims()[1]]; 2]);
-    on!(x.device(), batch_norm::pooled_batch_norm([x, scale, shift], copies, groups))
+    on!(x.device(), pooled_norm::pooled_batch_norm([x, scale, shift], copies, groups))
 }
 
 /// Gives each row a mean of 0 and a variance of 1, then applies `scale` and `shift`, `[1, width]` each.

@@ -128,27 +128,27 @@ impl Perceptron {
 
     /// For each of a few cells.
     #[inline(always)]
-    fn forward<const N: usize, const CELLS: usize>(
+    fn forward<const N: usize, const ROWS: usize>(
         &self,
         simd: impl Simd,
-        inputs: &[[State; N]; CELLS],
-    ) -> [State; CELLS] {
-        let mut hidden = linear::<N, HIDDEN, 2, CELLS>(simd, inputs, &self.first);
+        inputs: &[[State; N]; ROWS],
+    ) -> [State; ROWS] {
+        let mut hidden = linear::<N, HIDDEN, 2, ROWS>(simd, inputs, &self.first);
         for run in hidden.as_flattened_mut() {
             *run = simd.larger(*run, ZERO);
         }
-        linear::<HIDDEN, 1, 6, CELLS>(simd, &hidden, &self.second).map(|[state]| state)
+        linear::<HIDDEN, 1, 6, ROWS>(simd, &hidden, &self.second).map(|[state]| state)
     }
 }
 
 /// Takes several inputs at a time, so that one sum need not wait for another.
 #[inline(always)]
-fn linear<const N: usize, const RUNS: usize, const AT_ONCE: usize, const CELLS: usize>(
+fn linear<const N: usize, const RUNS: usize, const AT_ONCE: usize, const ROWS: usize>(
     simd: impl Simd,
-    inputs: &[[Lanes; N]; CELLS],
+    inputs: &[[Lanes; N]; ROWS],
     weights: &[[Line; RUNS]],
-) -> [[Lanes; RUNS]; CELLS] {
-    let (mut sums, (weights, bias)) = ([[[ZERO; RUNS]; AT_ONCE]; CELLS], weights.split_at(N * COLUMNS));
+) -> [[Lanes; RUNS]; ROWS] {
+    let (mut sums, (weights, bias)) = ([[[ZERO; RUNS]; AT_ONCE]; ROWS], weights.split_at(N * COLUMNS));
     for (step, weights) in weights.as_chunks::<AT_ONCE>().0.iter().enumerate() {
         for part in 0..AT_ONCE {
             for (sums, inputs) in sums.iter_mut().zip(inputs) {
@@ -159,7 +159,7 @@ fn linear<const N: usize, const RUNS: usize, const AT_ONCE: usize, const CELLS: 
             }
         }
     }
-    let mut outputs = [[ZERO; RUNS]; CELLS];
+    let mut outputs = [[ZERO; RUNS]; ROWS];
     for (outputs, sums) in outputs.iter_mut().zip(&sums) {
         for (run, output) in outputs.iter_mut().enumerate() {
             *output = bias[0][run].0;

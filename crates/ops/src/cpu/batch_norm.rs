@@ -6,23 +6,14 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::kernel::{self, Buffer, Kernel};
-use super::linear::gated;
 use super::matrix::{BLOCK, Matrix, View, pieces, tensor};
 use super::simd::{self, vectorised};
-use crate::indices::Spans;
 use crate::resident::Resident;
 use crate::types::{Activation, EPSILON, Moments};
 
 pub fn batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, activation: Activation) -> (Tensor<2>, Moments) {
     let (norm, moments) = BatchNorm::new(Buffer::of(&inputs[0]).view(), copies, activation);
     (kernel::run(norm, inputs), moments)
-}
-
-pub fn pooled_batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, groups: &Spans) -> (Tensor<2>, Moments) {
-    let [x, scale, _] = inputs.each_ref().map(Buffer::of);
-    let (norm, moments) = BatchNorm::new(x.view(), copies, Activation::Relu);
-    let winners = winners(x.view(), scale.view().row(0), groups);
-    (kernel::run(Pooled { norm, groups: groups.clone(), winners }, inputs), moments)
 }
 
 /// Each block's two sums for each column. They are in f32 within a block, and are to be added in f64 across blocks: one
@@ -45,7 +36,7 @@ fn totals<T>(blocks: &[T], width: usize, term: impl Fn(&T, usize) -> f64) -> Vec
     totals
 }
 
-struct BatchNorm {
+pub(super) struct BatchNorm {
     copies: Resident<f32>,
     total: f64,
     mean: Vec<f32>,
@@ -54,13 +45,14 @@ struct BatchNorm {
 }
 
 impl BatchNorm {
-    fn new(x: View, copies: &Resident<f32>, activation: Activation) -> (Self, Moments) {
+    pub(super) fn new(x: View, copies: &Resident<f32>, activation: Activation) -> (Self, Moments) {
+        let counts = Vec::from_iter(copies.chunks(BLOCK).map(|copies| copies.iter().sum::<f32>()));
         // A block's squares are about its own mean, so that they are summed while it is in cache.
         let blocks = block_sums(
             x,
             #[inline(always)]
             |rows, [mean, squares]| {
-                let count: f32 = copies[rows.clone()].iter().sum();
+                let count = counts[rows.start / BLOCK];
                 for row in rows.clone() {
                     simd::add_scaled(mean, x.row(row), copies[row] / count);
                 }
@@ -72,7 +64,7 @@ impl BatchNorm {
                 }
             },
         );
-        let counts = copies.chunks(BLOCK).map(|copies| f64::from(copies.iter().sum::<f32>()));
+        let counts = counts.into_iter().map(f64::from);
         let (total, blocks): (f64, Vec<_>) = (counts.clone().sum(), counts.zip(blocks).collect());
         let mean = totals(&blocks, x.width, |(count, [own, _]), c| count * f64::from(own[c]) / total);
         let squares = totals(&blocks, x.width, |(count, [own, squares]), c| {
@@ -93,7 +85,7 @@ impl BatchNorm {
 
     /// The gradients of `x`, the scale and the shift. `passed` writes that of a row's normalised values, and `sums` has
     /// them summed by blocks: as they are, and times the centred `x`.
-    fn gradients(
+    pub(super) fn gradients(
         &self,
         [x, scale]: [View; 2],
         sums: &[[Vec<f32>; 2]],
@@ -122,7 +114,7 @@ impl BatchNorm {
     }
 
     /// The `sums` for [`Self::gradients`], over the rows of `x`.
-    fn sums(&self, x: View, passed: impl Fn(usize, &mut [f32]) + Sync) -> Vec<[Vec<f32>; 2]> {
+    pub(super) fn sums(&self, x: View, passed: impl Fn(usize, &mut [f32]) + Sync) -> Vec<[Vec<f32>; 2]> {
         let width = x.width;
         block_sums(
             x,
@@ -173,61 +165,5 @@ impl Kernel<3> for BatchNorm {
             },
         );
         self.gradients([x, scale], &self.sums(x, passed), passed)
-    }
-}
-
-/// The maximum over each group of rows. The norm keeps or reverses a column's order, so only the winners are normalised.
-struct Pooled {
-    norm: BatchNorm,
-    groups: Spans,
-    /// A row for each group: the winning values, and then their places in the group.
-    winners: Matrix,
-}
-
-fn winners(x: View, scale: &[f32], groups: &Spans) -> Matrix {
-    let width = x.width;
-    Matrix::by_blocks_of(BLOCK / 16, groups.count(), 2 * width, |indices, out| {
-        vectorised! {
-            for (index, out) in indices.zip(out.chunks_exact_mut(2 * width)) {
-                let (group, (best, places)) = (groups.get(index), out.split_at_mut(width));
-                let (places, scale) = (&mut places[..width], &scale[..width]);
-                best.copy_from_slice(x.row(group.start));
-                for (place, row) in group.enumerate().skip(1) {
-                    let x = &x.row(row)[..width];
-                    for c in 0..width {
-                        let wins = (x[c] - best[c]) * scale[c] > 0.0;
-                        best[c] = if wins { x[c] } else { best[c] };
-                        places[c] = if wins { place as f32 } else { places[c] };
-                    }
-                }
-            }
-        }
-    })
-}
-
-impl Kernel<3> for Pooled {
-    fn forward(&self, [x, scale, shift]: [View; 3]) -> Matrix {
-        self.norm.forward([self.winners.view().columns(0..x.width), scale, shift])
-    }
-
-    fn backward(&self, [x, scale, _]: [View; 3], output: View, gradient: View) -> [Matrix; 3] {
-        let [best, places] = [0, x.width].map(|start| self.winners.view().columns(start..start + x.width));
-        let gradient = gated(output, gradient);
-        let gradient = gradient.view();
-        let sums = self.norm.sums(best, |group, out| out.copy_from_slice(gradient.row(group)));
-        let members =
-            self.groups.iter().enumerate().flat_map(|(group, rows)| (0..rows.len()).map(move |place| (group, place)));
-        let members = Vec::from_iter(members);
-        self.norm.gradients(
-            [x, scale],
-            &sums,
-            #[inline(always)]
-            |row, out| {
-                let (group, place) = members[row];
-                for ((out, &winner), &gradient) in out.iter_mut().zip(places.row(group)).zip(gradient.row(group)) {
-                    *out = if winner == place as f32 { gradient } else { 0.0 };
-                }
-            },
-        )
     }
 }

@@ -15,6 +15,7 @@ pub mod messages;
 pub mod mix;
 pub mod optimizer;
 mod panels;
+pub mod pooled_norm;
 pub mod ragged_max;
 mod simd;
 mod sparse;

@@ -6,9 +6,7 @@ use cubecl::prelude::*;
 use super::launch::launch;
 use super::linear::clip;
 use super::matrix::Matrix;
-use super::ragged_max::ragged_max;
 use super::sums::{Strips, add_up, cube_sum, lane_of};
-use crate::indices::Spans;
 use crate::resident::Resident;
 use crate::types::{Activation, EPSILON, Moments};
 
@@ -43,11 +41,6 @@ pub fn batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, activation: Ac
         [of_x, of_scale, of_shift].map(Some)
     };
     (output.record(inputs, rule), result)
-}
-
-pub fn pooled_batch_norm(inputs: [Tensor<2>; 3], copies: &Resident<f32>, groups: &Spans) -> (Tensor<2>, Moments) {
-    let (normalised, moments) = batch_norm(inputs, copies, Activation::Relu);
-    (ragged_max(normalised, groups), moments)
 }
 
 /// Each block's count, means and unbiased variances. Its rows may themselves be blocks, which have `variances`.

@@ -22,6 +22,7 @@ pub mod matrix;
 pub mod messages;
 pub mod mix;
 pub mod optimizer;
+pub mod pooled_norm;
 pub mod ragged_max;
 mod sums;
 mod tiles;
